@@ -1,0 +1,3 @@
+//! The certificate file format. `docs/certificates.md` specifies it.
+
+pub mod evidence;

@@ -1,0 +1,87 @@
+//! What the checker may spend on a certificate, and how much it has had to take on trust.
+
+use std::sync::Mutex;
+
+use crate::budget::{Budget, Halt};
+
+/// Why a piece of evidence did not pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// It breaks the rule named.
+    Rejected(String),
+    /// The checker could not finish with it, so the answer stays unchecked.
+    Halted(Halt),
+}
+
+impl From<Halt> for Fault {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
+    }
+}
+
+/// Rejects the evidence unless the condition holds. The message names the rule.
+macro_rules! require {
+    ($condition:expr, $($rule:tt)+) => {
+        if !$condition {
+            return Err($crate::check::audit::Fault::Rejected(format!($($rule)+)));
+        }
+    };
+}
+pub(crate) use require;
+
+/// Something that was not redone in full.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap {
+    pub what: String,
+    /// The share that was redone; 0 makes the certificate `unchecked`.
+    pub share: f64,
+}
+
+#[derive(Debug)]
+pub struct Audit {
+    /// For witnesses and proofs, whose cost follows from their size. Generous.
+    pub replay: Budget,
+    /// For redoing searches. Its steps are shared by the whole certificate, and unlimited under `--full`.
+    pub recount: Budget,
+    gaps: Mutex<Vec<Gap>>,
+}
+
+impl Audit {
+    pub fn new(replay: Budget, recount: Budget) -> Self {
+        Self { replay, recount, gaps: Mutex::default() }
+    }
+
+    pub fn note_gap(&self, what: impl Into<String>, share: f64) {
+        self.gaps.lock().expect("no holder panics").push(Gap { what: what.into(), share });
+    }
+
+    pub fn gaps(&self) -> Vec<Gap> {
+        self.gaps.lock().expect("no holder panics").clone()
+    }
+
+    /// Redoes chunks `0..chunks` in a fresh random order until all are done or the steps run out, and notes any gap.
+    /// Chunks should be small enough that one fits an allowance of a few million steps.
+    pub fn sample(
+        &self,
+        what: &str,
+        chunks: usize,
+        mut redo: impl FnMut(usize, &Budget) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        /// Every piece gets at least this many steps, however much earlier ones took.
+        const FLOOR: u64 = 20_000_000;
+        let budget =
+            if self.recount.steps_left() < FLOOR { self.recount.with_steps(FLOOR) } else { self.recount.clone() };
+        let mut order: Vec<usize> = (0..chunks).collect();
+        fastrand::shuffle(&mut order);
+        for (done, &chunk) in order.iter().enumerate() {
+            match redo(chunk, &budget) {
+                Err(Fault::Halted(_)) => {
+                    self.note_gap(what, done as f64 / chunks as f64);
+                    break;
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,3 @@
+//! The checker: re-examines a certificate by the plain rules, trusting nothing that it says.
+
+pub mod audit;

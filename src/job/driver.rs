@@ -1,0 +1,225 @@
+//! What all the jobs of a run share: threads, progress, and the journal of finished chunks and answers.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::progress::{Display, Progress};
+use super::rounds::Job;
+use super::store::{Store, stem};
+use crate::budget::{Budget, Halt};
+
+/// Saving may take one part in this many of the run.
+pub(super) const SAVING_RATIO: u32 = 40;
+const RECORD_FORMAT: u32 = 1;
+
+/// This process's part in a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Share {
+    #[default]
+    Whole,
+    /// `index` counts from 1.
+    Shard {
+        index: u64,
+        of: u64,
+    },
+    Merge {
+        of: u64,
+    },
+}
+
+/// Cases may wait for an engine's answer, so each has threads of its own and neither can starve the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Crew {
+    Cases,
+    Engines,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// All cores by default.
+    pub threads: Option<usize>,
+    /// Where checkpoints go. Without it nothing is saved.
+    pub folder: Option<PathBuf>,
+    /// Where large files go; by default, beside the checkpoints.
+    pub scratch: Option<PathBuf>,
+    pub interval: Duration,
+    pub fresh: bool,
+    pub share: Share,
+    pub display: Display,
+}
+
+/// All that is known of one question.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub answer: Option<serde_json::Value>,
+    pub rounds: BTreeMap<String, BTreeMap<u64, serde_json::Value>>,
+    #[serde(skip)]
+    pub unsaved: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Journal {
+    pub records: HashMap<String, Record>,
+    next_save: Instant,
+}
+
+#[derive(Debug)]
+pub struct Driver {
+    pub(super) settings: Settings,
+    pub(super) store: Option<Store>,
+    pub progress: Progress,
+    pools: [OnceLock<Result<ThreadPool, Halt>>; 2],
+    journal: Mutex<Journal>,
+    /// The questions whose files from before this run have been dropped, under `fresh`.
+    renewed: Mutex<HashSet<String>>,
+}
+
+impl Driver {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            store: settings.folder.clone().map(|folder| Store { folder }),
+            progress: Progress::new(settings.display),
+            pools: Default::default(),
+            journal: Mutex::new(Journal { records: HashMap::new(), next_save: Instant::now() + settings.interval }),
+            renewed: Mutex::default(),
+            settings,
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    pub fn share(&self) -> Share {
+        self.settings.share
+    }
+
+    pub(super) fn pool(&self, crew: Crew) -> Result<&ThreadPool, Halt> {
+        let build = || {
+            let builder = ThreadPoolBuilder::new().num_threads(self.threads()).stack_size(crate::lang::STACK_BYTES);
+            builder.build().map_err(|error| Halt::TooLarge(format!("cannot start {} threads: {error}", self.threads())))
+        };
+        self.pools[crew as usize].get_or_init(build).as_ref().map_err(Halt::clone)
+    }
+
+    pub(super) fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock().expect("no holder panics")
+    }
+
+    /// The saved answer to a question, or else the one that `search` finds. `question` must determine the answer.
+    pub fn solve<T: Serialize + DeserializeOwned>(
+        &self,
+        question: &str,
+        crew: Crew,
+        budget: &Budget,
+        search: impl FnOnce(&Job) -> Result<T, Halt>,
+    ) -> Result<T, Halt> {
+        if let Some(answer) = self.load(question).and_then(|answer| serde_json::from_value(answer).ok()) {
+            return Ok(answer);
+        }
+        let started = Instant::now();
+        let job = Job::new(self, question, crew, budget);
+        let answer = search(&job)?;
+        if self.store.is_some() {
+            let mut journal = self.journal();
+            let resumed = journal.records.get(question).is_some_and(|record| !record.rounds.is_empty());
+            if started.elapsed() > Duration::from_millis(10) || (resumed && job.has_resumed()) {
+                let record =
+                    Record { answer: serde_json::to_value(&answer).ok(), rounds: BTreeMap::new(), unsaved: true };
+                journal.records.insert(question.into(), record);
+            } else {
+                journal.records.remove(question);
+            }
+        }
+        if job.has_state() {
+            // The answer must be durable before the state that led to it goes.
+            self.save()?;
+            self.remove(|file, part| {
+                file == stem(question) && (part.starts_with("state") || part.starts_with("scratch"))
+            });
+        }
+        self.save_if_due()?;
+        Ok(answer)
+    }
+
+    /// Brings a question's saved record into the journal, and returns its answer if it has one.
+    pub(super) fn load(&self, question: &str) -> Option<serde_json::Value> {
+        let store = self.store.as_ref()?;
+        if let Some(record) = self.journal().records.get(question) {
+            return record.answer.clone();
+        }
+        if self.settings.fresh && self.share() == Share::Whole {
+            if self.renewed.lock().expect("no holder panics").insert(stem(question)) {
+                self.remove(|file, _| file == stem(question));
+            }
+        }
+        let shard = |index, of| format!("shard-{index}-of-{of}");
+        let parts: Vec<String> = match self.share() {
+            Share::Whole => vec!["record".into()],
+            Share::Shard { .. } if self.settings.fresh => vec!["record".into()],
+            Share::Shard { index, of } => vec!["record".into(), shard(index, of)],
+            Share::Merge { of } => (1..=of).map(|index| shard(index, of)).chain(["record".into()]).collect(),
+        };
+        let mut record = Record::default();
+        for part in parts {
+            let read = |version, bytes: &mut dyn std::io::Read| match version {
+                RECORD_FORMAT => Ok(serde_json::from_reader::<_, Record>(bytes)?),
+                _ => Err(std::io::Error::other(format!("its record format, {version}, is unknown"))),
+            };
+            let Some(saved) = store.read(question, &part, read, |damage| self.progress.say(&damage)) else { continue };
+            record.unsaved = matches!(self.share(), Share::Merge { .. });
+            record.answer = record.answer.or(saved.answer);
+            for (round, chunks) in saved.rounds {
+                record.rounds.entry(round).or_default().extend(chunks);
+            }
+        }
+        self.journal().records.entry(question.into()).or_insert(record).answer.clone()
+    }
+
+    pub(super) fn save_if_due(&self) -> Result<(), Halt> {
+        if self.store.is_some() && Instant::now() >= self.journal().next_save { self.save() } else { Ok(()) }
+    }
+
+    /// Writes whatever has been finished since the last save.
+    pub fn save(&self) -> Result<(), Halt> {
+        let Some(store) = &self.store else { return Ok(()) };
+        let part = match self.share() {
+            Share::Shard { index, of } => format!("shard-{index}-of-{of}"),
+            _ => "record".into(),
+        };
+        let (mut journal, started) = (self.journal(), Instant::now());
+        for (question, record) in journal.records.iter_mut().filter(|(_, record)| record.unsaved) {
+            store.write(question, &part, RECORD_FORMAT, |out| Ok(serde_json::to_writer(out, record)?))?;
+            record.unsaved = false;
+        }
+        journal.next_save = Instant::now() + self.settings.interval.max(SAVING_RATIO * started.elapsed());
+        Ok(())
+    }
+
+    /// Ends a run that settled everything. The answers to `useful` questions stay; all else that it met is removed.
+    pub fn tidy(&self, useful: &HashSet<String>) -> Result<(), Halt> {
+        let mut journal = self.journal();
+        let met: HashSet<String> = journal.records.keys().map(|question| stem(question)).collect();
+        journal.records.retain(|question, record| useful.contains(question) && record.answer.is_some());
+        let kept: HashSet<String> = journal.records.keys().map(|question| stem(question)).collect();
+        drop(journal);
+        self.save()?;
+        self.remove(|file, part| met.contains(file) && !(kept.contains(file) && part == "record.checkpoint"));
+        Ok(())
+    }
+
+    fn remove(&self, unwanted: impl Fn(&str, &str) -> bool) {
+        if let Some(store) = &self.store {
+            store.remove(&unwanted);
+        }
+        if let Some(scratch) = &self.settings.scratch {
+            Store { folder: scratch.join("everycase") }.remove(&unwanted);
+        }
+    }
+}

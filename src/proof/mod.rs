@@ -1,0 +1,1 @@
+//! Arguments that the prover and the checker both apply.

@@ -1,0 +1,26 @@
+//! A domain that can be walked in pieces.
+
+use std::ops::{ControlFlow, Range};
+
+use crate::budget::{Halt, Meter};
+use crate::value::Value;
+
+/// Receives members in order, and may end the walk.
+pub type Visitor<'a> = dyn FnMut(Value) -> ControlFlow<()> + 'a;
+
+/// The members of a domain, laid along numbered positions. A position holds any number of members, perhaps none.
+///
+/// Positions name chunks in certificates, so an engine's listing must lay its members on the same positions as the
+/// plain listing of the same domain.
+pub trait Listing: Send + Sync {
+    /// Saturates at `u64::MAX`, which no walk reaches.
+    fn positions(&self) -> u64;
+
+    /// Roughly how many candidates one position stands for. It depends on the domain alone.
+    fn weight(&self) -> u64 {
+        1
+    }
+
+    /// Visits the members at these positions, in the domain's order.
+    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt>;
+}

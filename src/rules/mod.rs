@@ -1,0 +1,3 @@
+//! Each family's rules, written to be read. They define what the built-ins mean, and are the engines' plain twins.
+
+pub mod listing;
