@@ -1,3 +1,5 @@
 //! Each family's rules, written to be read. They define what the built-ins mean, and are the engines' plain twins.
 
+pub mod infection;
 pub mod listing;
+pub mod sliding;
