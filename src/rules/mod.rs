@@ -1,5 +1,7 @@
 //! Each family's rules, written to be read. They define what the built-ins mean, and are the engines' plain twins.
 
+pub mod coins;
 pub mod infection;
 pub mod listing;
+pub mod patterns;
 pub mod sliding;
