@@ -1,3 +1,5 @@
 //! The certificate file format. `docs/certificates.md` specifies it.
 
+pub mod coins;
 pub mod evidence;
+pub mod perms;

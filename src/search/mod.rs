@@ -1,1 +1,4 @@
 //! The engines.
+
+pub mod coins;
+pub mod perms;

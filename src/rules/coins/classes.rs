@@ -69,12 +69,6 @@ impl Classes {
         self.next[class][place as usize][outcome as usize]
     }
 
-    /// How many different answers a coin of this class stands for, counting only the words that pass.
-    pub fn answers(&self, class: usize, counted: impl Fn(&[Mood]) -> bool) -> u64 {
-        let kinds = self.members[class].iter().filter(|(_, word)| counted(word)).map(|&(kind, _)| kind);
-        kinds.collect::<BTreeSet<_>>().len() as u64
-    }
-
     /// Whether at most one answer is left. None is left after an impossible outcome.
     pub fn is_settled(&self, position: &[u64]) -> bool {
         let one_kind = |class: &Class| class.first().map(|first| first.0) == class.last().map(|last| last.0);

@@ -103,6 +103,6 @@ fn always_alike(a: &CoinKind, b: &CoinKind, placings: &[[Place; 2]], meter: &Met
     Ok(true)
 }
 
-fn within_depth(depth: u32) -> Result<(), Halt> {
+pub fn within_depth(depth: u32) -> Result<(), Halt> {
     if depth > MAX_DEPTH { Err(Halt::TooLarge(format!("more than {MAX_DEPTH} weighings"))) } else { Ok(()) }
 }

@@ -1,0 +1,79 @@
+//! An optimal number of weighings or coins needs a strategy that attains it, and a proof that none does better.
+
+mod losses;
+mod strategy;
+#[cfg(all(test, feature = "search"))]
+mod tests;
+
+use losses::Losses;
+
+use super::audit::{Audit, Fault, require};
+use crate::certificate::coins::{Evidence, Proof, Recount};
+use crate::certificate::evidence::{Finding, Piece};
+use crate::lang::question::CoinsQuestion;
+use crate::rules::coins::{Classes, count_strategies, is_hopeless};
+use crate::value::Value;
+
+/// Keeps every sum of coins far from overflow.
+const MAX_COINS: u64 = 1 << 52;
+
+pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Audit) -> Result<(), Fault> {
+    let (Finding { answer, evidence }, meter) = (finding, audit.replay.meter());
+    match question {
+        CoinsQuestion::Strategies { coins, puzzle, depth } => {
+            require!(
+                *evidence == [Piece::Recount(Recount::StrategiesByClass {})],
+                "a count of strategies needs exactly one recount"
+            );
+            audit.sample(&format!("the strategies for {coins} coins"), 1, |_, budget| {
+                let found = Value::from(count_strategies(*coins, puzzle, *depth, &budget.meter())?);
+                require!(found == *answer, "there are {found} strategies, not {answer}");
+                Ok(())
+            })
+        }
+        CoinsQuestion::Weighings { coins, puzzle, .. } if *answer == Value::Infinity => {
+            require!(
+                *evidence == [Piece::Proof(Proof::InseparablePair {})],
+                "infinity needs an inseparable pair, and nothing else"
+            );
+            require!(is_hopeless(*coins, puzzle, &meter)?, "every two hypotheses can be told apart");
+            Ok(())
+        }
+        CoinsQuestion::Weighings { coins, puzzle, method } => {
+            let (weighings, coins) = (whole(answer, u32::MAX.into())? as u32, u64::from(*coins));
+            let classes = Classes::new(puzzle, &meter)?;
+            let proofs = strategy::replay(evidence, puzzle, &classes, coins, weighings, &meter)?;
+            let losses = Losses::verify(proofs, puzzle, &classes, weighings.saturating_sub(1), *method, audit)?;
+            require!(
+                weighings == 0 || losses.rule_out(coins, puzzle.genuine.into()),
+                "nothing shows that {} weighings are too few",
+                weighings - 1
+            );
+            Ok(())
+        }
+        CoinsQuestion::Capacity { weighings, puzzle, method } => {
+            let (most, classes) = (whole(answer, MAX_COINS)?, Classes::new(puzzle, &meter)?);
+            let proofs = if most == 0 {
+                evidence
+            } else {
+                strategy::replay(evidence, puzzle, &classes, most, *weighings, &meter)?
+            };
+            let losses = Losses::verify(proofs, puzzle, &classes, *weighings, *method, audit)?;
+            // A number of suspects that fails with as many real coins to help rules out every greater number.
+            let mut coins = most + 1;
+            while !losses.rule_out_from(coins) {
+                meter.tick(10 + losses.len() as u64)?;
+                require!(
+                    losses.rule_out(coins, puzzle.genuine.into()),
+                    "nothing shows that {coins} coins are too many"
+                );
+                coins += 1;
+            }
+            Ok(())
+        }
+    }
+}
+
+fn whole(answer: &Value, limit: u64) -> Result<u64, Fault> {
+    answer.as_u64().filter(|&n| n <= limit).ok_or(Fault::Rejected("the answer is not a whole number in range".into()))
+}

@@ -1,0 +1,118 @@
+//! Lists avoiders in lexicographic order.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+
+use super::prefix_count;
+use super::threats::{Scratch, State, Threats, effort};
+use crate::budget::{Halt, Meter};
+use crate::rules::listing::{Listing, Visitor};
+use crate::value::Value;
+
+/// The completions of a state with this many unused values are remembered, up to a number of states.
+const ENDING: usize = 5;
+const MAX_REMEMBERED: usize = 1 << 12;
+
+pub struct Avoiders {
+    pub threats: Threats,
+    pub length: usize,
+}
+
+struct Walk<'a> {
+    threats: &'a Threats,
+    meter: &'a Meter,
+    scratch: Scratch,
+    /// The prefix, then the unused values in ascending order.
+    entries: Vec<u8>,
+    /// Each ending is the order in which it takes the unused values.
+    endings: HashMap<State, Rc<[[u8; ENDING]]>>,
+}
+
+impl Walk<'_> {
+    fn endings(&mut self, state: &State) -> Result<Rc<[[u8; ENDING]]>, Halt> {
+        if state[0] == 0 {
+            return Ok(Rc::new([[0; ENDING]]));
+        }
+        if let Some(endings) = self.endings.get(state) {
+            return Ok(Rc::clone(endings));
+        }
+        self.meter.tick(effort(state))?;
+        let (mut endings, mut next) = (Vec::new(), State::new());
+        for rank in 0..state[0] {
+            if self.threats.step(state, rank, &mut self.scratch, &mut next) {
+                endings.extend(self.endings(&next)?.iter().map(|rest| {
+                    std::array::from_fn(|i| if i == 0 { rank } else { rest[i - 1] + u8::from(rest[i - 1] >= rank) })
+                }));
+            }
+        }
+        if self.endings.len() >= MAX_REMEMBERED {
+            self.endings.clear();
+        }
+        Ok(Rc::clone(self.endings.entry(state.clone()).or_insert(endings.into())))
+    }
+
+    fn complete(&mut self, state: &State, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
+        let (length, placed) = (self.entries.len(), self.entries.len() - usize::from(state[0]));
+        if length - placed <= ENDING {
+            let endings = self.endings(state)?;
+            self.meter.tick((endings.len() * length) as u64)?;
+            return Ok(endings.iter().try_for_each(|ending| {
+                let source = |i| if i < placed { i } else { placed + usize::from(ending[i - placed]) };
+                visit(Value::list((0..length).map(|i| self.entries[source(i)])))
+            }));
+        }
+        self.meter.tick(effort(state))?;
+        let mut next = State::new();
+        for rank in 0..state[0] {
+            if self.threats.step(state, rank, &mut self.scratch, &mut next) {
+                self.entries[placed..=placed + usize::from(rank)].rotate_right(1);
+                if self.complete(&next, visit)?.is_break() {
+                    return Ok(Break(()));
+                }
+                self.entries[placed..=placed + usize::from(rank)].rotate_left(1);
+            }
+        }
+        Ok(Continue(()))
+    }
+}
+
+impl Avoiders {
+    /// A position is a prefix of this length, as in the plain listing.
+    fn prefix(&self) -> usize {
+        self.length.saturating_sub(5).min(3)
+    }
+}
+
+impl Listing for Avoiders {
+    fn positions(&self) -> u64 {
+        prefix_count(self.length, self.prefix())
+    }
+
+    fn weight(&self) -> u64 {
+        let unused = self.length - self.prefix();
+        prefix_count(unused, unused).min(1 << 20)
+    }
+
+    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
+        let mut walk = Walk {
+            threats: &self.threats,
+            meter,
+            scratch: Scratch::default(),
+            entries: vec![],
+            endings: HashMap::new(),
+        };
+        for position in positions {
+            meter.tick(50)?;
+            let Some((state, ranks)) = self.threats.after_prefix(self.prefix(), position) else { continue };
+            walk.entries = (1..=self.length as u8).collect();
+            ranks.iter().enumerate().for_each(|(i, &rank)| walk.entries[i..=i + usize::from(rank)].rotate_right(1));
+            if walk.complete(&state, visit)?.is_break() {
+                return Ok(Break(()));
+            }
+        }
+        Ok(Continue(()))
+    }
+}
