@@ -14,6 +14,9 @@ pub type Class = BTreeSet<(usize, Vec<Mood>)>;
 /// The number of coins in each class. Entry 0 counts the real ones.
 pub type Position = Vec<u64>;
 
+/// How a visit ended.
+pub(super) type Flow = Result<ControlFlow<()>, Halt>;
+
 /// How many coins of each class lie on each pan.
 pub struct Weighing<'a> {
     pub left: &'a [u64],
@@ -89,10 +92,7 @@ impl Classes {
 }
 
 /// Visits every way to load the pans equally with at least one coin each.
-pub(super) fn each_weighing(
-    position: &[u64],
-    visit: &mut dyn FnMut(&Weighing) -> Result<ControlFlow<()>, Halt>,
-) -> Result<ControlFlow<()>, Halt> {
+pub(super) fn each_weighing(position: &[u64], visit: &mut dyn FnMut(&Weighing) -> Flow) -> Flow {
     let mut size = 1;
     while 2 * size <= position.iter().sum() {
         let flow = each_pan(position, size, &mut Vec::new(), &mut |left| {
@@ -108,12 +108,7 @@ pub(super) fn each_weighing(
 }
 
 /// Completes `pan` in every way with `size` more coins from the remaining `piles`.
-fn each_pan(
-    piles: &[u64],
-    size: u64,
-    pan: &mut Vec<u64>,
-    visit: &mut dyn FnMut(&[u64]) -> Result<ControlFlow<()>, Halt>,
-) -> Result<ControlFlow<()>, Halt> {
+fn each_pan(piles: &[u64], size: u64, pan: &mut Vec<u64>, visit: &mut dyn FnMut(&[u64]) -> Flow) -> Flow {
     let Some((&pile, later)) = piles.split_first() else { return visit(pan) };
     for taken in size.saturating_sub(later.iter().sum())..=size.min(pile) {
         pan.push(taken);

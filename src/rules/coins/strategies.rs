@@ -2,7 +2,7 @@
 //!
 //! A tree stops as soon as the answer is known, an impossible outcome has no branch, and a weighing may be wasted.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +10,7 @@ use dashu_base::BitTest;
 use dashu_int::UBig;
 use foldhash::HashMap;
 
-use super::classes::each_weighing;
+use super::classes::{Flow, each_weighing};
 use super::{Classes, Place, Position, within_depth};
 use crate::budget::{Halt, Meter};
 use crate::rules::listing::{Listing, Visitor};
@@ -124,8 +124,8 @@ fn each_subset(
     ground: &[u32],
     sizes: Range<usize>,
     chosen: &mut Vec<u32>,
-    visit: &mut dyn FnMut(&[u32]) -> Result<ControlFlow<()>, Halt>,
-) -> Result<ControlFlow<()>, Halt> {
+    visit: &mut dyn FnMut(&[u32]) -> Flow,
+) -> Flow {
     if sizes.contains(&chosen.len()) && visit(chosen)?.is_break() {
         return Ok(Break(()));
     }
@@ -194,7 +194,7 @@ impl Listing for Strategies {
         self.positions
     }
 
-    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
+    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Flow {
         for rank in positions {
             let tree =
                 unrank(&mut self.tables.lock().expect("no holder panics"), &self.start, self.depth, rank, meter)?;

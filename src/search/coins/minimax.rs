@@ -26,6 +26,9 @@ struct Knowledge {
     losses: Vec<Vec<Position>>,
 }
 
+/// The two pans of a weighing, and the position after each outcome.
+type Opening = ([Position; 2], [Position; 3]);
+
 /// Whether a strategy for `hard` is sure to serve for `easy`.
 fn is_no_harder(easy: &[u64], hard: &[u64]) -> bool {
     easy[1..].iter().zip(&hard[1..]).all(|(a, b)| a <= b) && {
@@ -135,7 +138,7 @@ impl<'a> Minimax<'a> {
     }
 
     /// The first weighing whose outcomes are all won, with the positions that they leave.
-    fn first_win(&mut self, position: &[u64], depth: u32) -> Result<Option<([Position; 2], [Position; 3])>, Halt> {
+    fn first_win(&mut self, position: &[u64], depth: u32) -> Result<Option<Opening>, Halt> {
         let mut space = Space::new(&self.classes, position);
         if self.method == Method::Any {
             let used = space.limit(&self.classes, &mut self.bounds, depth - 1, &self.meter)?;

@@ -35,7 +35,7 @@ pub fn find(packing: &Packing, suspects: u64, genuine: u64, job: &Job) -> Result
         let meter = budget.meter();
         let steps = (200 * packing.tilts.len() as u64) << (number / 4);
         let blank = || Draft::new(packing, &through, suspects as usize, genuine, &meter);
-        if number % 4 == 0 && packing.tilts.len() <= MAX_COMPLETE_WORDS {
+        if number.is_multiple_of(4) && packing.tilts.len() <= MAX_COMPLETE_WORDS {
             blank().complete(0, slack, lightest, &mut (4 * steps))
         } else {
             blank().wander(number, steps.min(1 << 28))
