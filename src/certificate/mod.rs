@@ -3,3 +3,4 @@
 pub mod coins;
 pub mod evidence;
 pub mod perms;
+pub mod infection;

@@ -3,3 +3,4 @@
 pub mod audit;
 pub mod coins;
 pub mod perms;
+pub mod infection;

@@ -107,8 +107,13 @@ pub fn sides_of_a_cell(grid: &Grid) -> u64 {
     grid.sides.iter().map(|&side| if grid.edges == Edges::Flat { 2 } else { u64::from(side - 1).min(2) }).sum()
 }
 
-/// The number of ways to choose `k` of `n`, or `u64::MAX` if that is more.
-pub fn choices(n: usize, k: usize) -> u64 {
+/// The number of ways to choose `k` of `n`.
+pub fn binomial(n: usize, k: usize) -> UBig {
+    n.checked_sub(k).map_or(UBig::ZERO, |rest| (0..k.min(rest)).fold(UBig::ONE, |ways, i| ways * (n - i) / (i + 1)))
+}
+
+/// The same, or `u64::MAX` if that is less.
+fn choices(n: usize, k: usize) -> u64 {
     let Some(rest) = n.checked_sub(k) else { return 0 };
     let next = |ways: u64, i: usize| u64::try_from(u128::from(ways) * (n - i) as u128 / (i as u128 + 1)).ok();
     (0..k.min(rest)).try_fold(1, next).unwrap_or(u64::MAX)

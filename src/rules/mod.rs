@@ -5,3 +5,4 @@ pub mod infection;
 pub mod listing;
 pub mod patterns;
 pub mod sliding;
+pub mod rectangles;

@@ -1,0 +1,318 @@
+//! Counts filling seeds as all seeds, less those that end in a union of smaller rectangles.
+//!
+//! A scan lays the rectangles of such a union in the reading order of their first cells. Its state is a skyline,
+//! which waits at its first free cell until the scan arrives there, and so is visited once.
+
+use std::array::from_fn;
+use std::io::{self, BufRead, Read, Write};
+use std::sync::{Mutex, MutexGuard};
+
+use dashu_base::BitTest;
+use dashu_int::UBig;
+use serde::{Deserialize, Serialize};
+
+use super::binomial;
+use super::skylines::{Count, Skyline, Skylines, hash};
+use crate::budget::{Budget, Halt};
+use crate::job::Job;
+use crate::value::{Edges, Grid, Value};
+
+const FORMAT: u32 = 1;
+/// A skyline's heights are bytes, and reach two past a rectangle.
+const LONGEST: usize = 253;
+const WIDEST: usize = 64;
+/// Seeds with fewer than this many cells still to come are counted by formula, and need no state.
+const TAIL: usize = 3;
+
+/// The longer side and the shorter, if the method applies.
+pub fn sides(grid: &Grid) -> Result<(usize, usize), Halt> {
+    match (&grid.sides[..], grid.edges, grid.threshold) {
+        (&[a, b], Edges::Flat, 2) if a.max(b) as usize <= LONGEST && a.min(b) as usize <= WIDEST => {
+            Ok((a.max(b) as usize, a.min(b) as usize))
+        }
+        _ => Err(Halt::TooLarge(format!("rectangles take flat grids with threshold 2, up to {WIDEST} by {LONGEST}"))),
+    }
+}
+
+/// Rough seconds and bytes, fitted to n cells on n by n. Only products and sums are used, which round alike on
+/// every machine, because the choice of method must.
+pub fn cost(grid: &Grid, size: usize) -> (f64, f64) {
+    let Ok((height, width)) = sides(grid) else { return (0.0, 0.0) };
+    let (long, large) = (height as f64 / width as f64, (size as f64 / width as f64).max(1.0));
+    let growth = (0..width.min(size)).fold(large * large, |growth, _| growth * 3.3);
+    (4e-7 * growth * long * long * long + 1e-7 * (height * height * width * width) as f64, 40.0 * growth * long)
+}
+
+/// The numbers of filling seeds by size, for each width and each height from that width up: the order of the scans.
+type Table = Vec<Vec<Vec<UBig>>>;
+
+/// The filling seeds of the grid cut down to at most 1, 2, 3, ... rows and columns.
+pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
+    let (longest, widest) = sides(grid)?;
+    let (mut table, mut resumed) = job.restore(restore).map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
+    table.resize(widest, Vec::new());
+    for width in 1..=widest {
+        for height in width + table[width - 1].len()..=longest {
+            let degree = size.min(height * width).max(TAIL);
+            let bits = binomial(height * width, degree.min(height * width / 2)).bit_len();
+            let scan = match (width, bits) {
+                (..=16, ..=64) => scan::<u64, 16>,
+                (..=16, ..=128) => scan::<u128, 16>,
+                (..=16, _) => scan::<UBig, 16>,
+                (_, ..=128) => scan::<u128, WIDEST>,
+                _ => scan::<UBig, WIDEST>,
+            };
+            let others = scan(height, width, degree, &table, resumed.take(), job)?.into_iter().enumerate();
+            table[width - 1].push(others.map(|(size, others)| binomial(height * width, size) - others).collect());
+        }
+    }
+    Ok((1..=longest).map(|side| filling(&table, side, side.min(widest)).get(size).cloned().unwrap_or_default()).collect())
+}
+
+fn filling(table: &Table, rows: usize, cols: usize) -> &[UBig] {
+    table[rows.min(cols) - 1].get(rows.abs_diff(cols)).map_or(&[], Vec::as_slice)
+}
+
+/// The seeds, by size up to `degree`, that do not fill the grid.
+fn scan<C: Count, const N: usize>(
+    height: usize,
+    width: usize,
+    degree: usize,
+    table: &Table,
+    resumed: Option<Unfinished>,
+    job: &Job,
+) -> Result<Vec<UBig>, Halt> {
+    let scan = Scan::<C, N>::new(height, width, degree, table);
+    match resumed {
+        Some(saved) => scan.resume(saved).map_err(|error| Halt::Io(format!("cannot resume the scan: {error}")))?,
+        None => {
+            let mut one = vec![C::default(); degree + 1];
+            one[0] = 1.into();
+            scan.settle(&from_fn(|col| if col < width { 0 } else { height as u8 }), &one, &mut lock(&scan.ended));
+        }
+    }
+    for (cell, shards) in scan.waiting.chunks(scan.shards).enumerate() {
+        let outcome = if shards.iter().map(|shard| lock(shard).len()).sum::<usize>() < 512 {
+            shards.iter().try_for_each(|shard| scan.visit(cell, shard, &job.budget))
+        } else {
+            let name = format!("rectangles in {height} by {width}, row {}", cell / width + 1);
+            job.local(&name, shards.len() as u64, |shard, budget| scan.visit(cell, &shards[shard as usize], budget)).map(drop)
+        };
+        let bytes = || scan.waiting.iter().map(|shard| lock(shard).bytes()).sum();
+        if outcome.as_ref().map_or_else(|halt| job.save_on(halt), |()| job.save_due(0) && job.save_due(bytes())) {
+            job.save(FORMAT, |out| scan.save(table, out))?;
+        }
+        outcome?;
+    }
+    Ok(lock(&scan.ended).drain(..).map(Into::into).collect())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder panics")
+}
+
+/// The seeds that fill one rectangle, from the least size that has any.
+struct Weight<C> {
+    least: usize,
+    seeds: Vec<C>,
+}
+
+struct Scan<C, const N: usize> {
+    height: usize,
+    width: usize,
+    degree: usize,
+    /// For each number of columns, the rectangles with their rows, ascending by their least seed.
+    weights: Vec<Vec<(usize, Weight<C>)>>,
+    shards: usize,
+    /// For each cell and shard, the skylines whose first free cell it is, with sizes up to `degree - TAIL`.
+    waiting: Vec<Mutex<Skylines<C, N>>>,
+    /// The seeds that have been accounted for, by size.
+    ended: Mutex<Vec<C>>,
+}
+
+impl<C: Count, const N: usize> Scan<C, N> {
+    fn new(height: usize, width: usize, degree: usize, table: &Table) -> Self {
+        // The whole grid is not yet in the table, so it has no weight and is never laid.
+        let weight = |rows, cols| {
+            let seeds = filling(table, rows, cols);
+            let least = seeds.iter().position(|count| !count.is_zero())?;
+            let narrow = |count: &UBig| C::try_from(count.clone()).ok().expect("a part has no more seeds than the whole");
+            Some((rows, Weight { least, seeds: seeds[least..].iter().map(narrow).collect() }))
+        };
+        let of_width = |cols| {
+            let mut weights: Vec<_> = (1..=height).filter_map(|rows| weight(rows, cols)).collect();
+            weights.sort_by_key(|(_, weight)| weight.least);
+            weights
+        };
+        let shards = if width < 9 { 1 } else { 32 };
+        Self {
+            height,
+            width,
+            degree,
+            weights: (1..=width).map(of_width).collect(),
+            shards,
+            waiting: (0..height * width * shards).map(|_| Mutex::default()).collect(),
+            ended: Mutex::new(vec![C::default(); degree + 1]),
+        }
+    }
+
+    /// Takes the skylines of one shard onward. On a halt the rest go back, so the scan can be saved as it stands.
+    fn visit(&self, cell: usize, shard: &Mutex<Skylines<C, N>>, budget: &Budget) -> Result<(), Halt> {
+        let skylines = std::mem::take(&mut *lock(shard));
+        if skylines.len() == 0 {
+            return Ok(());
+        }
+        let (mut ended, mut product) = (vec![C::default(); self.degree + 1], Vec::new());
+        let (mut outcome, meter) = (budget.poll(), budget.meter());
+        for (skyline, ways) in skylines.iter() {
+            if outcome.is_ok() {
+                self.branch(cell, skyline, ways, &mut product, &mut ended);
+                outcome = meter.tick(((ways.len() + TAIL).pow(2) * self.height) as u64);
+            } else {
+                self.wait(skyline, ways);
+            }
+        }
+        lock(&self.ended).iter_mut().zip(&ended).for_each(|(sum, part)| *sum += part);
+        outcome
+    }
+
+    /// Leaves the cell healthy, or makes it the first cell of a rectangle.
+    fn branch(&self, cell: usize, skyline: &Skyline<N>, ways: &[C], product: &mut Vec<C>, ended: &mut [C]) {
+        let (top, left, height) = (cell / self.width, cell % self.width, self.height as u8);
+        let mut passed = *skyline;
+        passed[left] += 1;
+        self.wait_or_end(&passed, ways, ended);
+        let spare = ways.len() + TAIL - 1;
+        for (right, weights) in (left..self.width).take_while(|&col| skyline[col] == top as u8).zip(&self.weights) {
+            let aside: Skyline<N> = from_fn(|col| {
+                let aside = (left as u8).saturating_sub(col as u8) + (col as u8).saturating_sub(right as u8);
+                if aside > 2 { u8::MAX } else { aside }
+            });
+            let affordable = weights.iter().take_while(|(_, weight)| weight.least <= spare);
+            for (rows, weight) in affordable.filter(|(rows, _)| top + rows <= self.height) {
+                product.clear();
+                product.resize(spare - weight.least + 1, C::default());
+                for (size, ways) in ways.iter().enumerate().take(product.len()) {
+                    product[size..].iter_mut().zip(&weight.seeds).for_each(|(sum, seeds)| sum.add_product(ways, seeds));
+                }
+                let reach = (top + rows + 2) as u8;
+                let raised = from_fn(|col| reach.saturating_sub(aside[col]).min(height).max(skyline[col]));
+                self.settle(&raised, product, ended);
+            }
+        }
+    }
+
+    /// Accounts for seeds whose sizes run up to `degree`. The largest have room for at most two more cells.
+    #[inline]
+    fn settle(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C]) {
+        let (small, tail) = ways.split_at(ways.len().saturating_sub(TAIL));
+        let depth: Skyline<N> = skyline.map(|top| self.height as u8 - top);
+        let free: u64 = depth.iter().map(|&depth| u32::from(depth)).sum::<u32>().into();
+        let pairs = if tail.len() == TAIL { free * free.saturating_sub(1) / 2 - straying_pairs(&depth) } else { 0 };
+        let endings = [1, free, pairs].map(C::from);
+        for (room, ways) in tail.iter().rev().enumerate() {
+            let sums = ended[self.degree - room..].iter_mut();
+            sums.zip(&endings).for_each(|(sum, endings)| sum.add_product(ways, endings));
+        }
+        if !small.is_empty() {
+            self.wait_or_end(skyline, small, ended);
+        }
+    }
+
+    fn wait_or_end(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C]) {
+        if *skyline == [self.height as u8; N] {
+            ended[self.degree + 1 - TAIL - ways.len()..].iter_mut().zip(ways).for_each(|(sum, ways)| *sum += ways);
+        } else {
+            self.wait(skyline, ways);
+        }
+    }
+
+    fn wait(&self, skyline: &Skyline<N>, ways: &[C]) {
+        let first = (0..N).fold(u16::MAX, |first, col| first.min(u16::from(skyline[col]) << 8 | col as u16));
+        let (cell, hashed) = (usize::from(first >> 8) * self.width + usize::from(first & 0xff), hash(skyline));
+        let shard = (hashed >> 40) as usize & (self.shards - 1);
+        lock(&self.waiting[cell * self.shards + shard]).add(hashed, skyline, ways);
+    }
+
+    fn save(&self, table: &Table, out: &mut dyn Write) -> io::Result<()> {
+        let values = |counts: &Vec<UBig>| counts.iter().cloned().map(Value::from).collect();
+        let ended = values(&lock(&self.ended).iter().cloned().map(Into::into).collect());
+        let table = table.iter().map(|column| column.iter().map(values).collect()).collect();
+        serde_json::to_writer(&mut *out, &Heading { table, ended })?;
+        out.write_all(b"\n")?;
+        for shard in &self.waiting {
+            for (skyline, ways) in lock(shard).iter() {
+                out.write_all(skyline)?;
+                out.write_all(&(ways.len() as u16).to_le_bytes())?;
+                for bytes in ways.iter().map(|count| count.clone().into().to_le_bytes()) {
+                    out.write_all(&(bytes.len() as u16).to_le_bytes())?;
+                    out.write_all(&bytes)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn resume(&self, saved: Unfinished) -> io::Result<()> {
+        let narrow = |count: UBig| C::try_from(count).map_err(|_| io::Error::other("a count is too large"));
+        let length = |input: &mut &[u8]| {
+            let mut bytes = [0; 2];
+            input.read_exact(&mut bytes).map(|()| usize::from(u16::from_le_bytes(bytes)))
+        };
+        *lock(&self.ended) = saved.ended.into_iter().map(narrow).collect::<io::Result<_>>()?;
+        let (mut input, mut skyline, mut ways) = (&saved.skylines[..], [0; N], Vec::new());
+        while !input.is_empty() {
+            input.read_exact(&mut skyline)?;
+            ways.clear();
+            for _ in 0..length(&mut input)? {
+                let length = length(&mut input)?;
+                let bytes = input.split_off(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
+                ways.push(narrow(UBig::from_le_bytes(bytes))?);
+            }
+            self.wait(&skyline, &ways);
+        }
+        Ok(())
+    }
+}
+
+/// The pairs of free cells that infect a cell which is not free, given how many are free in each column: those
+/// diagonally across a step, and those on both sides of a higher column.
+#[inline]
+fn straying_pairs<const N: usize>(depth: &Skyline<N>) -> u64 {
+    let shifted = |by: usize| -> Skyline<N> { from_fn(|col| depth.get(col + by).copied().unwrap_or(0)) };
+    let (next, after) = (shifted(1), shifted(2));
+    let at = |col: usize| {
+        let step = (depth[col] != next[col]) & (depth[col].min(next[col]) > 0);
+        u32::from(u8::from(step) + depth[col].min(after[col]).saturating_sub(next[col]))
+    };
+    (0..N).map(at).sum::<u32>().into()
+}
+
+/// The first line of a checkpoint. The waiting skylines follow it.
+#[derive(Serialize, Deserialize)]
+struct Heading {
+    table: Vec<Vec<Vec<Value>>>,
+    ended: Vec<Value>,
+}
+
+/// The scan of the first rectangle that the table lacks.
+struct Unfinished {
+    ended: Vec<UBig>,
+    skylines: Vec<u8>,
+}
+
+fn restore(format: u32, input: &mut dyn Read) -> io::Result<(Table, Unfinished)> {
+    if format != FORMAT {
+        return Err(io::Error::other(format!("its format, {format}, is unknown")));
+    }
+    let (mut input, mut line, mut skylines) = (io::BufReader::new(input), String::new(), Vec::new());
+    input.read_line(&mut line)?;
+    input.read_to_end(&mut skylines)?;
+    let Heading { table, ended } = serde_json::from_str(&line)?;
+    let counts = |values: &Vec<Value>| {
+        let count = |value: &Value| value.as_integer().and_then(|count| count.try_into().ok());
+        values.iter().map(count).collect::<Option<Vec<UBig>>>().ok_or_else(|| io::Error::other("it holds a bad count"))
+    };
+    let table = table.iter().map(|column| column.iter().map(counts).collect()).collect::<io::Result<_>>()?;
+    Ok((table, Unfinished { ended: counts(&ended)?, skylines }))
+}
