@@ -2,5 +2,6 @@
 
 pub mod coins;
 pub mod evidence;
-pub mod perms;
 pub mod infection;
+pub mod perms;
+pub mod sliding;

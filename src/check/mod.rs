@@ -2,5 +2,6 @@
 
 pub mod audit;
 pub mod coins;
-pub mod perms;
 pub mod infection;
+pub mod perms;
+pub mod sliding;

@@ -4,5 +4,5 @@ pub mod coins;
 pub mod infection;
 pub mod listing;
 pub mod patterns;
-pub mod sliding;
 pub mod rectangles;
+pub mod sliding;

@@ -1,7 +1,8 @@
 //! Sliding puzzles: a tile beside the blank slides into it. Cells count from 0 in reading order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
+use crate::budget::{Halt, Meter};
 use crate::value::Board;
 
 /// The cells beside `cell` on a board of this shape, ascending.
@@ -31,16 +32,79 @@ pub fn parity(board: &Board) -> u8 {
     ((0..board.tiles.len()).map(inverted).sum::<usize>() % 2) as u8
 }
 
-/// The pairs of the blank's cell and [`parity`] over all reachable boards, ascending.
-///
-/// A slide carries one tile past those that lie between the two cells in reading order, and each of them makes or
-/// unmakes one inversion. So the next pair follows from this one, whatever the board, and the pairs can be searched.
+/// What a slide between two cells adds to the [`parity`], whatever the board. It carries one tile past those that
+/// lie between the cells in reading order, and each of them makes or unmakes one inversion.
+pub fn parity_change(from: usize, to: usize) -> u8 {
+    ((from.abs_diff(to) - 1) % 2) as u8
+}
+
+/// The pairs of the blank's cell and [`parity`] over all reachable boards, ascending. The next pair follows from
+/// this one, so the pairs can be searched in place of the boards.
 pub fn parities(start: &Board) -> Vec<(usize, u8)> {
     let (mut seen, mut open) = (BTreeSet::new(), vec![(start.blank(), parity(start))]);
     while let Some((blank, parity)) = open.pop() {
         if seen.insert((blank, parity)) {
-            open.extend(beside(start, blank).map(|cell| (cell, parity ^ ((cell.abs_diff(blank) - 1) % 2) as u8)));
+            open.extend(beside(start, blank).map(|cell| (cell, parity ^ parity_change(blank, cell))));
         }
     }
     seen.into_iter().collect()
+}
+
+/// The steps that it takes to follow every move from one board.
+pub fn cost(board: &Board) -> u64 {
+    60 + board.tiles.len() as u64
+}
+
+/// The boards at one distance from a start, given those at the two distances before it, that `keep` accepts.
+pub fn next_layer(
+    last: &HashSet<Board>,
+    before: &HashSet<Board>,
+    keep: impl Fn(&Board) -> bool,
+    meter: &Meter,
+) -> Result<HashSet<Board>, Halt> {
+    let mut next = HashSet::new();
+    for board in last {
+        meter.tick(cost(board))?;
+        if next.len() > 1 << 16 && next.len() + 4 > next.capacity() {
+            meter.budget().reserve((3 * next.len() * size_of::<Board>()) as u64)?;
+            next.reserve(4);
+        }
+        // Every move can be undone, so no board of an earlier layer is one move away.
+        next.extend(slides(board).into_iter().filter(|to| !before.contains(to) && !last.contains(to) && keep(to)));
+    }
+    Ok(next)
+}
+
+/// The sum over the tiles of the rows and columns between a tile's cell on a board and its cell on `goal`. A move
+/// changes it by one, so no walk to `goal` is shorter.
+pub fn taxicab(goal: &Board) -> impl Fn(&Board) -> usize + use<> {
+    let (mut homes, cols) = (vec![(0, 0); goal.tiles.len()], goal.cols);
+    goal.tiles.iter().zip(0..).for_each(|(&tile, cell)| homes[usize::from(tile)] = (cell / cols, cell % cols));
+    move |board| {
+        let away = |(&tile, cell): (&u16, usize)| {
+            let (row, col) = homes[usize::from(tile)];
+            if tile == 0 { 0 } else { (cell / cols).abs_diff(row) + (cell % cols).abs_diff(col) }
+        };
+        board.tiles.iter().zip(0..).map(away).sum()
+    }
+}
+
+/// The first of the shortest walks, with both its ends, if it has at most `bound` moves.
+pub fn first_walk(from: &Board, to: &Board, bound: usize, meter: &Meter) -> Result<Option<Vec<Board>>, Halt> {
+    // The layers spread from `to`, and leave out the boards that cannot reach `from` within the bound.
+    let (least, mut layers) = (taxicab(from), vec![HashSet::new(), HashSet::from([to.clone()])]);
+    while let [.., before, last] = &layers[..]
+        && !last.contains(from)
+    {
+        let next = next_layer(last, before, |board| layers.len() - 1 + least(board) <= bound, meter)?;
+        if next.is_empty() {
+            return Ok(None);
+        }
+        layers.push(next);
+    }
+    let mut walk = vec![from.clone()];
+    for layer in layers.iter().rev().skip(1) {
+        walk.extend(slides(&walk[walk.len() - 1]).into_iter().find(|board| layer.contains(board)));
+    }
+    Ok(Some(walk))
 }

@@ -1,5 +1,6 @@
 //! The engines.
 
 pub mod coins;
-pub mod perms;
 pub mod infection;
+pub mod perms;
+pub mod sliding;

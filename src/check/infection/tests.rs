@@ -97,7 +97,9 @@ fn forged_rectangles_are_rejected() {
         })],
     };
     assert_eq!(case.1, forged(&[0, 4, 14]));
-    rejects(&case, "only seeds on a flat grid", |InfectionQuestion::Filling { grid, .. }, _| grid.edges = Edges::Wrapped);
+    rejects(&case, "only seeds on a flat grid", |InfectionQuestion::Filling { grid, .. }, _| {
+        grid.edges = Edges::Wrapped
+    });
     rejects(&case, "each corner", |_, finding| *finding = forged(&[0, 4]));
     rejects(&case, "is not the answer", |_, finding| finding.answer = 15.into());
     rejects(&case, "3 by 3 grid, not 15", |_, finding| *finding = forged(&[0, 4, 15]));

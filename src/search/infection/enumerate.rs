@@ -49,7 +49,8 @@ impl Enumeration {
     pub fn new(grid: &Grid, size: usize, budget: &Budget) -> Result<Self, Halt> {
         let cells = grid.cell_count();
         if cells > MOST_CELLS || (LARGEST_SEED < size && size <= cells) {
-            let limit = format!("enumeration takes grids of up to {MOST_CELLS} cells and seeds of up to {LARGEST_SEED}");
+            let limit =
+                format!("enumeration takes grids of up to {MOST_CELLS} cells and seeds of up to {LARGEST_SEED}");
             return Err(Halt::TooLarge(limit));
         }
         if cells > 1 << 10 {
@@ -191,7 +192,8 @@ impl Walk<'_, '_> {
         self.meter.tick(cells.len() as u64)?;
         for cell in cells.clone().take_while(|&cell| unmet & forts.before[cell] == 0) {
             let unmet = unmet & !forts.holding[cell];
-            let bounds = Bounds { first: bounds.first && cell == cells.start, last: bounds.last && cell + 1 == cells.end };
+            let bounds =
+                Bounds { first: bounds.first && cell == cells.start, last: bounds.last && cell + 1 == cells.end };
             self.prefix[depth] = cell;
             if left == 2 {
                 self.complete(depth + 1, self.choices(depth + 1, cell + 1, bounds), unmet)?;

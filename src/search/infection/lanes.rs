@@ -54,7 +54,8 @@ lanewise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
 /// The places beside `at` along one axis.
 pub fn line_neighbours(at: usize, side: usize, edges: Edges) -> impl Iterator<Item = usize> {
     let wraps = edges == Edges::Wrapped && side > 2;
-    let (back, on) = ((at > 0 || wraps).then(|| (at + side - 1) % side), (at + 1 < side || wraps).then(|| (at + 1) % side));
+    let (back, on) =
+        ((at > 0 || wraps).then(|| (at + side - 1) % side), (at + 1 < side || wraps).then(|| (at + 1) % side));
     back.into_iter().chain(on)
 }
 

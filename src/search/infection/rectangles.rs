@@ -49,7 +49,8 @@ type Table = Vec<Vec<Vec<UBig>>>;
 /// The filling seeds of the grid cut down to at most 1, 2, 3, ... rows and columns.
 pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
     let (longest, widest) = sides(grid)?;
-    let (mut table, mut resumed) = job.restore(restore).map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
+    let (mut table, mut resumed) =
+        job.restore(restore).map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
     table.resize(widest, Vec::new());
     for width in 1..=widest {
         for height in width + table[width - 1].len()..=longest {
@@ -66,7 +67,9 @@ pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
             table[width - 1].push(others.map(|(size, others)| binomial(height * width, size) - others).collect());
         }
     }
-    Ok((1..=longest).map(|side| filling(&table, side, side.min(widest)).get(size).cloned().unwrap_or_default()).collect())
+    Ok((1..=longest)
+        .map(|side| filling(&table, side, side.min(widest)).get(size).cloned().unwrap_or_default())
+        .collect())
 }
 
 fn filling(table: &Table, rows: usize, cols: usize) -> &[UBig] {
@@ -96,7 +99,8 @@ fn scan<C: Count, const N: usize>(
             shards.iter().try_for_each(|shard| scan.visit(cell, shard, &job.budget))
         } else {
             let name = format!("rectangles in {height} by {width}, row {}", cell / width + 1);
-            job.local(&name, shards.len() as u64, |shard, budget| scan.visit(cell, &shards[shard as usize], budget)).map(drop)
+            job.local(&name, shards.len() as u64, |shard, budget| scan.visit(cell, &shards[shard as usize], budget))
+                .map(drop)
         };
         let bytes = || scan.waiting.iter().map(|shard| lock(shard).bytes()).sum();
         if outcome.as_ref().map_or_else(|halt| job.save_on(halt), |()| job.save_due(0) && job.save_due(bytes())) {
@@ -136,7 +140,8 @@ impl<C: Count, const N: usize> Scan<C, N> {
         let weight = |rows, cols| {
             let seeds = filling(table, rows, cols);
             let least = seeds.iter().position(|count| !count.is_zero())?;
-            let narrow = |count: &UBig| C::try_from(count.clone()).ok().expect("a part has no more seeds than the whole");
+            let narrow =
+                |count: &UBig| C::try_from(count.clone()).ok().expect("a part has no more seeds than the whole");
             Some((rows, Weight { least, seeds: seeds[least..].iter().map(narrow).collect() }))
         };
         let of_width = |cols| {

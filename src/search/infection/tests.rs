@@ -85,7 +85,10 @@ fn rectangles_equal_enumeration() {
             let expected = count(&grid, size, FillingMethod::Enumerate);
             assert_eq!(count(&grid, size, FillingMethod::Rectangles), expected, "{rows} by {cols}, {size} cells");
             if cols < 7 {
-                assert_eq!(Rectangles::new(size).count(rows as usize, cols as usize, &meter).map(Value::from), Ok(expected));
+                assert_eq!(
+                    Rectangles::new(size).count(rows as usize, cols as usize, &meter).map(Value::from),
+                    Ok(expected)
+                );
             }
         }
     }

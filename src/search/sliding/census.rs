@@ -1,0 +1,169 @@
+//! How many boards each block holds, and how far the search has come. The bits themselves are kept elsewhere.
+//!
+//! Step d adds to the blocks of colour d mod 2 the boards one move from those of the other colour. So it never
+//! writes what it reads, its segments are independent, and the state between any two of them can be saved.
+
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use multiversion::multiversion;
+
+use super::kernel::{Reorder, absorb};
+use super::layout::Layout;
+use super::{read_list, write_list};
+
+/// Marks the count of a block that grew in the last step of its colour. Only such a block has anything new to give.
+const GREW: u32 = 1 << 31;
+
+pub struct Census {
+    pub layout: Layout,
+    /// The sizes of the finished layers, so their number is the step under way.
+    pub layers: Vec<u64>,
+    counts: Vec<AtomicU32>,
+    /// The last step that each segment has had.
+    steps: Vec<AtomicU32>,
+}
+
+impl Census {
+    /// The census of the start alone.
+    pub fn new(layout: Layout) -> Self {
+        let zeros = |length| (0..length).map(|_| AtomicU32::new(0)).collect::<Vec<_>>();
+        let (counts, steps) = (zeros(layout.extent.blocks()), zeros(2 * layout.extent.segments));
+        counts[layout.start].store(GREW | 1, Relaxed);
+        Self { layout, layers: vec![1], counts, steps }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        4 * self.counts.len() as u64
+    }
+
+    pub fn step(&self) -> u32 {
+        self.layers.len() as u32
+    }
+
+    /// The segments that the step under way writes.
+    pub fn segments(&self) -> Range<usize> {
+        let (colour, segments) = (self.layers.len() % 2, self.layout.extent.segments);
+        colour * segments..(colour + 1) * segments
+    }
+
+    pub fn is_done(&self, segment: usize) -> bool {
+        self.steps[segment].load(Relaxed) == self.step()
+    }
+
+    pub fn blocks(&self, segment: usize) -> Range<usize> {
+        let blocks = self.layout.extent.segment_blocks();
+        segment * blocks..(segment + 1) * blocks
+    }
+
+    #[inline]
+    fn count(&self, block: usize) -> u32 {
+        self.counts[block].load(Relaxed) & !GREW
+    }
+
+    #[inline]
+    fn grew(&self, block: usize) -> bool {
+        self.counts[block].load(Relaxed) & GREW != 0
+    }
+
+    /// Whether a block is neither empty nor full. Only such a block has words that mean anything.
+    #[inline]
+    pub fn is_partial(&self, block: usize) -> bool {
+        (1..self.layout.extent.full()).contains(&self.count(block))
+    }
+
+    /// The runs of partial blocks in a segment, as ranges of its words.
+    pub fn partial_runs(&self, segment: usize) -> Vec<Range<usize>> {
+        let (words, mut runs) = (self.layout.extent.block_words, Vec::<Range<usize>>::new());
+        for (at, _) in self.blocks(segment).enumerate().filter(|&(_, block)| self.is_partial(block)) {
+            match runs.last_mut() {
+                Some(run) if run.end == at * words => run.end += words,
+                _ => runs.push(at * words..(at + 1) * words),
+            }
+        }
+        runs
+    }
+
+    /// The blocks that [`Census::advance`] will read for a segment, ascending; `None` if none of its blocks can grow.
+    pub fn sources(&self, segment: usize) -> Option<Vec<usize>> {
+        let (full, mut read, mut grows) = (self.layout.extent.full(), Vec::new(), false);
+        self.layout.for_each_block(
+            segment,
+            |source| self.grew(source),
+            |block, sources| {
+                if self.count(block) < full && !sources.is_empty() {
+                    grows = true;
+                    if sources.iter().all(|&(source, _)| self.count(source) < full) {
+                        read.extend(sources.iter().map(|&(source, _)| source));
+                    }
+                }
+            },
+        );
+        read.sort_unstable();
+        read.dedup();
+        grows.then_some(read)
+    }
+
+    /// Gives the step to a segment that cannot grow.
+    pub fn pass_over(&self, segment: usize) {
+        self.blocks(segment).for_each(|block| self.counts[block].store(self.count(block), Relaxed));
+        self.steps[segment].store(self.step(), Relaxed);
+    }
+
+    /// Gives the step to a segment, whose partial blocks are in their places in `words`.
+    pub fn advance<'a>(&self, segment: usize, words: &mut [u64], source: impl Fn(usize) -> &'a [u64]) {
+        advance(self, segment, words, source);
+        self.steps[segment].store(self.step(), Relaxed);
+    }
+
+    /// Ends the step once every segment has had it, and says whether it found any board.
+    pub fn finish_step(&mut self) -> bool {
+        let blocks = self.segments().flat_map(|segment| self.blocks(segment));
+        let population: u64 = blocks.map(|block| u64::from(self.count(block))).sum();
+        let layer = population - self.layers.iter().rev().skip(1).step_by(2).sum::<u64>();
+        self.layers.extend((layer > 0).then_some(layer));
+        layer > 0
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_list(out, &self.layers)?;
+        let mut numbers = self.counts.iter().chain(&self.steps);
+        numbers.try_for_each(|number| out.write_all(&number.load(Relaxed).to_ne_bytes()))
+    }
+
+    pub fn read(&mut self, input: &mut dyn Read) -> io::Result<()> {
+        self.layers = read_list(input)?;
+        let mut bytes = [0; 4];
+        let mut numbers = self.counts.iter().chain(&self.steps);
+        numbers.try_for_each(|number| {
+            input.read_exact(&mut bytes).map(|()| number.store(u32::from_ne_bytes(bytes), Relaxed))
+        })
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+popcnt"))]
+fn advance<'a, F: Fn(usize) -> &'a [u64]>(census: &Census, segment: usize, words: &mut [u64], source: F) {
+    let (extent, first) = (&census.layout.extent, census.blocks(segment).start);
+    census.layout.for_each_block(
+        segment,
+        |source| census.grew(source),
+        |block, sources| {
+            let before = census.count(block);
+            let after = if before == extent.full() || sources.is_empty() {
+                before
+            } else if sources.iter().any(|&(source, _)| census.count(source) == extent.full()) {
+                extent.full()
+            } else {
+                let words = &mut words[(block - first) * extent.block_words..][..extent.block_words];
+                if before == 0 {
+                    words.fill(0);
+                }
+                let mut inputs: [(&[u64], _); 4] = [(&[], &Reorder::None); 4];
+                inputs.iter_mut().zip(sources).for_each(|(input, &(block, reorder))| *input = (source(block), reorder));
+                absorb(words, &inputs[..sources.len()])
+            };
+            census.counts[block].store(if after > before { GREW | after } else { after }, Relaxed);
+        },
+    );
+}

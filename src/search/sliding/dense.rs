@@ -1,0 +1,186 @@
+//! Breadth-first search with one bit for each board, in memory or on disk.
+
+use std::io::{self, Read};
+use std::sync::Mutex;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use memmap2::MmapMut;
+
+use super::census::Census;
+use super::disk::Disk;
+use super::format;
+use super::layout::{Extent, Layout};
+use crate::budget::Halt;
+use crate::job::Job;
+
+/// Where the bits are to be kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Memory,
+    /// With room for so many bytes.
+    Disk(u64),
+}
+
+/// The memory that a search needs apart from its bits.
+pub fn overhead(extent: &Extent) -> u64 {
+    8 * extent.blocks() as u64
+}
+
+enum Store {
+    Memory(MmapMut),
+    Disk(Disk),
+}
+
+pub struct Dense {
+    census: Census,
+    store: Store,
+}
+
+impl Dense {
+    /// Takes the room first, so that a search which cannot have it is refused at once. There are no bits yet.
+    fn open(extent: &Extent, layout: impl FnOnce() -> Layout, place: Place, job: &Job) -> Result<Self, Halt> {
+        let store = match place {
+            Place::Disk(bytes) => Store::Disk(Disk::open(extent, bytes, job)?),
+            Place::Memory => {
+                let needed = extent.bytes() + overhead(extent);
+                job.budget.reserve(needed)?;
+                let refused = |_| Halt::Memory { needed, limit: job.budget.memory_limit().min(needed - 1) };
+                let bits = MmapMut::map_anon(extent.bytes() as usize).map_err(refused)?;
+                // Large pages are only for speed.
+                #[cfg(target_os = "linux")]
+                let _ = bits.advise(memmap2::Advice::HugePage);
+                Store::Memory(bits)
+            }
+        };
+        Ok(Self { census: Census::new(layout()), store })
+    }
+
+    pub fn start(extent: &Extent, layout: impl FnOnce() -> Layout, place: Place, job: &Job) -> Result<Self, Halt> {
+        let mut search = Self::open(extent, layout, place, job)?;
+        let first_board = |block: &mut [u64]| {
+            block.fill(0);
+            block[0] = 1;
+            Ok(())
+        };
+        search.load(first_board).expect("nothing is read")?;
+        Ok(search)
+    }
+
+    /// Carries on from saved state. Bits that were saved from memory may go to either place.
+    pub fn resume(
+        extent: &Extent,
+        layout: impl FnOnce() -> Layout,
+        place: Place,
+        (format, input): (u32, &mut dyn Read),
+        job: &Job,
+    ) -> io::Result<Result<Self, Halt>> {
+        let mut search = match Self::open(extent, layout, place, job) {
+            Ok(search) => search,
+            Err(halt) => return Ok(Err(halt)),
+        };
+        search.census.read(input)?;
+        let loaded = match &mut search.store {
+            Store::Disk(disk) if format == format::BLOCKS_IN_FILES => disk.adopt(&search.census, input, job)?,
+            _ => search.load(|words| input.read_exact(cast_slice_mut(words)))?,
+        };
+        Ok(loaded.map(|()| search))
+    }
+
+    /// Has `fill` give the words of each run of partial blocks, in order.
+    fn load(&mut self, mut fill: impl FnMut(&mut [u64]) -> io::Result<()>) -> io::Result<Result<(), Halt>> {
+        let census = &self.census;
+        let mut fill = |segment, words: &mut [u64]| {
+            census.partial_runs(segment).into_iter().try_for_each(|run| fill(&mut words[run]))
+        };
+        match &mut self.store {
+            Store::Memory(bits) => {
+                let mut segments = cast_slice_mut(bits).chunks_mut(census.layout.extent.segment_words()).enumerate();
+                segments.try_for_each(|(segment, words)| fill(segment, words)).map(Ok)
+            }
+            Store::Disk(disk) => disk.load(census, fill),
+        }
+    }
+
+    /// The sizes of the layers up to `depth`.
+    pub fn run(mut self, depth: u64, job: &Job) -> Result<Vec<u64>, Halt> {
+        while u64::from(self.census.step()) <= depth {
+            if let Err(halt) = self.sweep(job) {
+                if job.save_on(&halt) {
+                    self.save(job)?;
+                }
+                return Err(halt);
+            }
+            if self.census.segments().all(|segment| self.census.is_done(segment)) && !self.census.finish_step() {
+                break;
+            }
+            if u64::from(self.census.step()) <= depth && self.save_due(job) {
+                self.save(job)?;
+            }
+        }
+        Ok(self.census.layers)
+    }
+
+    /// Gives the step to the segments that have not had it. A search on disk breaks off when it should be saved.
+    fn sweep(&mut self, job: &Job) -> Result<(), Halt> {
+        let (census, extent) = (&self.census, &self.census.layout.extent);
+        let (name, first, chunks) =
+            (format!("layer {}", census.step()), census.segments().start, extent.segments as u64);
+        let due = |chunk: u64| Some(first + chunk as usize).filter(|&segment| !census.is_done(segment));
+        match &mut self.store {
+            Store::Memory(bits) => {
+                let (even, odd) = cast_slice_mut::<_, u64>(bits).split_at_mut(extent.segments * extent.segment_words());
+                let (written, read, skipped) =
+                    if first == 0 { (even, &*odd, extent.blocks() / 2) } else { (odd, &*even, 0) };
+                let source = |block: usize| &read[(block - skipped) * extent.block_words..][..extent.block_words];
+                let written: Vec<_> = written.chunks_mut(extent.segment_words()).map(Mutex::new).collect();
+                let advance = |chunk, _: &_| {
+                    if let Some(segment) = due(chunk) {
+                        census.advance(
+                            segment,
+                            &mut written[segment - first].lock().expect("no holder panics"),
+                            source,
+                        );
+                    }
+                    Ok(())
+                };
+                job.local(&name, chunks, advance).map(drop)
+            }
+            Store::Disk(disk) => {
+                let advance = |chunk, _: &_| {
+                    let Some(segment) = due(chunk) else { return Ok(false) };
+                    disk.advance(census, segment).map(|()| disk.save_due(census, job))
+                };
+                job.local_until(&name, chunks, advance, |&save_due| save_due).whole().map(drop)
+            }
+        }
+    }
+
+    fn save_due(&self, job: &Job) -> bool {
+        let (census, extent) = (&self.census, &self.census.layout.extent);
+        let partial = || (0..extent.blocks()).filter(|&block| census.is_partial(block)).count();
+        match &self.store {
+            Store::Memory(_) => {
+                job.save_due(0) && job.save_due(census.bytes() + (8 * extent.block_words * partial()) as u64)
+            }
+            Store::Disk(disk) => disk.save_due(census, job),
+        }
+    }
+
+    fn save(&self, job: &Job) -> Result<(), Halt> {
+        match &self.store {
+            Store::Disk(disk) => disk.save(&self.census, job),
+            Store::Memory(bits) => job.save(format::BLOCKS_INLINE, |out| {
+                self.census.write(out)?;
+                for (segment, words) in
+                    cast_slice::<_, u64>(bits).chunks(self.census.layout.extent.segment_words()).enumerate()
+                {
+                    self.census
+                        .partial_runs(segment)
+                        .into_iter()
+                        .try_for_each(|run| out.write_all(cast_slice(&words[run])))?;
+                }
+                Ok(())
+            }),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Chooses how to count layers: by frontiers while they are thin, and otherwise with a bit for every board.
+
+use std::io::{self, Read};
+use std::time::Duration;
+
+use super::dense::{Dense, Place, overhead};
+use super::frontier::{Keep, Layer, Packing};
+use super::layout::{Extent, Layout, classes};
+use super::{around, disk, format, is_line, read_list, write_list};
+use crate::budget::Halt;
+use crate::job::{Forecast, Job};
+use crate::lang::question::Method;
+use crate::value::Board;
+
+/// Frontiers give way to bits once they have met one part in this many of all boards.
+const THIN: u64 = 32;
+
+/// Measured seconds of one core: for a word of a frontier, and for a bit and a step in memory and on disk.
+const FRONTIER_RATE: f64 = 12e-9;
+const MEMORY_RATE: f64 = 1e-11;
+const DISK_RATE: f64 = 6e-11;
+/// A search with more bytes than this is forecast as running from disk.
+const LARGE_MEMORY: u64 = 64 << 30;
+
+/// Whether the search may lean on parity. It must not matter here which search the memory allows.
+pub fn may_use_parity(start: &Board, method: Method) -> bool {
+    method == Method::Any && Bits::new(start, method).is_some()
+}
+
+pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> Result<Vec<u64>, Halt> {
+    let (bits, packing) = (Bits::new(start, method), Packing::new(start));
+    if depth.is_none() && start.tiles.len() > 16 && !is_line(start) {
+        return Err(Halt::TooLarge("all the layers of a board are searched only up to 16 cells; give a depth".into()));
+    }
+    let last = depth.unwrap_or(u64::MAX);
+    let saved = job.restore(|format, input| match (format, &bits) {
+        (format::FRONTIER, _) => Ok(Saved::Frontier(Frontier::read(input, &packing, job)?)),
+        (format::BLOCKS_INLINE | format::BLOCKS_IN_FILES, Some(bits)) => {
+            let place = if format == format::BLOCKS_INLINE { bits.place(last, job) } else { bits.on_disk(last) };
+            Ok(Saved::Dense(Dense::resume(&bits.extent, || bits.layout(), place, (format, input), job)?.map(Box::new)))
+        }
+        _ => Err(format::unknown(format)),
+    });
+    let frontier = match saved {
+        Some(Saved::Dense(search)) => return search?.run(last, job),
+        Some(Saved::Frontier(frontier)) => frontier,
+        None => Ok(Frontier { sizes: vec![1], layer: packing.first_layer(start) }),
+    };
+    let most = bits.as_ref().map_or(u64::MAX, |bits| if depth.is_some() { bits.boards() / THIN } else { 0 });
+    let shortage = match frontier.and_then(|frontier| frontier.run(&packing, last, most, job)) {
+        Ok(Some(sizes)) => return Ok(sizes),
+        Ok(None) => None,
+        Err(halt @ Halt::Memory { .. }) if bits.is_some() => Some(halt),
+        Err(halt) => return Err(halt),
+    };
+    let bits = bits.expect("frontiers give way only to bits");
+    match (Dense::start(&bits.extent, || bits.layout(), bits.place(last, job), job), shortage) {
+        // More memory for the frontiers is the smaller thing to ask for.
+        (Err(Halt::Disk { .. }), Some(shortage)) => Err(shortage),
+        (search, _) => search?.run(last, job),
+    }
+}
+
+enum Saved {
+    Frontier(Result<Frontier, Halt>),
+    Dense(Result<Box<Dense>, Halt>),
+}
+
+/// The sizes of the layers so far, and the last of them.
+struct Frontier {
+    sizes: Vec<u64>,
+    layer: Layer,
+}
+
+impl Frontier {
+    fn read(input: &mut dyn Read, packing: &Packing, job: &Job) -> io::Result<Result<Self, Halt>> {
+        let sizes: Vec<u64> = read_list(input)?;
+        let boards = *sizes.last().ok_or_else(|| io::Error::other("it has no layer"))?;
+        if let Err(halt) = job.budget.reserve(packing.bytes(boards)) {
+            return Ok(Err(halt));
+        }
+        Ok(Ok(Self { sizes, layer: Layer::read(input, boards)? }))
+    }
+
+    /// The sizes up to `depth`, unless `most` boards are met first.
+    fn run(mut self, packing: &Packing, depth: u64, most: u64, job: &Job) -> Result<Option<Vec<u64>>, Halt> {
+        while self.sizes.len() as u64 <= depth {
+            if self.sizes.iter().sum::<u64>() > most {
+                return Ok(None);
+            }
+            // The last layer is the largest, and need not be stored.
+            let keep = if self.sizes.len() as u64 == depth { Keep::Count } else { Keep::All };
+            let bytes = packing.bytes(self.layer.boards);
+            let next = packing.next_layer(&self.layer, keep, &format!("layer {}", self.sizes.len()), job);
+            match next {
+                Ok(Layer { boards: 0, .. }) => break,
+                Ok(next) => {
+                    self.sizes.push(next.boards);
+                    self.layer = next;
+                    if self.sizes.len() as u64 <= depth && job.save_due(2 * bytes) {
+                        self.save(job)?;
+                    }
+                }
+                Err(halt) => {
+                    if job.save_on(&halt) && self.layer.boards > 1 << 16 {
+                        self.save(job)?;
+                    }
+                    return Err(halt);
+                }
+            }
+            if let [.., before, last] = self.sizes[..]
+                && last > 1 << 16
+                && (self.sizes.len() as u64) < depth
+            {
+                // Layers grow by a factor that falls slowly.
+                job.budget.reserve(packing.bytes((0.95 * last as f64 * last as f64 / before as f64) as u64))?;
+            }
+        }
+        Ok(Some(self.sizes))
+    }
+
+    fn save(&self, job: &Job) -> Result<(), Halt> {
+        job.save(format::FRONTIER, |out| write_list(out, &self.sizes).and_then(|()| self.layer.write(out)))
+    }
+}
+
+/// A board that can be searched with one bit for each of its arrangements.
+struct Bits<'a> {
+    start: &'a Board,
+    method: Method,
+    classes: Vec<usize>,
+    extent: Extent,
+}
+
+impl<'a> Bits<'a> {
+    fn new(start: &'a Board, method: Method) -> Option<Self> {
+        let classes = classes(start.tiles.len()).filter(|_| !is_line(start))?;
+        Some(Self { start, method, extent: Extent::new(&classes, method), classes })
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::new(self.start, &self.classes, self.method)
+    }
+
+    fn boards(&self) -> u64 {
+        (3..=self.start.tiles.len() as u64).product()
+    }
+
+    fn place(&self, depth: u64, job: &Job) -> Place {
+        let fits =
+            self.extent.bytes() + overhead(&self.extent) + job.budget.memory_limit() / 24 <= job.budget.memory_left();
+        if fits { Place::Memory } else { self.on_disk(depth) }
+    }
+
+    fn on_disk(&self, depth: u64) -> Place {
+        Place::Disk(self.room(depth))
+    }
+
+    /// No more blocks are met than there are walks.
+    fn room(&self, depth: u64) -> u64 {
+        let blocks: f64 = walks(self.start, depth).sum();
+        disk::room(self.extent.bytes().min((blocks * 8.0 * self.extent.block_words as f64) as u64))
+    }
+}
+
+/// For each length up to `depth` or 200, the number of walks that never undo the move just made.
+fn walks(start: &Board, depth: u64) -> impl Iterator<Item = f64> {
+    // The walks that end at each cell and may go on in each direction.
+    let mut open = vec![[0.0; 4]; start.tiles.len()];
+    open[start.blank()] = [1.0; 4];
+    let longer = (0..depth.min(200)).map(move |_| {
+        let (mut next, mut total) = (vec![[0.0; 4]; open.len()], 0.0);
+        for (cell, walks) in open.iter().enumerate() {
+            for (direction, to) in around(start.rows, start.cols, cell).into_iter().enumerate() {
+                let Some(to) = to else { continue };
+                total += walks[direction];
+                (0..4).filter(|&on| on != 3 - direction).for_each(|on| next[to][on] += walks[direction]);
+            }
+        }
+        open = next;
+        total
+    });
+    [1.0].into_iter().chain(longer)
+}
+
+pub fn forecast(start: &Board, depth: Option<u64>, method: Method) -> Forecast {
+    let last = depth.unwrap_or(u64::MAX);
+    // The share of walks that are the one shortest way to their board, fitted to the first 30 layers of 4 by 4.
+    let boards_among = |(walks, length): (f64, u32)| walks * (-0.0028 * f64::from(length * length.min(40))).exp();
+    let sizes: Vec<f64> = walks(start, last).zip(0..).map(boards_among).collect();
+    let (met, words) = (sizes.iter().sum::<f64>(), Packing::new(start).words as f64);
+    let stored = 8.0 * words * sizes.iter().rev().skip(1).take(2).sum::<f64>();
+    let frontiers_serve =
+        |bits: &Bits| depth.is_some() && met < (bits.boards() / THIN) as f64 && stored < LARGE_MEMORY as f64;
+    let Some(bits) = Bits::new(start, method).filter(|bits| !frontiers_serve(bits)) else {
+        let time = Duration::try_from_secs_f64(met * words * FRONTIER_RATE).ok();
+        return Forecast {
+            engine: "sliding, frontiers".into(),
+            cases: Some(met.round()),
+            memory: stored as u64,
+            disk: 0,
+            time,
+        };
+    };
+    // The known diameters are close to this.
+    let diameter = (start.tiles.len() * (start.rows + start.cols)) as f64 * 0.75;
+    let work = 7.5 * bits.extent.bytes() as f64 * diameter.min(last as f64);
+    let (engine, memory, disk, rate) = if bits.extent.bytes() < LARGE_MEMORY {
+        ("sliding, word-parallel", bits.extent.bytes(), 0, MEMORY_RATE)
+    } else {
+        ("sliding, word-parallel from disk (projected)", disk::worker_bytes(&bits.extent), bits.room(last), DISK_RATE)
+    };
+    Forecast {
+        engine: engine.into(),
+        cases: Some(if depth.is_some() { met.min(bits.boards() as f64).round() } else { bits.boards() as f64 }),
+        memory: memory + overhead(&bits.extent),
+        disk,
+        time: Duration::try_from_secs_f64(work * rate).ok(),
+    }
+}

@@ -1,0 +1,220 @@
+//! Where each board has its bit.
+//!
+//! The tiles are split into classes. A board is then the blank's cell, the *pattern* of classes that its tiles show
+//! in reading order, and the order of the tiles within each class. A *block* holds the boards of one blank and one
+//! pattern: the first class, of five tiles, has its orders along the bits of a word, and the others along the words.
+//! A slide takes a whole block to one other, and changes at most one class's order, the same way for all its boards.
+//!
+//! A word's 60 bits give the places of three of the five tiles. The order of the other two follows from the parity
+//! invariant. Without that lemma each block has two *sheets*, for the even and the odd orders of the five.
+//!
+//! Blocks lie by the colour of the blank's cell, then by *segment* (a range of patterns), blank, pattern and sheet.
+
+use super::kernel::{BITS, Reorder};
+use super::{apart, around};
+use crate::lang::question::Method;
+use crate::value::Board;
+
+/// The sizes of the classes, for each number of cells that this layout serves. Small blocks fill sooner and so are
+/// skipped more often, but each costs a little to visit.
+pub fn classes(cells: usize) -> Option<Vec<usize>> {
+    match cells {
+        6..=12 => Some(vec![5, cells - 6]),
+        14..=16 => Some(vec![5, (cells - 5) / 2, (cells - 6) / 2]),
+        _ => None,
+    }
+}
+
+pub fn factorial(n: usize) -> usize {
+    (1..=n).product()
+}
+
+/// A move of the blank, as seen from the board that it leads to.
+#[derive(Clone, Copy)]
+struct Edge {
+    /// Where the blank was, among the cells of its colour.
+    slot: usize,
+    /// The tile's place in reading order now, and before.
+    now: usize,
+    before: usize,
+}
+
+/// The sizes of a layout, which are known without building it.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub block_words: usize,
+    /// Patterns times sheets.
+    columns: usize,
+    /// The columns in one segment: a power of two.
+    pub span: usize,
+    /// The cells of the commoner colour.
+    slots: usize,
+    /// For each colour.
+    pub segments: usize,
+}
+
+impl Extent {
+    pub fn new(classes: &[usize], method: Method) -> Self {
+        let tiles: usize = classes.iter().sum();
+        let (block_words, slots) = (classes[1..].iter().copied().map(factorial).product::<usize>(), tiles / 2 + 1);
+        let columns = (factorial(tiles) / 120 / block_words) << u8::from(method == Method::Exhaustive);
+        // A segment is a chunk of work and a file, so it should be a small part of the whole and take some megabytes.
+        let column_bytes = 8 * block_words * slots;
+        let bytes = (columns * column_bytes / 32).clamp(1 << 18, 1 << 23);
+        let span = 1 << (bytes / column_bytes).max(32).min(columns.next_power_of_two()).min(1024).ilog2();
+        Self { block_words, columns, span, slots, segments: columns.div_ceil(span) }
+    }
+
+    pub fn segment_blocks(&self) -> usize {
+        self.slots * self.span
+    }
+
+    pub fn segment_words(&self) -> usize {
+        self.segment_blocks() * self.block_words
+    }
+
+    pub fn blocks(&self) -> usize {
+        2 * self.segments * self.segment_blocks()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        8 * self.blocks() as u64 * self.block_words as u64
+    }
+
+    /// The boards in a full block.
+    pub fn full(&self) -> u32 {
+        (BITS * self.block_words) as u32
+    }
+}
+
+pub struct Layout {
+    pub extent: Extent,
+    tiles: usize,
+    /// 1 if there are two sheets, and otherwise 0.
+    sheet_bit: usize,
+    /// Ascending, with two bits for a tile and the first tile highest.
+    patterns: Vec<u32>,
+    /// A pattern's rank is the sum of an entry for its high bits and one for its `low_bits`.
+    ranks: [Vec<u32>; 2],
+    low_bits: usize,
+    /// For each colour, the edges into each of its cells. The start has colour 0.
+    edges: [Vec<Vec<Edge>>; 2],
+    /// By class, then by a tile's place within its class now and before.
+    reorders: Vec<Vec<Vec<Reorder>>>,
+    /// The block whose first bit is the start.
+    pub start: usize,
+}
+
+impl Layout {
+    /// Names the tiles by their places on `start`, so that only its shape and its blank matter. There may be up to
+    /// four classes, and the first has five tiles.
+    pub fn new(start: &Board, classes: &[usize], method: Method) -> Self {
+        // With short rows, a tile that moves passes few others.
+        let (rows, cols, blank) = (start.rows.max(start.cols), start.rows.min(start.cols), start.blank());
+        let blank = if cols == start.cols { blank } else { blank % start.cols * cols + blank / start.cols };
+        let (extent, tiles) = (Extent::new(classes, method), rows * cols - 1);
+        let colour = |cell| apart(cols, cell, blank) % 2;
+        let slot = |cell| (0..cell).filter(|&other| colour(other) == colour(cell)).count();
+        let edges_into = |cell: usize| {
+            let edge = |was| Edge {
+                slot: slot(was),
+                now: was - usize::from(was > cell),
+                before: cell - usize::from(cell > was),
+            };
+            around(rows, cols, cell).into_iter().flatten().map(edge).collect()
+        };
+        let edges = [0, 1].map(|wanted| (0..=tiles).filter(|&cell| colour(cell) == wanted).map(edges_into).collect());
+
+        let mut patterns = Vec::new();
+        list_patterns(0, &mut classes.to_vec(), &mut patterns);
+        let low_bits = tiles / 2 * 2;
+        let (mut high, mut low) = (vec![u32::MAX; 1 << (2 * tiles - low_bits)], vec![0; 1 << low_bits]);
+        for (&pattern, rank) in patterns.iter().zip(0..) {
+            let first = &mut high[pattern as usize >> low_bits];
+            *first = rank.min(*first);
+            low[pattern as usize % (1 << low_bits)] = rank - *first;
+        }
+
+        let reorders_of = |class: usize| {
+            let (size, run) = (classes[class], classes.iter().take(class).skip(1).copied().map(factorial).product());
+            let reorder = |now: usize, before: usize| match (now.abs_diff(before), class) {
+                (passed, _) if passed == 0 || passed >= cols => Reorder::None,
+                (_, 0) => Reorder::bits(now, before),
+                _ => Reorder::runs(size, run, now, before),
+            };
+            (0..size).map(|now| (0..size).map(|before| reorder(now, before)).collect()).collect()
+        };
+        Self {
+            extent,
+            tiles,
+            sheet_bit: usize::from(method == Method::Exhaustive),
+            patterns,
+            ranks: [high, low],
+            low_bits,
+            edges,
+            reorders: (0..classes.len()).map(reorders_of).collect(),
+            start: slot(blank) * extent.span,
+        }
+    }
+
+    /// Visits each block of a segment, with the blocks one move away that are `wanted` and how to reorder them.
+    /// Segments are numbered through both colours. Blocks of one pattern come together, as they share sources.
+    #[inline]
+    pub fn for_each_block<'a>(
+        &'a self,
+        segment: usize,
+        wanted: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(usize, &[(usize, &'a Reorder)]),
+    ) {
+        let Extent { span, segments, columns, slots, .. } = self.extent;
+        let (colour, first, span_bits) = (segment / segments, segment % segments * span, span.ilog2());
+        let source = |slot: usize, column: usize| {
+            ((((1 - colour) * segments + (column >> span_bits)) * slots + slot) << span_bits) + (column & (span - 1))
+        };
+        let mut sources = [(0, &Reorder::None); 4];
+        for column in first..columns.min(first + span) {
+            for (slot, edges) in self.edges[colour].iter().enumerate() {
+                let mut found = 0;
+                for edge in edges {
+                    let (from, reorder) = self.undo(column, edge);
+                    sources[found] = (source(edge.slot, from), reorder);
+                    found += usize::from(wanted(sources[found].0));
+                }
+                visit((segment * slots + slot) * span + column - first, &sources[..found]);
+            }
+        }
+    }
+
+    /// The column that an edge came from.
+    #[inline]
+    fn undo(&self, column: usize, edge: &Edge) -> (usize, &Reorder) {
+        if edge.now == edge.before {
+            return (column, &Reorder::None);
+        }
+        let pattern = self.patterns[column >> self.sheet_bit];
+        let [now, before] = [edge.now, edge.before].map(|place| 2 * (self.tiles - 1 - place));
+        let class = pattern >> now & 3;
+        let others = (pattern >> now >> 2 << now) | (pattern & ((1 << now) - 1));
+        let earlier = ((others >> before << 2 | class) << before) | (others & ((1 << before) - 1));
+        let differing = others ^ (class * 0x5555_5555);
+        let peers = !(differing | differing >> 1) & 0x5555_5555 & ((1 << (2 * self.tiles - 2)) - 1);
+        let [now, before] = [now, before].map(|shift| (peers >> shift).count_ones() as usize);
+        let rank = self.ranks[0][earlier as usize >> self.low_bits]
+            + self.ranks[1][earlier as usize & ((1 << self.low_bits) - 1)];
+        let sheet = (column ^ if class == 0 { now ^ before } else { 0 }) & self.sheet_bit;
+        ((rank as usize) << self.sheet_bit | sheet, &self.reorders[class as usize][now][before])
+    }
+}
+
+fn list_patterns(prefix: u32, left: &mut [usize], patterns: &mut Vec<u32>) {
+    if left.iter().all(|&tiles| tiles == 0) {
+        patterns.push(prefix);
+    }
+    for class in 0..left.len() {
+        if left[class] > 0 {
+            left[class] -= 1;
+            list_patterns(prefix << 2 | class as u32, left, patterns);
+            left[class] += 1;
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The layers of `reachable`, as listings of states.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use super::frontier::{Keep, Layer, Packing};
+use crate::budget::{Halt, Meter};
+use crate::job::Job;
+use crate::rules::listing::{Listing, Visitor};
+use crate::value::{Board, State};
+
+pub struct Frontiers {
+    start: Board,
+    packing: Arc<Packing>,
+    /// The layer that was listed last.
+    layer: Option<Layer>,
+}
+
+impl Frontiers {
+    /// `None` if the cells cannot be numbered in 16 bits.
+    pub fn new(start: &Board) -> Option<Self> {
+        (start.tiles.len() < u16::MAX.into()).then(|| Self {
+            start: start.clone(),
+            packing: Arc::new(Packing::new(start)),
+            layer: None,
+        })
+    }
+
+    /// The next layer, ascending by tiles; empty after the last. A halt changes nothing.
+    pub fn next(&mut self, job: &Job) -> Result<Arc<dyn Listing>, Halt> {
+        let packing = &self.packing;
+        let layer = match &self.layer {
+            None => packing.first_layer(&self.start),
+            Some(last) => packing.next_layer(last, Keep::All, "boards", job)?,
+        };
+        if layer.boards > 1 << 12 {
+            job.budget.reserve(packing.bytes(layer.boards) + 8 * layer.boards)?;
+        }
+        let boards = packing.boards(&layer);
+        let mut order: Vec<usize> = (0..layer.boards as usize).collect();
+        sort(&mut order, &|at| &boards[at * packing.words..][..packing.words], job)?;
+        self.layer = Some(layer);
+        let (shape, state) = (self.start.clone(), State::from_board(&self.start));
+        Ok(Arc::new(Sorted { packing: Arc::clone(packing), boards, order, shape, state }))
+    }
+}
+
+/// Sorts in pieces, so that the budget is polled.
+fn sort<'a>(order: &mut [usize], key: &impl Fn(usize) -> &'a [u64], job: &Job) -> Result<(), Halt> {
+    job.budget.poll()?;
+    if order.len() < 1 << 18 {
+        order.sort_unstable_by_key(|&at| key(at));
+        return Ok(());
+    }
+    let (below, _, above) = order.select_nth_unstable_by_key(order.len() / 2, |&at| key(at));
+    sort(below, key, job).and_then(|()| sort(above, key, job))
+}
+
+struct Sorted {
+    packing: Arc<Packing>,
+    boards: Vec<u64>,
+    order: Vec<usize>,
+    shape: Board,
+    state: State,
+}
+
+impl Listing for Sorted {
+    fn positions(&self) -> u64 {
+        self.order.len() as u64
+    }
+
+    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
+        let (mut board, words) = (self.shape.clone(), self.packing.words);
+        for position in positions.start..positions.end.min(self.positions()) {
+            meter.tick(8 + board.tiles.len() as u64 / 4)?;
+            board.tiles.clear();
+            board.tiles.extend(self.packing.tiles(&self.boards[self.order[position as usize] * words..][..words]));
+            if visit(self.state.with_board(&board).into()).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}

@@ -1,0 +1,122 @@
+//! Answers questions about sliding puzzles: layers and shortest walks by search, the reachable set by proof.
+
+mod census;
+mod dense;
+mod disk;
+mod frontier;
+mod kernel;
+mod layers;
+mod layout;
+mod listing;
+mod proofs;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+pub use listing::Frontiers;
+
+use crate::budget::Halt;
+use crate::certificate::evidence::{Finding, Piece};
+use crate::certificate::sliding::{Evidence, Recount, Witness};
+use crate::job::{Forecast, Job};
+use crate::lang::question::SlidingQuestion;
+use crate::value::{Board, Value};
+
+pub fn answer(question: &SlidingQuestion, job: &Job) -> Result<Finding<Evidence>, Halt> {
+    use SlidingQuestion::{Connected, Distance, Layers, Path, Reachable};
+    let (answer, evidence) = match question {
+        Layers { start, depth, method } => {
+            let sizes = job.undivided(|job| layers::search(start, *depth, *method, job))?;
+            let record = Piece::Recount(Recount::Layers { boards: sizes.iter().sum() });
+            let lemma = layers::may_use_parity(start, *method).then(|| proofs::invariant(start));
+            (Value::list(sizes), [record].into_iter().chain(lemma).collect())
+        }
+        Reachable { start } => (proofs::order(start).into(), proofs::both_sides(start)),
+        Connected { from, to } | Distance { from, to } | Path { from, to } if !proofs::connected(from, to) => {
+            let answer = match question {
+                Connected { .. } => false.into(),
+                Distance { .. } => Value::Infinity,
+                _ => Value::List([].into()),
+            };
+            (answer, vec![proofs::invariant(from)])
+        }
+        Connected { from, .. } => (true.into(), proofs::both_sides(from)),
+        Distance { from, to } | Path { from, to } => {
+            let (boards, moves) = job.undivided(|job| walk::first_shortest(from, to, job))?;
+            let answer = match question {
+                Distance { .. } => moves.len().into(),
+                _ => Value::list(boards.into_iter().map(|board| Value::list(board.tiles))),
+            };
+            let search = Piece::Recount(Recount::TaxicabSearch { moves: moves.len() });
+            (answer, vec![Piece::Witness(Witness::Moves { moves }), search])
+        }
+    };
+    Ok(Finding { answer, evidence })
+}
+
+pub fn forecast(question: &SlidingQuestion) -> Forecast {
+    match question {
+        SlidingQuestion::Layers { start, depth, method } => layers::forecast(start, *depth, *method),
+        SlidingQuestion::Distance { from, to } | SlidingQuestion::Path { from, to } if proofs::connected(from, to) => {
+            Forecast { engine: "sliding, frontiers within a taxicab bound".into(), ..Forecast::default() }
+        }
+        _ => Forecast {
+            engine: "sliding, by invariant and 3-cycles".into(),
+            time: Some(Duration::from_millis(1)),
+            ..Forecast::default()
+        },
+    }
+}
+
+/// The directions of the blank, in the order of the cells that they lead to. The opposite of `d` is `3 - d`.
+const LETTERS: [char; 4] = ['U', 'L', 'R', 'D'];
+
+/// The cell in each direction.
+fn around(rows: usize, cols: usize, cell: usize) -> [Option<usize>; 4] {
+    let (row, col) = (cell / cols, cell % cols);
+    [
+        cell.checked_sub(cols),
+        (col > 0).then(|| cell - 1),
+        (col + 1 < cols).then_some(cell + 1),
+        (row + 1 < rows).then_some(cell + cols),
+    ]
+}
+
+/// The rows and columns between two cells.
+fn apart(cols: usize, a: usize, b: usize) -> usize {
+    (a / cols).abs_diff(b / cols) + (a % cols).abs_diff(b % cols)
+}
+
+fn is_line(board: &Board) -> bool {
+    board.rows == 1 || board.cols == 1
+}
+
+/// The formats of saved state. A change to a layout or to what is written needs a new number.
+mod format {
+    pub const FRONTIER: u32 = 1;
+    pub const BLOCKS_INLINE: u32 = 2;
+    pub const BLOCKS_IN_FILES: u32 = 3;
+    pub const BOUND: u32 = 4;
+
+    pub fn unknown(format: u32) -> std::io::Error {
+        std::io::Error::other(format!("its format, {format}, is unknown"))
+    }
+}
+
+/// Writes a list of numbers after its length. Saved state is in the machine's own byte order.
+fn write_list<T: bytemuck::Pod>(out: &mut dyn Write, list: &[T]) -> io::Result<()> {
+    out.write_all(&(list.len() as u64).to_ne_bytes())?;
+    out.write_all(bytemuck::cast_slice(list))
+}
+
+fn read_list<T: bytemuck::Pod>(input: &mut dyn Read) -> io::Result<Vec<T>> {
+    let mut length = [0; 8];
+    input.read_exact(&mut length)?;
+    let length = u32::try_from(u64::from_ne_bytes(length)).map_err(|_| io::Error::other("a list is too long"))?;
+    let mut list = vec![T::zeroed(); length as usize];
+    input.read_exact(bytemuck::cast_slice_mut(&mut list))?;
+    Ok(list)
+}

@@ -1,0 +1,258 @@
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use super::dense::{Dense, Place};
+use super::layout::{Extent, Layout, classes};
+use super::*;
+use crate::budget::Budget;
+use crate::job::{Crew, Driver, Settings};
+use crate::lang::question::Method;
+use crate::rules::sliding as plain;
+
+/// OEIS A089484, as computed by Richard Korf and Peter Schultze and again by Oleg Tarakanov.
+const FIFTEEN: [u64; 21] = [
+    1, 2, 4, 10, 24, 54, 107, 212, 446, 946, 1948, 3938, 7808, 15544, 30821, 60842, 119000, 231844, 447342, 859744,
+    1637383,
+];
+
+const ON_DISK: Place = Place::Disk(1 << 20);
+
+fn unsaved<T>(work: impl FnOnce(&Job) -> T) -> T {
+    Job::unsaved(2, &Budget::unlimited(), work)
+}
+
+fn shuffled(rows: usize, cols: usize, random: &mut fastrand::Rng) -> Board {
+    let mut board = Board::solved(rows, cols);
+    random.shuffle(&mut board.tiles);
+    board
+}
+
+fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
+    let (mut layers, meter) = (vec![HashSet::new(), HashSet::from([start.clone()])], Budget::unlimited().meter());
+    while let [.., before, last] = &layers[..]
+        && !last.is_empty()
+        && layers.len() - 2 < depth
+    {
+        layers.push(plain::next_layer(last, before, |_| true, &meter).unwrap());
+    }
+    layers.retain(|layer| !layer.is_empty());
+    layers
+}
+
+fn plain_sizes(start: &Board, depth: usize) -> Vec<u64> {
+    plain_layers(start, depth).iter().map(|layer| layer.len() as u64).collect()
+}
+
+fn by_bits(
+    start: &Board,
+    classes: &[usize],
+    method: Method,
+    place: Place,
+    depth: u64,
+    job: &Job,
+) -> Result<Vec<u64>, Halt> {
+    Dense::start(&Extent::new(classes, method), || Layout::new(start, classes, method), place, job)?.run(depth, job)
+}
+
+#[test]
+fn bits_agree_with_the_rules_for_any_cut_start_and_place() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let cuts: [(usize, usize, &[&[usize]]); 6] = [
+        (2, 3, &[&[5, 0]]),
+        (3, 2, &[&[5, 0]]),
+        (2, 4, &[&[5, 2], &[5, 1, 1]]),
+        (3, 3, &[&[5, 3], &[5, 2, 1], &[5, 1, 2], &[5, 1, 1, 1]]),
+        (5, 2, &[&[5, 4], &[5, 2, 2]]),
+        (3, 4, &[&[5, 3, 3], &[5, 2, 4], &[5, 6]]),
+    ];
+    for (rows, cols, cuts) in cuts {
+        let (start, depth) = (shuffled(rows, cols, &mut random), if rows * cols < 10 { 99 } else { 16 });
+        let expected = plain_sizes(&start, depth);
+        for (cut, method) in cuts.iter().flat_map(|cut| [(cut, Method::Any), (cut, Method::Exhaustive)]) {
+            for place in [Place::Memory, ON_DISK] {
+                let sizes = unsaved(|job| by_bits(&start, cut, method, place, depth as u64, job));
+                assert_eq!(sizes.as_ref(), Ok(&expected), "{start:?} {cut:?} {method:?} {place:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn three_classes_give_the_whole_of_three_by_four() {
+    let start = Board::solved(3, 4);
+    let sizes = unsaved(|job| layers::search(&start, None, Method::Any, job)).unwrap();
+    // OEIS A090167.
+    assert_eq!(
+        (sizes.len(), sizes.iter().sum::<u64>(), &sizes[..8]),
+        (54, 239_500_800, &[1, 2, 4, 9, 20, 37, 63, 122][..])
+    );
+    assert_eq!(sizes.iter().max(), Some(&21_841_159));
+    assert_eq!(unsaved(|job| by_bits(&start, &[5, 3, 3], Method::Exhaustive, Place::Memory, 99, job)), Ok(sizes));
+}
+
+#[test]
+fn the_fifteen_puzzle_starts_on_disk_as_published() {
+    let sizes = unsaved(|job| by_bits(&Board::solved(4, 4), &classes(16).unwrap(), Method::Any, ON_DISK, 9, job));
+    assert_eq!(sizes.unwrap(), FIFTEEN[..10]);
+}
+
+#[test]
+fn frontiers_give_the_published_layers() {
+    assert_eq!(unsaved(|job| layers::search(&Board::solved(4, 4), Some(20), Method::Any, job)).unwrap(), FIFTEEN);
+}
+
+#[test]
+fn frontiers_agree_with_the_rules() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let shapes = [
+        (1, 1, 3),
+        (1, 2, 3),
+        (7, 1, 9),
+        (2, 2, 9),
+        (2, 3, 40),
+        (3, 3, 14),
+        (4, 4, 10),
+        (2, 9, 13),
+        (5, 5, 8),
+        (6, 6, 8),
+        (9, 7, 7),
+        (32, 32, 5),
+    ];
+    for (rows, cols, depth) in shapes {
+        let start = shuffled(rows, cols, &mut random);
+        let sizes = unsaved(|job| layers::search(&start, Some(depth as u64), Method::Exhaustive, job));
+        assert_eq!(sizes, Ok(plain_sizes(&start, depth)), "{start:?}");
+        let (mut frontiers, stopped) = (Frontiers::new(&start).unwrap(), Budget::unlimited().within(Duration::ZERO));
+        for layer in plain_layers(&start, depth) {
+            assert!(Job::unsaved(1, &stopped, |job| frontiers.next(job)).is_err());
+            let (listing, mut listed) = (unsaved(|job| frontiers.next(job)).unwrap(), Vec::new());
+            let _ = listing.walk(0..u64::MAX, &Budget::unlimited().meter(), &mut |state| {
+                let Value::State(state) = state else { panic!("{state} is no state") };
+                listed.extend(state.as_board());
+                ControlFlow::Continue(())
+            });
+            assert_eq!(listed, Vec::from_iter(BTreeSet::from_iter(layer)));
+        }
+        assert_eq!(unsaved(|job| frontiers.next(job)).unwrap().positions() == 0, rows * cols < 9);
+    }
+}
+
+#[test]
+fn invariants_agree_with_whole_searches() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (rows, cols) in [(1, 1), (1, 4), (3, 1), (2, 2), (2, 3), (3, 2), (2, 4), (4, 2)] {
+        let start = shuffled(rows, cols, &mut random);
+        let reachable: HashSet<Board> = plain_layers(&start, 99).into_iter().flatten().collect();
+        assert_eq!(proofs::order(&start), reachable.len().into());
+        let parities: BTreeSet<_> = reachable.iter().map(|board| (board.blank(), plain::parity(board))).collect();
+        assert_eq!(plain::parities(&start), Vec::from_iter(parities));
+        for other in (0..100).map(|_| shuffled(rows, cols, &mut random)) {
+            assert_eq!(proofs::connected(&start, &other), reachable.contains(&other));
+        }
+    }
+}
+
+#[test]
+fn walks_are_the_first_of_the_shortest() {
+    let (mut random, meter) = (fastrand::Rng::with_seed(4), Budget::unlimited().meter());
+    for (rows, cols, depth) in [(1, 5, 9), (2, 2, 9), (2, 3, 30), (4, 2, 40), (4, 4, 12), (6, 5, 9)] {
+        let to = shuffled(rows, cols, &mut random);
+        let layers = plain_layers(&to, depth);
+        for (distance, layer) in layers.iter().enumerate() {
+            for from in [layer.iter().min(), layer.iter().max()].into_iter().flatten() {
+                let mut expected = vec![from.clone()];
+                for nearer in layers[..distance].iter().rev() {
+                    expected.extend(
+                        plain::slides(expected.last().unwrap()).into_iter().find(|board| nearer.contains(board)),
+                    );
+                }
+                assert_eq!(unsaved(|job| walk::first_shortest(from, &to, job)).unwrap().0, expected);
+                assert_eq!(plain::first_walk(from, &to, distance, &meter), Ok(Some(expected)));
+            }
+        }
+    }
+}
+
+fn saved_in<T: serde::Serialize + serde::de::DeserializeOwned>(
+    folder: &Path,
+    (run, budget): (u64, &Budget),
+    search: impl FnOnce(&Job) -> Result<T, Halt>,
+) -> Result<T, Halt> {
+    let (threads, interval) = (Some(1 + run as usize % 3), Duration::from_secs(60));
+    let settings = Settings { threads, folder: Some(folder.into()), interval, ..Settings::default() };
+    Driver::new(settings).solve("layers", Crew::Engines, budget, search)
+}
+
+fn briefly(run: u64) -> Budget {
+    Budget::unlimited().within(Duration::from_millis(10 + 10 * run))
+}
+
+#[test]
+fn interrupted_searches_resume() {
+    for (start, depth) in [(Board::solved(2, 6), None), (Board::solved(4, 4), Some(21))] {
+        let (folder, search) =
+            (tempfile::tempdir().unwrap(), |job: &Job| layers::search(&start, depth, Method::Any, job));
+        let attempt = |run| Some((run, saved_in(folder.path(), (run, &briefly(run)), search).ok()?));
+        let (runs, sizes) = (0..).find_map(attempt).unwrap();
+        assert!(runs > 0);
+        assert_eq!(Ok(sizes), unsaved(search));
+    }
+}
+
+fn block_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let files = entries(folder).flat_map(|inner| entries(&inner));
+    files.filter(|file| file.extension().is_some_and(|suffix| suffix == "blocks")).collect()
+}
+
+#[test]
+fn a_search_on_disk_resumes_whatever_became_of_its_files() {
+    let (start, cut) = (Board::solved(3, 4), classes(12).unwrap());
+    let search = |job: &Job| layers::search(&start, None, Method::Any, job);
+    let expected = unsaved(search);
+    let harms: [fn(&Path); 4] = [
+        |_| {},
+        // A run that is killed leaves files newer than its checkpoint, perhaps unfinished.
+        |file| fs::write(file.with_file_name("0.52.blocks"), "torn").unwrap(),
+        |file| fs::write(file, vec![0xff; fs::read(file).unwrap().len()]).unwrap(),
+        |file| fs::remove_file(file).unwrap(),
+    ];
+    for harm in harms {
+        let folder = tempfile::tempdir().unwrap();
+        let begin = |job: &Job| by_bits(&start, &cut, Method::Any, ON_DISK, 99, job);
+        assert_eq!(saved_in(folder.path(), (0, &briefly(3)), begin), Err(Halt::Time));
+        harm(&block_files(folder.path())[0]);
+        assert_eq!(saved_in(folder.path(), (1, &Budget::unlimited()), search), expected);
+        assert!(block_files(folder.path()).is_empty());
+    }
+}
+
+#[test]
+fn bits_saved_from_memory_resume_on_disk() {
+    let (start, cut, folder) = (Board::solved(3, 4), classes(12).unwrap(), tempfile::tempdir().unwrap());
+    let search = |job: &Job| layers::search(&start, None, Method::Any, job);
+    assert_eq!(saved_in(folder.path(), (0, &briefly(1)), search), Err(Halt::Time));
+    let resume = |job: &Job| {
+        let (extent, layout) = (Extent::new(&cut, Method::Any), || Layout::new(&start, &cut, Method::Any));
+        job.restore(|format, input| Dense::resume(&extent, layout, ON_DISK, (format, input), job))
+            .unwrap()?
+            .run(99, job)
+    };
+    assert_eq!(saved_in(folder.path(), (1, &Budget::unlimited()), resume), unsaved(search));
+}
+
+#[test]
+fn searches_that_cannot_fit_are_refused_at_once() {
+    let refusal = |rows, cols, method| {
+        let budget = Budget::unlimited().with_memory(16 << 30).within(Duration::from_secs(5));
+        Job::unsaved(1, &budget, |job| layers::search(&Board::solved(rows, cols), None, method, job)).unwrap_err()
+    };
+    assert!(matches!(refusal(5, 5, Method::Any), Halt::TooLarge(_)));
+    let needed = layers::forecast(&Board::solved(4, 4), None, Method::Any).disk;
+    assert_eq!(needed / 100_000_000_000, 14);
+    if fs4::available_space(std::env::temp_dir()).unwrap() < needed / 2 {
+        assert!(matches!(refusal(4, 4, Method::Any), Halt::Disk { needed: bytes, .. } if bytes == needed));
+    }
+}
