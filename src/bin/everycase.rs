@@ -1,1 +1,5 @@
-fn main() {}
+//! The verifier.
+
+fn main() -> std::process::ExitCode {
+    everycase::cli::main()
+}

@@ -59,6 +59,12 @@ impl Audit {
         self.gaps.lock().expect("no holder panics").clone()
     }
 
+    /// The steps for one recount: what the certificate has left, but some however much earlier ones took.
+    pub fn allowance(&self) -> Budget {
+        const FLOOR: u64 = 10_000_000;
+        if self.recount.steps_left() < FLOOR { self.recount.with_steps(FLOOR) } else { self.recount.clone() }
+    }
+
     /// Redoes chunks `0..chunks` in a fresh random order until all are done or the steps run out, and notes any gap.
     /// Chunks should be small enough that one fits an allowance of a few million steps.
     pub fn sample(
@@ -67,14 +73,9 @@ impl Audit {
         chunks: usize,
         mut redo: impl FnMut(usize, &Budget) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        /// Every piece gets at least this many steps, however much earlier ones took.
-        const FLOOR: u64 = 20_000_000;
-        let budget =
-            if self.recount.steps_left() < FLOOR { self.recount.with_steps(FLOOR) } else { self.recount.clone() };
-        let mut order: Vec<usize> = (0..chunks).collect();
-        fastrand::shuffle(&mut order);
-        for (done, &chunk) in order.iter().enumerate() {
-            match redo(chunk, &budget) {
+        let budget = self.allowance();
+        for (done, chunk) in shuffled(chunks as u64).enumerate() {
+            match redo(chunk as usize, &budget) {
                 Err(Fault::Halted(_)) => {
                     self.note_gap(what, done as f64 / chunks as f64);
                     break;
@@ -84,4 +85,12 @@ impl Audit {
         }
         Ok(())
     }
+}
+
+/// All of `0..count`, from a fresh random start by a fresh random stride.
+pub fn shuffled(count: u64) -> impl Iterator<Item = u64> {
+    let draw = || u128::from(fastrand::u64(1..=count.max(1)));
+    let coprime = |stride: &u128| dashu_base::Gcd::gcd(*stride, u128::from(count)) == 1;
+    let (start, stride) = (draw(), std::iter::repeat_with(draw).find(coprime).unwrap_or(1));
+    (0..count).map(move |i| ((start + u128::from(i) * stride) % u128::from(count)) as u64)
 }

@@ -33,13 +33,6 @@ pub enum Share {
     },
 }
 
-/// Cases may wait for an engine's answer, so each has threads of its own and neither can starve the other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Crew {
-    Cases,
-    Engines,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// All cores by default.
@@ -61,12 +54,16 @@ pub(super) struct Record {
     pub rounds: BTreeMap<String, BTreeMap<u64, serde_json::Value>>,
     #[serde(skip)]
     pub unsaved: bool,
+    #[serde(skip)]
+    from_disk: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct Journal {
     pub records: HashMap<String, Record>,
     next_save: Instant,
+    /// The questions met since [`Driver::take_questions`] was last called.
+    recent: HashSet<String>,
 }
 
 #[derive(Debug)]
@@ -74,10 +71,8 @@ pub struct Driver {
     pub(super) settings: Settings,
     pub(super) store: Option<Store>,
     pub progress: Progress,
-    pools: [OnceLock<Result<ThreadPool, Halt>>; 2],
+    pool: OnceLock<Result<ThreadPool, Halt>>,
     journal: Mutex<Journal>,
-    /// The questions whose files from before this run have been dropped, under `fresh`.
-    renewed: Mutex<HashSet<String>>,
 }
 
 impl Driver {
@@ -85,9 +80,12 @@ impl Driver {
         Self {
             store: settings.folder.clone().map(|folder| Store { folder }),
             progress: Progress::new(settings.display),
-            pools: Default::default(),
-            journal: Mutex::new(Journal { records: HashMap::new(), next_save: Instant::now() + settings.interval }),
-            renewed: Mutex::default(),
+            pool: OnceLock::new(),
+            journal: Mutex::new(Journal {
+                records: HashMap::new(),
+                recent: HashSet::new(),
+                next_save: Instant::now() + settings.interval,
+            }),
             settings,
         }
     }
@@ -100,12 +98,12 @@ impl Driver {
         self.settings.share
     }
 
-    pub(super) fn pool(&self, crew: Crew) -> Result<&ThreadPool, Halt> {
+    pub(super) fn pool(&self) -> Result<&ThreadPool, Halt> {
         let build = || {
             let builder = ThreadPoolBuilder::new().num_threads(self.threads()).stack_size(crate::lang::STACK_BYTES);
             builder.build().map_err(|error| Halt::TooLarge(format!("cannot start {} threads: {error}", self.threads())))
         };
-        self.pools[crew as usize].get_or_init(build).as_ref().map_err(Halt::clone)
+        self.pool.get_or_init(build).as_ref().map_err(Halt::clone)
     }
 
     pub(super) fn journal(&self) -> MutexGuard<'_, Journal> {
@@ -116,26 +114,22 @@ impl Driver {
     pub fn solve<T: Serialize + DeserializeOwned>(
         &self,
         question: &str,
-        crew: Crew,
         budget: &Budget,
         search: impl FnOnce(&Job) -> Result<T, Halt>,
     ) -> Result<T, Halt> {
+        self.journal().recent.insert(question.into());
         if let Some(answer) = self.load(question).and_then(|answer| serde_json::from_value(answer).ok()) {
             return Ok(answer);
         }
         let started = Instant::now();
-        let job = Job::new(self, question, crew, budget);
+        let job = Job::new(self, question, budget);
         let answer = search(&job)?;
-        if self.store.is_some() {
-            let mut journal = self.journal();
-            let resumed = journal.records.get(question).is_some_and(|record| !record.rounds.is_empty());
-            if started.elapsed() > Duration::from_millis(10) || (resumed && job.has_resumed()) {
-                let record =
-                    Record { answer: serde_json::to_value(&answer).ok(), rounds: BTreeMap::new(), unsaved: true };
-                journal.records.insert(question.into(), record);
-            } else {
-                journal.records.remove(question);
-            }
+        // A quick answer is not worth a file, unless saved work went into it.
+        if started.elapsed() > Duration::from_millis(10) || job.has_resumed() || job.has_state() {
+            let record = Record { answer: serde_json::to_value(&answer).ok(), unsaved: true, ..Record::default() };
+            self.journal().records.insert(question.into(), record);
+        } else {
+            self.journal().records.insert(question.into(), Record::default());
         }
         if job.has_state() {
             // The answer must be durable before the state that led to it goes.
@@ -148,16 +142,31 @@ impl Driver {
         Ok(answer)
     }
 
+    /// A job for work that is neither saved nor shared out.
+    pub fn passing(&self, budget: &Budget) -> Job<'_> {
+        Job::new(self, "", budget)
+    }
+
+    /// Whether an earlier run had answered one of these.
+    pub fn has_reused(&self, questions: &HashSet<String>) -> bool {
+        let journal = self.journal();
+        questions.iter().any(|question| {
+            journal.records.get(question).is_some_and(|record| record.answer.is_some() && record.from_disk)
+        })
+    }
+
+    pub fn take_questions(&self) -> HashSet<String> {
+        std::mem::take(&mut self.journal().recent)
+    }
+
     /// Brings a question's saved record into the journal, and returns its answer if it has one.
     pub(super) fn load(&self, question: &str) -> Option<serde_json::Value> {
-        let store = self.store.as_ref()?;
         if let Some(record) = self.journal().records.get(question) {
             return record.answer.clone();
         }
+        let store = self.store.as_ref()?;
         if self.settings.fresh && self.share() == Share::Whole {
-            if self.renewed.lock().expect("no holder panics").insert(stem(question)) {
-                self.remove(|file, _| file == stem(question));
-            }
+            self.remove(|file, _| file == stem(question));
         }
         let shard = |index, of| format!("shard-{index}-of-{of}");
         let parts: Vec<String> = match self.share() {
@@ -174,6 +183,7 @@ impl Driver {
             };
             let Some(saved) = store.read(question, &part, read, |damage| self.progress.say(&damage)) else { continue };
             record.unsaved = matches!(self.share(), Share::Merge { .. });
+            record.from_disk = true;
             record.answer = record.answer.or(saved.answer);
             for (round, chunks) in saved.rounds {
                 record.rounds.entry(round).or_default().extend(chunks);

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::driver::{Crew, Driver, SAVING_RATIO, Share};
+use super::driver::{Driver, SAVING_RATIO, Share};
 use super::store::{io_halt, stem};
 use crate::budget::{Budget, Halt};
 
@@ -42,7 +42,6 @@ pub struct Workspace {
 pub struct Job<'a> {
     driver: &'a Driver,
     question: &'a str,
-    crew: Crew,
     pub budget: Budget,
     /// When the state was last saved, and how long that took.
     last_save: Mutex<(Instant, Duration)>,
@@ -51,23 +50,15 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(driver: &'a Driver, question: &'a str, crew: Crew, budget: &Budget) -> Self {
+    pub(super) fn new(driver: &'a Driver, question: &'a str, budget: &Budget) -> Self {
         let last_save = Mutex::new((Instant::now(), Duration::ZERO));
-        Self {
-            driver,
-            question,
-            crew,
-            budget: budget.clone(),
-            last_save,
-            resumed: false.into(),
-            has_state: false.into(),
-        }
+        Self { driver, question, budget: budget.clone(), last_save, resumed: false.into(), has_state: false.into() }
     }
 
     /// Runs `work` as a job that saves nothing.
     pub fn unsaved<T>(threads: usize, budget: &Budget, work: impl FnOnce(&Job) -> T) -> T {
         let driver = Driver::new(super::Settings { threads: Some(threads), ..Default::default() });
-        work(&Job::new(&driver, "", Crew::Engines, budget))
+        work(&Job::new(&driver, "", budget))
     }
 
     pub fn threads(&self) -> usize {
@@ -218,10 +209,11 @@ impl<'a> Job<'a> {
             }
         };
         let helpers = self.threads().min(todo.len());
-        if helpers <= 1 {
+        // Within a chunk the threads are busy already, and one that waited for them might wait for itself.
+        if helpers <= 1 || rayon::current_thread_index().is_some() {
             worker();
         } else {
-            match self.driver.pool(self.crew) {
+            match self.driver.pool() {
                 Ok(pool) => pool.scope(|scope| (0..helpers).for_each(|_| scope.spawn(|_| worker()))),
                 Err(halt) => return Some(halt),
             }

@@ -1,1 +1,3 @@
 //! Arguments that the prover and the checker both apply.
+
+pub mod recurrence;

@@ -3,6 +3,9 @@
 pub mod coins;
 pub mod infection;
 pub mod listing;
+pub mod numbers;
 pub mod patterns;
 pub mod rectangles;
+pub mod sequences;
+pub mod shapes;
 pub mod sliding;

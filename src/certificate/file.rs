@@ -1,0 +1,155 @@
+//! A certificate as a whole.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::cases::{Bound, ClaimEvidence, ClaimWitness, LoopEvidence, LoopQuestion, SystemEvidence, SystemQuestion};
+use super::evidence::{Coverage, Finding, Piece};
+use super::{coins, infection, perms, sliding};
+use crate::lang::question::{CoinsQuestion, InfectionQuestion, PermsQuestion, SlidingQuestion};
+use crate::value::Value;
+
+/// The version of the format that this release writes.
+pub const FORMAT: u64 = 1;
+
+/// What a finished run found out about a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    Proved,
+    Holds,
+    Refuted,
+    Vacuous,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(["proved", "holds", "refuted", "vacuous"][*self as usize])
+    }
+}
+
+/// Who answered the big questions. The plain rules leave no evidence, as the checker has them too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Search {
+    #[default]
+    Engines,
+    Plain,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Certificate {
+    pub format: u64,
+    pub tool: String,
+    pub id: String,
+    /// A claims file with this one statement and all that it uses.
+    pub source: String,
+    /// The b-file terms read, as pairs of an index and a term.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub data: BTreeMap<String, Vec<(Value, Value)>>,
+    pub verdict: Decision,
+    pub upto: Option<Value>,
+    pub cases: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Vec<Vec<String>>>,
+    /// Probable primes that were taken to be prime.
+    pub assumes: Vec<Value>,
+    pub search: Search,
+    pub evidence: Vec<ClaimEvidence>,
+    pub answers: Vec<Exhibit>,
+}
+
+/// A question that the evaluator asked, with its answer and evidence.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "family", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Exhibit {
+    Coins { question: CoinsQuestion, finding: Finding<coins::Evidence> },
+    Perms { question: PermsQuestion, finding: Finding<perms::Evidence> },
+    Infection { question: InfectionQuestion, finding: Finding<infection::Evidence> },
+    Sliding { question: SlidingQuestion, finding: Finding<sliding::Evidence> },
+    System { question: SystemQuestion, finding: Finding<SystemEvidence> },
+    Loop { question: LoopQuestion, finding: Finding<LoopEvidence> },
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("its maps have string keys")
+}
+
+impl Exhibit {
+    /// The question's JSON, which no question of another family shares, and the answer.
+    pub fn heading(&self) -> (String, &Value) {
+        match self {
+            Self::Coins { question, finding } => (json(question), &finding.answer),
+            Self::Perms { question, finding } => (json(question), &finding.answer),
+            Self::Infection { question, finding } => (json(question), &finding.answer),
+            Self::Sliding { question, finding } => (json(question), &finding.answer),
+            Self::System { question, finding } => (json(question), &finding.answer),
+            Self::Loop { question, finding } => (json(question), &finding.answer),
+        }
+    }
+
+    pub fn coverage(&self) -> Option<Coverage> {
+        match self {
+            Self::Coins { question, finding } => coins::coverage(question, finding),
+            Self::Perms { question, finding } => perms::coverage(question, finding),
+            Self::Infection { question, finding } => infection::coverage(question, finding),
+            Self::Sliding { question, finding } => sliding::coverage(question, finding),
+            Self::System { finding, .. } => finding.evidence.iter().find_map(|piece| {
+                let Piece::Recount(super::cases::SystemRecount::Layers { sizes }) = piece else { return None };
+                Some(Coverage {
+                    count: sizes.iter().map(|&size| u128::from(size)).sum::<u128>().into(),
+                    noun: "states",
+                })
+            }),
+            Self::Loop { .. } => None,
+        }
+    }
+}
+
+impl Certificate {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        let (text, malformed) = (text.trim_start_matches('\u{feff}'), |error| format!("malformed: {error}"));
+        match serde_json::from_str::<Version>(text).map_err(malformed)?.format {
+            FORMAT => serde_json::from_str(text).map_err(malformed),
+            other => Err(format!("unknown format version {other}: this release reads version {FORMAT}")),
+        }
+    }
+
+    /// JSON with a line for each field, row and answer, so that two certificates can be compared line by line.
+    pub fn to_text(&self) -> String {
+        let field = |(name, value): (String, serde_json::Value)| match value.as_array() {
+            Some(items) if items.iter().any(|item| !item.is_string()) => {
+                format!("  \"{name}\": [\n    {}\n  ]", items.iter().map(json).collect::<Vec<_>>().join(",\n    "))
+            }
+            _ => format!("  \"{name}\": {value}"),
+        };
+        let fields: serde_json::Map<_, _> = serde_json::from_str(&json(self)).expect("it was just written");
+        format!("{{\n{}\n}}\n", fields.into_iter().map(field).collect::<Vec<_>>().join(",\n"))
+    }
+
+    pub fn counterexample(&self) -> Option<&[Bound]> {
+        self.evidence.iter().find_map(|piece| {
+            if let Piece::Witness(ClaimWitness::Counterexample { bindings }) = piece {
+                Some(&bindings[..])
+            } else {
+                None
+            }
+        })
+    }
+
+    /// What the engines went through, added up by kind.
+    pub fn coverage(&self) -> Vec<Coverage> {
+        let mut totals = BTreeMap::new();
+        for Coverage { count, noun } in self.answers.iter().filter_map(Exhibit::coverage) {
+            *totals.entry(noun).or_insert(dashu_int::IBig::ZERO) += count.as_integer().unwrap_or_default();
+        }
+        totals.into_iter().map(|(noun, count)| Coverage { count: count.into(), noun }).collect()
+    }
+}

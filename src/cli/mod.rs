@@ -1,0 +1,74 @@
+//! The command line: one file for each command.
+
+mod eval;
+mod load;
+mod merge;
+mod options;
+mod push;
+mod verify;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::lang::source::Diagnostic;
+
+/// Try every case of a combinatorial claim, and answer with a counterexample or a certificate
+#[derive(Parser)]
+#[command(name = "everycase", version)]
+enum Command {
+    Verify(verify::Arguments),
+    Eval(eval::Arguments),
+    Check(crate::check::command::Arguments),
+    Merge(merge::Arguments),
+}
+
+/// How a command ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Expected,
+    Undecided,
+    Unexpected,
+    Bad,
+    /// It outranks the rest, which the last round reports.
+    AnotherRound,
+}
+
+type Ending = Result<Exit, Diagnostic>;
+
+impl From<std::io::Error> for Diagnostic {
+    fn from(error: std::io::Error) -> Self {
+        Self::unplaced(format!("cannot write the output: {error}"))
+    }
+}
+
+impl From<crate::budget::Halt> for Diagnostic {
+    fn from(halt: crate::budget::Halt) -> Self {
+        Self::unplaced(halt.to_string())
+    }
+}
+
+/// Progress and remarks. A closed stderr must not end the work.
+fn remark(text: impl std::fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// The program `everycase`.
+pub fn main() -> ExitCode {
+    sigpipe::reset();
+    let command = Command::parse();
+    let ending = crate::lang::on_large_stack(|| match &command {
+        Command::Verify(arguments) => arguments.run(),
+        Command::Eval(arguments) => arguments.run(),
+        Command::Check(arguments) => Ok([Exit::Expected, Exit::Unexpected, Exit::Bad][usize::from(arguments.run())]),
+        Command::Merge(arguments) => arguments.run(),
+    });
+    ExitCode::from(match ending.inspect_err(|error| remark(error)).unwrap_or(Exit::Bad) {
+        Exit::Expected => 0,
+        Exit::Unexpected => 1,
+        Exit::Bad => 2,
+        Exit::Undecided => 3,
+        Exit::AnotherRound => 4,
+    })
+}

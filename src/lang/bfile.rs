@@ -1,0 +1,35 @@
+//! OEIS b-files: lines of an index and a term.
+
+use std::collections::BTreeMap;
+
+use dashu_int::IBig;
+
+use super::source::{Diagnostic, File, Span};
+
+pub type Terms = BTreeMap<IBig, IBig>;
+/// The b-files of a program, by the path written in it.
+pub type Sequences = BTreeMap<String, Terms>;
+
+pub fn parse(name: &str, text: &str) -> Result<Terms, Diagnostic> {
+    let (file, mut terms, mut at) = (File::new(name, text), Terms::new(), 0);
+    for line in file.text.split_inclusive('\n') {
+        let span = Span { file: file.clone(), bytes: at..at + line.trim_end().len() };
+        at += line.len();
+        let integer = |word: &str| {
+            let digits = word.strip_prefix(['-', '−']).unwrap_or(word);
+            let magnitude = digits.parse::<IBig>().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()));
+            let magnitude = magnitude.ok_or_else(|| span.error(format!("`{word:.40}` is not an integer")))?;
+            Ok::<_, Diagnostic>(if digits.len() < word.len() { -magnitude } else { magnitude })
+        };
+        match line.split('#').next().unwrap_or(line).split_whitespace().collect::<Vec<_>>()[..] {
+            [] => {}
+            [index, term] => {
+                if terms.insert(integer(index)?, integer(term)?).is_some() {
+                    return Err(span.error(format!("term {index} is given twice")));
+                }
+            }
+            _ => return Err(span.error("a line of a b-file is an index and a term, separated by a space")),
+        }
+    }
+    Ok(terms)
+}

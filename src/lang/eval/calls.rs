@@ -1,0 +1,136 @@
+//! Calls of the user's definitions.
+//!
+//! Recursion is memoised, which also lets it go deeper than the stack: a call that would overflow is handed to the
+//! outermost recursive call, which makes it first and then starts again.
+
+use std::sync::Arc;
+
+use super::memo::{Remembered, weight};
+use super::{Cause, Evaluator, Failure, Nesting, Res};
+use crate::lang::tree::{Calling, Expr, Function};
+use crate::value::Value;
+
+/// The summed heights of the recursive calls on one stack.
+pub const STACK_HEIGHT: usize = 24_000;
+/// Stacks' worth of calls that may be waiting: about a million calls of a short definition.
+const MAX_WAITING: usize = 400;
+
+impl Evaluator<'_> {
+    pub(super) fn call(&mut self, index: usize, arguments: &[Expr]) -> Res {
+        let frame = self.stack.len();
+        let outcome = arguments.iter().try_for_each(|argument| self.lazy(argument).map(|value| self.stack.push(value)));
+        let outcome = outcome.and_then(|()| self.call_at(index, frame));
+        self.stack.truncate(frame);
+        outcome
+    }
+
+    pub fn apply(&mut self, index: usize, arguments: &[Value]) -> Res {
+        let frame = self.stack.len();
+        self.stack.extend_from_slice(arguments);
+        let outcome = self.call_at(index, frame);
+        self.stack.truncate(frame);
+        outcome
+    }
+
+    /// The arguments are on the stack from `frame` on.
+    fn call_at(&mut self, index: usize, frame: usize) -> Res {
+        let function = &self.context.program.functions[index];
+        match (function.calling, self.nesting) {
+            // Where loops leave evidence, it must not depend on what happens to be remembered.
+            (Calling::Direct, _) | (Calling::Remembered, Nesting::Open { .. }) => self.enter(function, frame),
+            (Calling::Recursive, _) if !self.recursing => {
+                self.recursing = true;
+                let outcome = self.outermost_call(index, self.stack[frame..].to_vec());
+                self.recursing = false;
+                outcome
+            }
+            _ => self.remembered(index, frame),
+        }
+    }
+
+    fn outermost_call(&mut self, index: usize, arguments: Vec<Value>) -> Res {
+        let mut waiting = vec![(index, arguments)];
+        loop {
+            let (index, arguments) = &waiting[waiting.len() - 1];
+            match self.apply(*index, arguments) {
+                Ok(value) if waiting.len() == 1 => return Ok(value),
+                Ok(_) => drop(waiting.pop()),
+                Err(failure) => match *failure.0 {
+                    Cause::Deep(index, arguments)
+                        if waiting.len() < MAX_WAITING && !waiting.contains(&(index, arguments.clone())) =>
+                    {
+                        waiting.push((index, arguments));
+                    }
+                    Cause::Deep(index, _) => {
+                        let functions = &self.context.program.functions;
+                        let endless = format!(
+                            "the recursion of `{}` is endless, or deeper than the limit of about a million calls",
+                            functions[index].name
+                        );
+                        return Err(Failure::from(endless)
+                            .at(&functions[index].clauses[functions[index].clauses.len() - 1].span)
+                            .within(|| spell(&functions[waiting[0].0], &waiting[0].1)));
+                    }
+                    cause => return Err(Failure(Box::new(cause))),
+                },
+            }
+        }
+    }
+
+    fn remembered(&mut self, index: usize, frame: usize) -> Res {
+        let function = &self.context.program.functions[index];
+        let size = self.stack[frame..].iter().map(weight).sum::<u64>();
+        self.meter.tick(4 + size / 8)?;
+        let key = self.memo.key(index, &self.stack[frame..]);
+        if let Some(Remembered { value, notes }) = self.memo.get(key, index, &self.stack[frame..]) {
+            notes.inspect(|notes| self.notes.merge(notes));
+            return Ok(value);
+        }
+        let arguments: Box<[Value]> = self.stack[frame..].into();
+        if function.calling == Calling::Recursive && self.height > STACK_HEIGHT {
+            return Err(Failure(Box::new(Cause::Deep(index, arguments.into()))));
+        }
+        // Large arguments count as depth, so that endless recursion on a growing list ends soon too.
+        let height = function.clauses.iter().map(|clause| clause.body.height + 3).max().unwrap_or(0)
+            + (size as usize / 128).min(STACK_HEIGHT / 8);
+        let nesting = if function.calling == Calling::Constant { Nesting::TOP } else { Nesting::Inside };
+        let (outer_notes, outer_nesting) =
+            (std::mem::take(&mut self.notes), std::mem::replace(&mut self.nesting, nesting));
+        self.height += height;
+        let outcome = self.enter(function, frame);
+        self.height -= height;
+        self.nesting = outer_nesting;
+        let notes = std::mem::replace(&mut self.notes, outer_notes);
+        let notes = (!notes.is_empty()).then(|| Arc::new(notes)).inspect(|notes| self.notes.merge(notes));
+        let value = outcome?;
+        self.meter.tick(12)?;
+        self.memo.put(
+            key,
+            index,
+            arguments,
+            Remembered { value: value.clone(), notes },
+            self.meter.budget().memory_limit(),
+        );
+        Ok(value)
+    }
+
+    fn enter(&mut self, function: &Function, frame: usize) -> Res {
+        let arity = function.parameters.len();
+        let Some(clause) = function.clauses.iter().find(|clause| clause.matches(&self.stack[frame..])) else {
+            return Err(format!("no clause matches {}", spell(function, &self.stack[frame..])).into());
+        };
+        self.stack.resize(frame + clause.slots, Value::Int(0));
+        let outer = std::mem::replace(&mut self.base, frame);
+        let outcome = self.lazy(&clause.body);
+        self.base = outer;
+        outcome.map_err(|failure| failure.within(|| spell(function, &self.stack[frame..frame + arity])))
+    }
+}
+
+fn spell(function: &Function, arguments: &[Value]) -> String {
+    if arguments.is_empty() {
+        function.name.to_string()
+    } else {
+        format!("{}{}", function.name, Value::Tuple(arguments.into()))
+    }
+}

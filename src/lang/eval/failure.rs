@@ -1,0 +1,82 @@
+//! Why an evaluation gave no value.
+
+use crate::budget::Halt;
+use crate::lang::source::{Diagnostic, Span, brief};
+use crate::value::Value;
+use crate::value::number::ArithmeticError;
+
+/// Boxed, so that a result is no larger than a value.
+#[derive(Debug)]
+pub struct Failure(pub Box<Cause>);
+
+#[derive(Debug)]
+pub enum Cause {
+    /// The claim is at fault. `case` holds the variables around the error, outermost first.
+    Error {
+        diagnostic: Diagnostic,
+        case: Vec<String>,
+    },
+    Halt(Halt),
+    /// Recursion has used up the stack, and this call should be made first, from the top.
+    Deep(usize, Vec<Value>),
+}
+
+impl Failure {
+    pub fn halt(&self) -> Option<&Halt> {
+        if let Cause::Halt(halt) = &*self.0 { Some(halt) } else { None }
+    }
+
+    #[cold]
+    pub fn at(mut self, span: &Span) -> Self {
+        if let Cause::Error { diagnostic, .. } = &mut *self.0 {
+            diagnostic.span.get_or_insert_with(|| span.clone());
+        }
+        self
+    }
+
+    pub fn note(mut self, note: String) -> Self {
+        if let Cause::Error { diagnostic, .. } = &mut *self.0 {
+            diagnostic.notes.push(note);
+        }
+        self
+    }
+
+    /// Records a binding or call that the error lies within. Of a long chain, both ends are kept.
+    #[cold]
+    pub fn within(mut self, binding: impl FnOnce() -> String) -> Self {
+        if let Cause::Error { case, .. } = &mut *self.0 {
+            if case.len() == 12 {
+                case.remove(8);
+            }
+            case.insert(0, brief(&binding()));
+        }
+        self
+    }
+
+    pub fn into_outcome(self) -> Result<Halt, Diagnostic> {
+        match *self.0 {
+            Cause::Halt(halt) => Ok(halt),
+            Cause::Error { diagnostic, case } if case.is_empty() => Err(diagnostic),
+            Cause::Error { diagnostic, case } => Err(diagnostic.note(format!("in the case {}", case.join(", ")))),
+            Cause::Deep(..) => unreachable!("the outermost recursive call deals with depth"),
+        }
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        Self(Box::new(Cause::Halt(halt)))
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self(Box::new(Cause::Error { diagnostic: Diagnostic::unplaced(message), case: Vec::new() }))
+    }
+}
+
+impl From<ArithmeticError> for Failure {
+    fn from(error: ArithmeticError) -> Self {
+        brief(&error).into()
+    }
+}

@@ -1,0 +1,129 @@
+//! Source text, places in it, and errors that point at them.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct File {
+    pub name: String,
+    pub text: String,
+}
+
+impl File {
+    /// Line ends and a byte-order mark are not part of the text, so they cannot reach a certificate.
+    pub fn new(name: &str, text: &str) -> Arc<Self> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        Arc::new(Self { name: name.into(), text })
+    }
+}
+
+#[derive(Clone)]
+pub struct Span {
+    pub file: Arc<File>,
+    pub bytes: Range<usize>,
+}
+
+impl Span {
+    pub fn text(&self) -> &str {
+        &self.file.text[self.bytes.clone()]
+    }
+
+    /// The text on one line, without comments, for quoting in a message.
+    pub fn quote(&self) -> String {
+        let uncommented = self
+            .text()
+            .lines()
+            .map(|line| if line.contains('"') { line } else { line.split('#').next().unwrap_or(line) });
+        uncommented.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn to(&self, end: &Span) -> Span {
+        Span { file: Arc::clone(&self.file), bytes: self.bytes.start..end.bytes.end }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { message: message.into(), span: Some(self.clone()), notes: Vec::new() }
+    }
+}
+
+/// `file:line:column`.
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let before = &self.file.text[..self.bytes.start];
+        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        write!(f, "{}:{}:{column}", self.file.name, before.matches('\n').count() + 1)
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Bad input, or an error met while evaluating, with its place.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub message: String,
+    pub span: Option<Span>,
+    pub notes: Vec<String>,
+}
+
+impl Diagnostic {
+    pub fn unplaced(message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: None, notes: Vec::new() }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Offers the nearest of the names that could have been meant, if one is near.
+    pub fn suggest<'a>(self, typed: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
+        let distance = |name: &str| strsim::damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
+        let begins = |name: &str| {
+            name.len().min(typed.len()) >= 4
+                && (typed.starts_with(name.trim_end_matches('s')) || name.starts_with(typed))
+        };
+        let near = |name: &&str| {
+            distance(name) <= (typed.chars().count() + 1) / 3 || begins(name) || name.strip_prefix("is_") == Some(typed)
+        };
+        match names.into_iter().filter(near).min_by_key(|&name| (distance(name), name)) {
+            Some(name) => self.note(format!("did you mean `{name}`?")),
+            None => self,
+        }
+    }
+
+    pub fn one_line(&self) -> String {
+        let place = self.span.as_ref().map(|span| format!("{span}: ")).unwrap_or_default();
+        self.notes.iter().fold(place + &self.message, |line, note| format!("{line}; {note}"))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let snippet = self.span.as_ref().map(|span| {
+            Snippet::source(&span.file.text)
+                .path(&span.file.name)
+                .annotation(AnnotationKind::Primary.span(span.bytes.clone()))
+        });
+        let notes = self.notes.iter().map(|note| Level::NOTE.message(note));
+        let report = Level::ERROR.primary_title(&self.message).elements(snippet).elements(notes);
+        f.write_str(&Renderer::plain().render(&[report]))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// A long value's beginning, for a message.
+pub fn brief(value: &impl fmt::Display) -> String {
+    let text = value.to_string();
+    match text.char_indices().nth(400) {
+        Some((cut, _)) => format!("{}… ({} characters)", &text[..cut], text.chars().count()),
+        None => text,
+    }
+}

@@ -1,0 +1,16 @@
+//! Results for people and programs to read.
+
+pub mod json;
+pub mod terminal;
+
+/// An integer's digits in groups of three.
+pub fn grouped(number: &impl ToString) -> String {
+    let digits = number.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    if digits.bytes().all(|byte| byte.is_ascii_digit()) { groups.collect::<Vec<_>>().join(",") } else { digits }
+}
+
+/// "1 case", "1,024 cases".
+pub fn counted(number: &impl ToString, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number.to_string() == "1" { "" } else { "s" })
+}

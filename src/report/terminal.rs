@@ -1,0 +1,105 @@
+//! A verdict as the terminal shows it.
+
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{counted, grouped};
+use crate::certificate::evidence::Piece;
+use crate::certificate::{Certificate, Decision};
+use crate::lang::source::brief;
+use crate::lang::tree::{Expectation, Form, Statement};
+use crate::search::verdict::Outcome;
+
+/// The name of a statement's open binder.
+pub fn open_variable(statement: &Statement) -> String {
+    statement.outermost().map_or("n".into(), |fold| fold.binders[0].pattern.to_string())
+}
+
+/// Users' text must not drive the terminal.
+fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+pub fn verdict(statement: &Statement, outcome: &Outcome, took: Duration) -> String {
+    let colour = match outcome {
+        _ if outcome.is_expected(&statement.form) => AnsiColor::Green,
+        Outcome::Undecided { .. } => AnsiColor::Yellow,
+        _ => AnsiColor::Red,
+    };
+    let (style, variable) = (Style::new().bold().fg_color(Some(colour.into())), open_variable(statement));
+    let mut lines = match outcome {
+        Outcome::Decided { certificate, explanation, limit } => {
+            let mut summary = summary(statement, certificate, &variable);
+            summary.extend(limit.iter().map(|halt| format!("then {halt}")));
+            summary.extend((took.as_millis() >= 100).then(|| format!("{:.1} s", took.as_secs_f64())));
+            let assumed = certificate
+                .assumes
+                .iter()
+                .map(|prime| format!("assumes that the probable prime {} is prime", brief(prime)));
+            [summary.join("; ")].into_iter().chain(explanation.iter().cloned()).chain(assumed).collect()
+        }
+        Outcome::Undecided { halt, reached, cases, progress } => {
+            let reached =
+                reached.iter().map(|last| format!("true for {variable} <= {last} ({})", counted(cases, "case")));
+            vec![
+                [halt.to_string()]
+                    .into_iter()
+                    .chain(reached)
+                    .chain(progress.iter().map(|round| format!("got to {round}")))
+                    .collect::<Vec<_>>()
+                    .join("; "),
+            ]
+        }
+        Outcome::Error(diagnostic) => diagnostic.to_string().lines().map(String::from).collect(),
+    };
+    if let (Form::Table { headings, .. }, Some(rows)) =
+        (&statement.form, outcome.certificate().and_then(|certificate| certificate.rows.as_ref()))
+    {
+        lines.extend(aligned(headings, rows));
+    }
+    let title = statement.title.iter().map(|title| format!("  {}", harmless(title))).collect::<String>();
+    let details: String = lines.iter().map(|line| format!("\n          {}", harmless(line))).collect();
+    format!("{style}{:9}{style:#} {}{title}{details}", outcome.verdict(), statement.id)
+}
+
+fn summary(statement: &Statement, certificate: &Certificate, variable: &str) -> Vec<String> {
+    let noun = if certificate.rows.is_some() { "row" } else { "case" };
+    let cases = counted(&certificate.cases, noun);
+    let mut parts = match (certificate.verdict, &certificate.upto, certificate.counterexample()) {
+        (_, _, Some([])) => vec!["false".into()],
+        (_, _, Some(bindings)) => {
+            let case: Vec<String> =
+                bindings.iter().map(|bound| format!("{} = {}", bound.name, brief(&bound.value))).collect();
+            vec![format!("counterexample {} (case {})", case.join(", "), grouped(&certificate.cases))]
+        }
+        (Decision::Vacuous, ..) if certificate.cases == 0.into() => vec!["there is no case to try".into()],
+        (Decision::Vacuous, ..) => vec![format!("the left side of `implies` was never true, in {cases}")],
+        (Decision::Proved, Some(_), _) if matches!(certificate.evidence[0], Piece::Proof(_)) => {
+            vec![format!("for all {variable}: both sides obey a linear recurrence, and agree in {cases}")]
+        }
+        (_, Some(upto), _) => vec![format!("for {variable} <= {upto}"), cases],
+        _ => vec![cases],
+    };
+    parts.extend(
+        certificate.coverage().iter().map(|coverage| format!("{} {}", grouped(&coverage.count), coverage.noun)),
+    );
+    match (&statement.form, certificate.verdict) {
+        (Form::Claim(Expectation::Refuted), Decision::Refuted) => parts.push("as expected".into()),
+        (Form::Claim(Expectation::Refuted), _) => parts.push("but a refutation was expected".into()),
+        _ => {}
+    }
+    parts
+}
+
+pub fn aligned(headings: &[String], rows: &[Vec<String>]) -> Vec<String> {
+    let all = || [headings].into_iter().chain(rows.iter().map(Vec::as_slice));
+    let widths: Vec<usize> = (0..headings.len())
+        .map(|column| all().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60))
+        .collect();
+    all()
+        .map(|row| {
+            row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}")).collect::<Vec<_>>().join("  ")
+        })
+        .collect()
+}
