@@ -19,7 +19,7 @@ pub fn cost(grid: &Grid, size: usize) -> (f64, f64) {
     let (cells, longest) = (grid.cell_count(), grid.sides.iter().max().map_or(1.0, |&side| f64::from(side)));
     let ratio = (size as f64 / (2.0 * longest)).min(1.0);
     let closed = if grid.threshold < 2 { 1.0 } else { ratio * ratio * ratio * ratio };
-    (rough_binomial(cells, size) * closed * (2e-9 + 4e-11 * cells as f64), cells as f64 * BYTES_PER_CELL as f64)
+    (rough_binomial(cells, size) * closed * (4e-9 + 1e-10 * cells as f64), cells as f64 * BYTES_PER_CELL as f64)
 }
 
 pub struct Enumeration {

@@ -5,14 +5,14 @@
 
 use std::array::from_fn;
 use std::io::{self, BufRead, Read, Write};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use serde::{Deserialize, Serialize};
 
 use super::binomial;
-use super::skylines::{Count, Skyline, Skylines, hash};
+use super::skylines::{Count, Outbox, Skyline, Waiting, lock};
 use crate::budget::{Budget, Halt};
 use crate::job::Job;
 use crate::value::{Edges, Grid, Value};
@@ -39,8 +39,8 @@ pub fn sides(grid: &Grid) -> Result<(usize, usize), Halt> {
 pub fn cost(grid: &Grid, size: usize) -> (f64, f64) {
     let Ok((height, width)) = sides(grid) else { return (0.0, 0.0) };
     let (long, large) = (height as f64 / width as f64, (size as f64 / width as f64).max(1.0));
-    let growth = (0..width.min(size)).fold(large * large, |growth, _| growth * 3.3);
-    (4e-7 * growth * long * long * long + 1e-7 * (height * height * width * width) as f64, 40.0 * growth * long)
+    let growth = (0..width.min(size)).fold(large * large, |growth, _| growth * 4.0);
+    (6e-7 * growth * long * long * long + 1e-7 * (height * height * width * width) as f64, 3.0 * growth * long)
 }
 
 /// The numbers of filling seeds by size, for each width and each height from that width up: the order of the scans.
@@ -48,6 +48,11 @@ type Table = Vec<Vec<Vec<UBig>>>;
 
 /// The filling seeds of the grid cut down to at most 1, 2, 3, ... rows and columns.
 pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
+    corners_counted_in(0, grid, size, job)
+}
+
+/// The same, with counts of at least so many bits.
+pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
     let (longest, widest) = sides(grid)?;
     let (mut table, mut resumed) =
         job.restore(restore).map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
@@ -56,7 +61,7 @@ pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
         for height in width + table[width - 1].len()..=longest {
             let degree = size.min(height * width).max(TAIL);
             let bits = binomial(height * width, degree.min(height * width / 2)).bit_len();
-            let scan = match (width, bits) {
+            let scan = match (width, bits.max(least_bits)) {
                 (..=16, ..=64) => scan::<u64, 16>,
                 (..=16, ..=128) => scan::<u128, 16>,
                 (..=16, _) => scan::<UBig, 16>,
@@ -91,28 +96,26 @@ fn scan<C: Count, const N: usize>(
         None => {
             let mut one = vec![C::default(); degree + 1];
             one[0] = 1.into();
-            scan.settle(&from_fn(|col| if col < width { 0 } else { height as u8 }), &one, &mut lock(&scan.ended));
+            let (start, mut outbox) =
+                (from_fn(|col| if col < width { 0 } else { height as u8 }), scan.waiting.outbox());
+            scan.settle(&start, &one, &mut lock(&scan.ended), &mut outbox);
         }
     }
-    for (cell, shards) in scan.waiting.chunks(scan.shards).enumerate() {
-        let outcome = if shards.iter().map(|shard| lock(shard).len()).sum::<usize>() < 512 {
-            shards.iter().try_for_each(|shard| scan.visit(cell, shard, &job.budget))
+    for cell in 0..height * width {
+        let shards = scan.waiting.shards();
+        let outcome = if scan.waiting.len_at(cell) < 512 {
+            (0..shards).try_for_each(|shard| scan.visit(cell, shard, &job.budget))
         } else {
             let name = format!("rectangles in {height} by {width}, row {}", cell / width + 1);
-            job.local(&name, shards.len() as u64, |shard, budget| scan.visit(cell, &shards[shard as usize], budget))
-                .map(drop)
+            job.local(&name, shards as u64, |shard, budget| scan.visit(cell, shard as usize, budget)).map(drop)
         };
-        let bytes = || scan.waiting.iter().map(|shard| lock(shard).bytes()).sum();
+        let bytes = || scan.waiting.bytes();
         if outcome.as_ref().map_or_else(|halt| job.save_on(halt), |()| job.save_due(0) && job.save_due(bytes())) {
             job.save(FORMAT, |out| scan.save(table, out))?;
         }
         outcome?;
     }
     Ok(lock(&scan.ended).drain(..).map(Into::into).collect())
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no holder panics")
 }
 
 /// The seeds that fill one rectangle, from the least size that has any.
@@ -127,9 +130,8 @@ struct Scan<C, const N: usize> {
     degree: usize,
     /// For each number of columns, the rectangles with their rows, ascending by their least seed.
     weights: Vec<Vec<(usize, Weight<C>)>>,
-    shards: usize,
-    /// For each cell and shard, the skylines whose first free cell it is, with sizes up to `degree - TAIL`.
-    waiting: Vec<Mutex<Skylines<C, N>>>,
+    /// With sizes up to `degree - TAIL`.
+    waiting: Waiting<C, N>,
     /// The seeds that have been accounted for, by size.
     ended: Mutex<Vec<C>>,
 }
@@ -149,32 +151,30 @@ impl<C: Count, const N: usize> Scan<C, N> {
             weights.sort_by_key(|(_, weight)| weight.least);
             weights
         };
-        let shards = if width < 9 { 1 } else { 32 };
         Self {
             height,
             width,
             degree,
             weights: (1..=width).map(of_width).collect(),
-            shards,
-            waiting: (0..height * width * shards).map(|_| Mutex::default()).collect(),
+            waiting: Waiting::new(height, width),
             ended: Mutex::new(vec![C::default(); degree + 1]),
         }
     }
 
     /// Takes the skylines of one shard onward. On a halt the rest go back, so the scan can be saved as it stands.
-    fn visit(&self, cell: usize, shard: &Mutex<Skylines<C, N>>, budget: &Budget) -> Result<(), Halt> {
-        let skylines = std::mem::take(&mut *lock(shard));
+    fn visit(&self, cell: usize, shard: usize, budget: &Budget) -> Result<(), Halt> {
+        let skylines = self.waiting.take(cell, shard);
         if skylines.len() == 0 {
             return Ok(());
         }
         let (mut ended, mut product) = (vec![C::default(); self.degree + 1], Vec::new());
-        let (mut outcome, meter) = (budget.poll(), budget.meter());
+        let (mut outcome, meter, mut outbox) = (budget.poll(), budget.meter(), self.waiting.outbox());
         for (skyline, ways) in skylines.iter() {
             if outcome.is_ok() {
-                self.branch(cell, skyline, ways, &mut product, &mut ended);
+                self.branch(cell, skyline, ways, &mut product, &mut ended, &mut outbox);
                 outcome = meter.tick(((ways.len() + TAIL).pow(2) * self.height) as u64);
             } else {
-                self.wait(skyline, ways);
+                outbox.send(skyline, ways);
             }
         }
         lock(&self.ended).iter_mut().zip(&ended).for_each(|(sum, part)| *sum += part);
@@ -182,11 +182,19 @@ impl<C: Count, const N: usize> Scan<C, N> {
     }
 
     /// Leaves the cell healthy, or makes it the first cell of a rectangle.
-    fn branch(&self, cell: usize, skyline: &Skyline<N>, ways: &[C], product: &mut Vec<C>, ended: &mut [C]) {
+    fn branch(
+        &self,
+        cell: usize,
+        skyline: &Skyline<N>,
+        ways: &[C],
+        product: &mut Vec<C>,
+        ended: &mut [C],
+        outbox: &mut Outbox<C, N>,
+    ) {
         let (top, left, height) = (cell / self.width, cell % self.width, self.height as u8);
         let mut passed = *skyline;
         passed[left] += 1;
-        self.wait_or_end(&passed, ways, ended);
+        self.wait_or_end(&passed, ways, ended, outbox);
         let spare = ways.len() + TAIL - 1;
         for (right, weights) in (left..self.width).take_while(|&col| skyline[col] == top as u8).zip(&self.weights) {
             let aside: Skyline<N> = from_fn(|col| {
@@ -202,14 +210,14 @@ impl<C: Count, const N: usize> Scan<C, N> {
                 }
                 let reach = (top + rows + 2) as u8;
                 let raised = from_fn(|col| reach.saturating_sub(aside[col]).min(height).max(skyline[col]));
-                self.settle(&raised, product, ended);
+                self.settle(&raised, product, ended, outbox);
             }
         }
     }
 
     /// Accounts for seeds whose sizes run up to `degree`. The largest have room for at most two more cells.
     #[inline]
-    fn settle(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C]) {
+    fn settle(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C], outbox: &mut Outbox<C, N>) {
         let (small, tail) = ways.split_at(ways.len().saturating_sub(TAIL));
         let depth: Skyline<N> = skyline.map(|top| self.height as u8 - top);
         let free: u64 = depth.iter().map(|&depth| u32::from(depth)).sum::<u32>().into();
@@ -220,23 +228,16 @@ impl<C: Count, const N: usize> Scan<C, N> {
             sums.zip(&endings).for_each(|(sum, endings)| sum.add_product(ways, endings));
         }
         if !small.is_empty() {
-            self.wait_or_end(skyline, small, ended);
+            self.wait_or_end(skyline, small, ended, outbox);
         }
     }
 
-    fn wait_or_end(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C]) {
+    fn wait_or_end(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C], outbox: &mut Outbox<C, N>) {
         if *skyline == [self.height as u8; N] {
             ended[self.degree + 1 - TAIL - ways.len()..].iter_mut().zip(ways).for_each(|(sum, ways)| *sum += ways);
         } else {
-            self.wait(skyline, ways);
+            outbox.send(skyline, ways);
         }
-    }
-
-    fn wait(&self, skyline: &Skyline<N>, ways: &[C]) {
-        let first = (0..N).fold(u16::MAX, |first, col| first.min(u16::from(skyline[col]) << 8 | col as u16));
-        let (cell, hashed) = (usize::from(first >> 8) * self.width + usize::from(first & 0xff), hash(skyline));
-        let shard = (hashed >> 40) as usize & (self.shards - 1);
-        lock(&self.waiting[cell * self.shards + shard]).add(hashed, skyline, ways);
     }
 
     fn save(&self, table: &Table, out: &mut dyn Write) -> io::Result<()> {
@@ -245,17 +246,14 @@ impl<C: Count, const N: usize> Scan<C, N> {
         let table = table.iter().map(|column| column.iter().map(values).collect()).collect();
         serde_json::to_writer(&mut *out, &Heading { table, ended })?;
         out.write_all(b"\n")?;
-        for shard in &self.waiting {
-            for (skyline, ways) in lock(shard).iter() {
-                out.write_all(skyline)?;
-                out.write_all(&(ways.len() as u16).to_le_bytes())?;
-                for bytes in ways.iter().map(|count| count.clone().into().to_le_bytes()) {
-                    out.write_all(&(bytes.len() as u16).to_le_bytes())?;
-                    out.write_all(&bytes)?;
-                }
-            }
-        }
-        Ok(())
+        self.waiting.try_for_each(|skyline, ways| {
+            out.write_all(skyline)?;
+            out.write_all(&(ways.len() as u16).to_le_bytes())?;
+            ways.iter().map(|count| count.clone().into().to_le_bytes()).try_for_each(|bytes| {
+                out.write_all(&(bytes.len() as u16).to_le_bytes())?;
+                out.write_all(&bytes)
+            })
+        })
     }
 
     fn resume(&self, saved: Unfinished) -> io::Result<()> {
@@ -266,6 +264,7 @@ impl<C: Count, const N: usize> Scan<C, N> {
         };
         *lock(&self.ended) = saved.ended.into_iter().map(narrow).collect::<io::Result<_>>()?;
         let (mut input, mut skyline, mut ways) = (&saved.skylines[..], [0; N], Vec::new());
+        let mut outbox = self.waiting.outbox();
         while !input.is_empty() {
             input.read_exact(&mut skyline)?;
             ways.clear();
@@ -274,7 +273,7 @@ impl<C: Count, const N: usize> Scan<C, N> {
                 let bytes = input.split_off(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
                 ways.push(narrow(UBig::from_le_bytes(bytes))?);
             }
-            self.wait(&skyline, &ways);
+            outbox.send(&skyline, &ways);
         }
         Ok(())
     }

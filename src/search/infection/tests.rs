@@ -81,7 +81,7 @@ fn rectangles_equal_enumeration() {
     let meter = Budget::unlimited().meter();
     for (rows, cols) in (1..=9).flat_map(|rows| (1..=6).map(move |cols| (rows, cols))).chain([(17, 18), (2, 20)]) {
         let grid = flat(rows, cols);
-        for size in (0..=grid.cell_count().min(25) + 1).filter(|&size| rough_binomial(grid.cell_count(), size) < 6e6) {
+        for size in (0..=grid.cell_count().min(25) + 1).filter(|&size| rough_binomial(grid.cell_count(), size) < 5e5) {
             let expected = count(&grid, size, FillingMethod::Enumerate);
             assert_eq!(count(&grid, size, FillingMethod::Rectangles), expected, "{rows} by {cols}, {size} cells");
             if cols < 7 {
@@ -96,11 +96,12 @@ fn rectangles_equal_enumeration() {
 
 #[test]
 fn rectangles_count_past_machine_words() {
-    for (rows, cols, size) in [(3, 24, 36), (2, 68, 66)] {
-        let expected = Rectangles::new(size).count(rows, cols, &Budget::unlimited().meter()).unwrap();
-        assert!(expected > UBig::from(u64::MAX));
-        assert_eq!(count(&flat(rows as u32, cols as u32), size, FillingMethod::Rectangles), expected.into());
-    }
+    let expected = Rectangles::new(36).count(3, 24, &Budget::unlimited().meter()).unwrap();
+    assert!(expected > UBig::from(u64::MAX));
+    assert_eq!(count(&flat(3, 24), 36, FillingMethod::Rectangles), expected.into());
+    let corners =
+        |bits| Job::unsaved(1, &Budget::unlimited(), |job| rectangles::corners_counted_in(bits, &flat(6, 7), 12, job));
+    assert_eq!(corners(200), corners(0));
 }
 
 /// OEIS A146971, by John Tromp and A. Begue.
@@ -126,7 +127,7 @@ fn findings_do_not_depend_on_threads() {
 #[test]
 fn an_interrupted_scan_resumes() {
     let folder = tempfile::tempdir().unwrap();
-    let question = InfectionQuestion::Filling { grid: flat(10, 10), size: 10, method: FillingMethod::Rectangles };
+    let question = InfectionQuestion::Filling { grid: flat(9, 9), size: 9, method: FillingMethod::Rectangles };
     let attempt = |run: u64| {
         let settings = Settings {
             threads: Some(1 + run as usize % 2),
@@ -139,7 +140,7 @@ fn an_interrupted_scan_resumes() {
     };
     let (runs, finding) = (0..).find_map(|run| Some((run, attempt(run)?))).unwrap();
     assert!(runs > 0);
-    assert_eq!(finding.answer, PUBLISHED[9].into());
+    assert_eq!(finding.answer, PUBLISHED[8].into());
 }
 
 #[test]

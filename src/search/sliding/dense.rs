@@ -28,7 +28,7 @@ pub fn overhead(extent: &Extent) -> u64 {
 
 enum Store {
     Memory(MmapMut),
-    Disk(Disk),
+    Disk(Box<Disk>),
 }
 
 pub struct Dense {
@@ -40,7 +40,7 @@ impl Dense {
     /// Takes the room first, so that a search which cannot have it is refused at once. There are no bits yet.
     fn open(extent: &Extent, layout: impl FnOnce() -> Layout, place: Place, job: &Job) -> Result<Self, Halt> {
         let store = match place {
-            Place::Disk(bytes) => Store::Disk(Disk::open(extent, bytes, job)?),
+            Place::Disk(bytes) => Store::Disk(Box::new(Disk::open(extent, bytes, job)?)),
             Place::Memory => {
                 let needed = extent.bytes() + overhead(extent);
                 job.budget.reserve(needed)?;
@@ -150,7 +150,8 @@ impl Dense {
                     let Some(segment) = due(chunk) else { return Ok(false) };
                     disk.advance(census, segment).map(|()| disk.save_due(census, job))
                 };
-                job.local_until(&name, chunks, advance, |&save_due| save_due).whole().map(drop)
+                let outcome = job.local_until(&name, chunks, advance, |&save_due| save_due).whole();
+                disk.soundness().and(outcome.map(drop))
             }
         }
     }

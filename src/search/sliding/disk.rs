@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -61,6 +61,7 @@ pub struct Disk {
     retired_bytes: AtomicU64,
     /// As many as there are threads, or as memory allows.
     workers: Vec<Mutex<Buffers>>,
+    failure: OnceLock<Halt>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -85,6 +86,7 @@ impl Disk {
             retired: Mutex::default(),
             retired_bytes: AtomicU64::new(0),
             workers: (0..workers).map(|_| Mutex::default()).collect(),
+            failure: OnceLock::new(),
         })
     }
 
@@ -158,8 +160,18 @@ impl Disk {
         (8 * count * self.extent.block_words) as u64
     }
 
-    /// Gives the step to a segment. After a halt the census is ahead of the files, and must not be saved.
+    /// Gives the step to a segment.
     pub fn advance(&self, census: &Census, segment: usize) -> Result<(), Halt> {
+        self.rewrite(census, segment).map_err(|halt| self.failure.get_or_init(|| halt).clone())
+    }
+
+    /// Fails if any segment has failed. The census may then be ahead of the files, so the search can neither go on
+    /// nor be saved, even if its round ended for another reason.
+    pub fn soundness(&self) -> Result<(), Halt> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn rewrite(&self, census: &Census, segment: usize) -> Result<(), Halt> {
         let Some(wanted) = census.sources(segment) else {
             census.pass_over(segment);
             return Ok(());

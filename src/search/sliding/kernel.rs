@@ -2,23 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use multiversion::multiversion;
-
 use super::layout::factorial;
 
 /// The boards in a word.
 pub const BITS: usize = 60;
+/// The words that the vector code holds in registers. It divides the orders of four tiles or more.
+const GROUP: usize = 24;
 
 /// Where each board of a block was in its source block.
 pub enum Reorder {
     None,
     /// Each word is a union of masked rotations of the source's word.
     Bits(Vec<(u32, u64)>),
-    /// Within each group of `from.len()` runs of words, run i was run `from[i]`.
-    Runs {
-        run: usize,
-        from: Vec<u16>,
-    },
+    /// Word i was word `from[i]`.
+    Words(Vec<u16>),
+    /// The same, where each group of words moves whole.
+    Groups(Vec<u16>),
 }
 
 impl Reorder {
@@ -38,13 +37,19 @@ impl Reorder {
         Self::Bits(masks.into_iter().collect())
     }
 
-    /// For a tile of another class, of `size` tiles, each of whose orders has runs of `run` words.
-    pub fn runs(size: usize, run: usize, now: usize, before: usize) -> Self {
+    /// For a tile of another class, of `size` tiles, each of whose orders has runs of `run` of a block's `words`.
+    pub fn runs(size: usize, run: usize, words: usize, now: usize, before: usize) -> Self {
         let earlier = |mut order: Vec<usize>| {
             reinsert(&mut order, now, before);
-            rank(&order) as u16
+            rank(&order)
         };
-        Self::Runs { run, from: orders(size).map(earlier).collect() }
+        let ranks: Vec<usize> = orders(size).map(earlier).collect();
+        let source = |word: usize| {
+            let order = word / run % ranks.len();
+            (word + ranks[order] * run - order * run) as u16
+        };
+        let from = (0..words).map(source).collect();
+        if run.is_multiple_of(GROUP) { Self::Groups(from) } else { Self::Words(from) }
     }
 }
 
@@ -69,45 +74,109 @@ fn reinsert(order: &mut [usize], from: usize, to: usize) {
 }
 
 /// Adds the boards of the sources to a block, and returns how many it then holds.
-#[multiversion(targets("x86_64+avx2+popcnt"))]
+#[inline]
 pub fn absorb(block: &mut [u64], sources: &[(&[u64], &Reorder)]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if block.len().is_multiple_of(GROUP) && is_x86_feature_detected!("avx2") {
+        #[allow(unsafe_code)]
+        // SAFETY: the function is safe but for needing AVX2, which this processor has.
+        return unsafe { avx2::absorb(block, sources) };
+    }
+    absorb_portably(block, sources)
+}
+
+pub fn absorb_portably(block: &mut [u64], sources: &[(&[u64], &Reorder)]) -> u32 {
     for &(source, reorder) in sources {
         match reorder {
-            Reorder::None => unite(block, source),
-            Reorder::Bits(rotations) => {
-                let ((groups, rest), (from_groups, from_rest)) = (block.as_chunks_mut::<24>(), source.as_chunks());
-                groups.iter_mut().zip(from_groups).for_each(|(group, from)| rotate(group, from, rotations));
-                let singles = rest.as_chunks_mut::<1>().0.iter_mut().zip(from_rest.as_chunks().0);
-                singles.for_each(|(word, from)| rotate(word, from, rotations));
-            }
-            Reorder::Runs { run: 1, from } => {
-                for (group, source) in block.chunks_exact_mut(from.len()).zip(source.chunks_exact(from.len())) {
-                    group.iter_mut().zip(from).for_each(|(word, &from)| *word |= source[usize::from(from)]);
-                }
-            }
-            Reorder::Runs { run, from } => {
-                let words = run * from.len();
-                for (group, source) in block.chunks_exact_mut(words).zip(source.chunks_exact(words)) {
-                    for (words, &from) in group.chunks_exact_mut(*run).zip(from) {
-                        unite(words, &source[usize::from(from) * run..][..*run]);
-                    }
-                }
+            Reorder::None => block.iter_mut().zip(source).for_each(|(word, source)| *word |= source),
+            Reorder::Bits(rotations) => rotations.iter().for_each(|&(turn, mask)| {
+                block.iter_mut().zip(source).for_each(|(word, source)| *word |= source.rotate_left(turn) & mask);
+            }),
+            Reorder::Words(from) | Reorder::Groups(from) => {
+                block.iter_mut().zip(from).for_each(|(word, &from)| *word |= source[usize::from(from)]);
             }
         }
     }
-    block.iter().map(|word| u64::from(word.count_ones())).sum::<u64>() as u32
+    block.iter().map(|word| word.count_ones()).sum()
 }
 
-#[inline(always)]
-fn unite(words: &mut [u64], source: &[u64]) {
-    words.iter_mut().zip(source).for_each(|(word, source)| *word |= source);
-}
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
 
-#[inline(always)]
-fn rotate<const N: usize>(words: &mut [u64; N], source: &[u64; N], rotations: &[(u32, u64)]) {
-    let mut sum = *words;
-    for &(turn, mask) in rotations {
-        (0..N).for_each(|word| sum[word] |= source[word].rotate_left(turn) & mask);
+    use bytemuck::cast;
+
+    use super::{GROUP, Reorder};
+
+    /// How many words ahead to fetch. The block that follows in memory is usually the next one wanted.
+    const AHEAD: usize = 576;
+
+    type Group = [__m256i; GROUP / 4];
+
+    #[inline(always)]
+    fn load(words: &[u64], at: usize) -> Group {
+        cast::<[u64; GROUP], _>(words[at..at + GROUP].try_into().expect("the range is one group"))
     }
-    *words = sum;
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn prefetch(words: &[u64], at: usize) {
+        for line in 0..GROUP / 8 {
+            _mm_prefetch::<_MM_HINT_T1>(words.as_ptr().wrapping_add(at + AHEAD + 8 * line).cast());
+        }
+    }
+
+    /// Takes each group through all its sources at once, so that their reads from memory overlap.
+    #[target_feature(enable = "avx2")]
+    pub fn absorb(block: &mut [u64], sources: &[(&[u64], &Reorder)]) -> u32 {
+        let zero = _mm256_setzero_si256();
+        let (nibble, ones_in) = (_mm256_set1_epi8(15), cast([[0u8, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]; 2]));
+        let mut counts = zero;
+        for at in (0..block.len()).step_by(GROUP) {
+            prefetch(block, at);
+            let mut sum = load(block, at);
+            for &(source, reorder) in sources {
+                prefetch(source, at);
+                let words = match reorder {
+                    Reorder::None => load(source, at),
+                    Reorder::Groups(from) => load(source, from[at].into()),
+                    Reorder::Words(from) => {
+                        let mut words = [zero; GROUP / 4];
+                        for (vector, from) in words.iter_mut().zip(from[at..at + GROUP].as_chunks::<4>().0) {
+                            let word = |lane: usize| source[usize::from(from[lane])] as i64;
+                            *vector = _mm256_setr_epi64x(word(0), word(1), word(2), word(3));
+                        }
+                        words
+                    }
+                    Reorder::Bits(rotations) => {
+                        let words = load(source, at);
+                        for &(turn, mask) in rotations {
+                            let (left, right) =
+                                (_mm256_set1_epi64x(turn.into()), _mm256_set1_epi64x((64 - turn).into()));
+                            let mask = _mm256_set1_epi64x(mask as i64);
+                            for (sum, &words) in sum.iter_mut().zip(&words) {
+                                let turned =
+                                    _mm256_or_si256(_mm256_sllv_epi64(words, left), _mm256_srlv_epi64(words, right));
+                                *sum = _mm256_or_si256(*sum, _mm256_and_si256(turned, mask));
+                            }
+                        }
+                        continue;
+                    }
+                };
+                for (sum, &words) in sum.iter_mut().zip(&words) {
+                    *sum = _mm256_or_si256(*sum, words);
+                }
+            }
+            block[at..at + GROUP].copy_from_slice(&cast::<_, [u64; GROUP]>(sum));
+            // No byte passes 8 for each of the six vectors.
+            let mut bytes = zero;
+            for &words in &sum {
+                for half in [words, _mm256_srli_epi64::<4>(words)] {
+                    bytes = _mm256_add_epi8(bytes, _mm256_shuffle_epi8(ones_in, _mm256_and_si256(half, nibble)));
+                }
+            }
+            counts = _mm256_add_epi64(counts, _mm256_sad_epu8(bytes, zero));
+        }
+        cast::<_, [u64; 4]>(counts).iter().sum::<u64>() as u32
+    }
 }

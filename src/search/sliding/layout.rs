@@ -140,7 +140,7 @@ impl Layout {
             let reorder = |now: usize, before: usize| match (now.abs_diff(before), class) {
                 (passed, _) if passed == 0 || passed >= cols => Reorder::None,
                 (_, 0) => Reorder::bits(now, before),
-                _ => Reorder::runs(size, run, now, before),
+                _ => Reorder::runs(size, run, extent.block_words, now, before),
             };
             (0..size).map(|now| (0..size).map(|before| reorder(now, before)).collect()).collect()
         };
@@ -159,7 +159,7 @@ impl Layout {
 
     /// Visits each block of a segment, with the blocks one move away that are `wanted` and how to reorder them.
     /// Segments are numbered through both colours. Blocks of one pattern come together, as they share sources.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_block<'a>(
         &'a self,
         segment: usize,
@@ -186,7 +186,7 @@ impl Layout {
     }
 
     /// The column that an edge came from.
-    #[inline]
+    #[inline(always)]
     fn undo(&self, column: usize, edge: &Edge) -> (usize, &Reorder) {
         if edge.now == edge.before {
             return (column, &Reorder::None);

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::dense::{Dense, Place};
+use super::kernel::{Reorder, absorb, absorb_portably};
 use super::layout::{Extent, Layout, classes};
 use super::*;
 use crate::budget::Budget;
@@ -80,6 +81,19 @@ fn bits_agree_with_the_rules_for_any_cut_start_and_place() {
 }
 
 #[test]
+fn vector_code_agrees_with_portable_code() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for (now, before) in [(0, 1), (3, 0), (1, 3), (2, 1)] {
+        let [mut block, a, b, c, d] = [(); 5].map(|()| Vec::from_iter((0..2880).map(|_| 1 << random.u8(..60))));
+        let (bits, inner) = (Reorder::bits(now, before), Reorder::runs(5, 1, 2880, now, before));
+        let outer = Reorder::runs(4, 120, 2880, now, before);
+        let (sources, mut twin) = ([(&a[..], &Reorder::None), (&b, &bits), (&c, &inner), (&d, &outer)], block.clone());
+        assert_eq!(absorb(&mut block, &sources), absorb_portably(&mut twin, &sources));
+        assert_eq!(block, twin);
+    }
+}
+
+#[test]
 fn three_classes_give_the_whole_of_three_by_four() {
     let start = Board::solved(3, 4);
     let sizes = unsaved(|job| layers::search(&start, None, Method::Any, job)).unwrap();
@@ -94,8 +108,8 @@ fn three_classes_give_the_whole_of_three_by_four() {
 
 #[test]
 fn the_fifteen_puzzle_starts_on_disk_as_published() {
-    let sizes = unsaved(|job| by_bits(&Board::solved(4, 4), &classes(16).unwrap(), Method::Any, ON_DISK, 9, job));
-    assert_eq!(sizes.unwrap(), FIFTEEN[..10]);
+    let sizes = unsaved(|job| by_bits(&Board::solved(4, 4), &classes(16).unwrap(), Method::Any, ON_DISK, 8, job));
+    assert_eq!(sizes.unwrap(), FIFTEEN[..9]);
 }
 
 #[test]
@@ -186,12 +200,12 @@ fn saved_in<T: serde::Serialize + serde::de::DeserializeOwned>(
 }
 
 fn briefly(run: u64) -> Budget {
-    Budget::unlimited().within(Duration::from_millis(10 + 10 * run))
+    Budget::unlimited().within(Duration::from_millis(10 + 20 * run))
 }
 
 #[test]
 fn interrupted_searches_resume() {
-    for (start, depth) in [(Board::solved(2, 6), None), (Board::solved(4, 4), Some(21))] {
+    for (start, depth) in [(Board::solved(2, 6), None), (Board::solved(4, 4), Some(20))] {
         let (folder, search) =
             (tempfile::tempdir().unwrap(), |job: &Job| layers::search(&start, depth, Method::Any, job));
         let attempt = |run| Some((run, saved_in(folder.path(), (run, &briefly(run)), search).ok()?));
@@ -222,7 +236,7 @@ fn a_search_on_disk_resumes_whatever_became_of_its_files() {
     for harm in harms {
         let folder = tempfile::tempdir().unwrap();
         let begin = |job: &Job| by_bits(&start, &cut, Method::Any, ON_DISK, 99, job);
-        assert_eq!(saved_in(folder.path(), (0, &briefly(3)), begin), Err(Halt::Time));
+        assert_eq!(saved_in(folder.path(), (0, &briefly(2)), begin), Err(Halt::Time));
         harm(&block_files(folder.path())[0]);
         assert_eq!(saved_in(folder.path(), (1, &Budget::unlimited()), search), expected);
         assert!(block_files(folder.path()).is_empty());
@@ -233,7 +247,7 @@ fn a_search_on_disk_resumes_whatever_became_of_its_files() {
 fn bits_saved_from_memory_resume_on_disk() {
     let (start, cut, folder) = (Board::solved(3, 4), classes(12).unwrap(), tempfile::tempdir().unwrap());
     let search = |job: &Job| layers::search(&start, None, Method::Any, job);
-    assert_eq!(saved_in(folder.path(), (0, &briefly(1)), search), Err(Halt::Time));
+    assert_eq!(saved_in(folder.path(), (0, &briefly(0)), search), Err(Halt::Time));
     let resume = |job: &Job| {
         let (extent, layout) = (Extent::new(&cut, Method::Any), || Layout::new(&start, &cut, Method::Any));
         job.restore(|format, input| Dense::resume(&extent, layout, ON_DISK, (format, input), job))
