@@ -60,7 +60,8 @@ fn ranks(grid: &Grid, size: usize, counts: &[u64], answer: &Value, audit: &Audit
     let sum: u128 = counts.iter().map(|&count| u128::from(count)).sum();
     require!(*answer == sum.into(), "the counts of the ranges do not add up to the answer");
     // Where no seed fills, every range is known to hold none, so the checker cuts its own.
-    let ranges = if counts.is_empty() { total.div_ceil(1 << 16).min(1 << 22) } else { counts.len() as u64 };
+    let own = total.div_ceil((1 << 21) / seeds.cost() + 1).min(1 << 22);
+    let ranges = if counts.is_empty() { own } else { counts.len() as u64 };
     let span = total.div_ceil(ranges.max(1));
     audit.sample(&format!("the {total} seeds of {size} cells"), ranges as usize, |range, budget| {
         let [start, end] = [range, range + 1].map(|range| span.saturating_mul(range as u64).min(total));

@@ -15,10 +15,11 @@ use crate::value::Board;
 /// Frontiers give way to bits once they have met one part in this many of all boards.
 const THIN: u64 = 32;
 
-/// Measured seconds of one core: for a word of a frontier, and for a bit and a step in memory and on disk.
-const FRONTIER_RATE: f64 = 12e-9;
+/// Measured seconds of one core: for a word of a frontier, and for a bit and a step in memory.
+const FRONTIER_RATE: f64 = 20e-9;
 const MEMORY_RATE: f64 = 1e-11;
-const DISK_RATE: f64 = 6e-11;
+/// From disk, 2 by 7 reads and writes 0.08 bytes for a bit and a step. The disk is taken to move 320 MB a second.
+const DISK_RATE: f64 = 0.08 / 320e6;
 /// A search with more bytes than this is forecast as running from disk.
 const LARGE_MEMORY: u64 = 64 << 30;
 
