@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::budget::Budget;
-use crate::job::{Crew, Driver, Settings};
+use crate::job::{Driver, Settings};
 use crate::rules::infection as plain;
 use crate::rules::rectangles::Rectangles;
 
@@ -136,7 +136,7 @@ fn an_interrupted_scan_resumes() {
             ..Settings::default()
         };
         let budget = Budget::unlimited().within(Duration::from_millis(5 + run));
-        Driver::new(settings).solve("scan", Crew::Engines, &budget, |job| answer(&question, job)).ok()
+        Driver::new(settings).solve("scan", &budget, |job| answer(&question, job)).ok()
     };
     let (runs, finding) = (0..).find_map(|run| Some((run, attempt(run)?))).unwrap();
     assert!(runs > 0);

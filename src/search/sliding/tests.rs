@@ -8,7 +8,7 @@ use super::kernel::{Reorder, absorb, absorb_portably};
 use super::layout::{Extent, Layout, classes};
 use super::*;
 use crate::budget::Budget;
-use crate::job::{Crew, Driver, Settings};
+use crate::job::{Driver, Settings};
 use crate::lang::question::Method;
 use crate::rules::sliding as plain;
 
@@ -196,7 +196,7 @@ fn saved_in<T: serde::Serialize + serde::de::DeserializeOwned>(
 ) -> Result<T, Halt> {
     let (threads, interval) = (Some(1 + run as usize % 3), Duration::from_secs(60));
     let settings = Settings { threads, folder: Some(folder.into()), interval, ..Settings::default() };
-    Driver::new(settings).solve("layers", Crew::Engines, budget, search)
+    Driver::new(settings).solve("layers", budget, search)
 }
 
 fn briefly(run: u64) -> Budget {
