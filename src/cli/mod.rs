@@ -4,6 +4,7 @@ mod eval;
 mod load;
 mod merge;
 mod options;
+mod plan;
 mod push;
 mod verify;
 
@@ -21,6 +22,7 @@ enum Command {
     Verify(verify::Arguments),
     Eval(eval::Arguments),
     Check(crate::check::command::Arguments),
+    Plan(plan::Arguments),
     Merge(merge::Arguments),
 }
 
@@ -62,6 +64,7 @@ pub fn main() -> ExitCode {
         Command::Verify(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
         Command::Check(arguments) => Ok([Exit::Expected, Exit::Unexpected, Exit::Bad][usize::from(arguments.run())]),
+        Command::Plan(arguments) => arguments.run(),
         Command::Merge(arguments) => arguments.run(),
     });
     ExitCode::from(match ending.inspect_err(|error| remark(error)).unwrap_or(Exit::Bad) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -91,7 +91,9 @@ impl Driver {
     }
 
     pub fn threads(&self) -> usize {
-        self.settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+        // Asking the system reads several files.
+        static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        self.settings.threads.unwrap_or_else(|| *CORES)
     }
 
     pub fn share(&self) -> Share {
@@ -140,6 +142,12 @@ impl Driver {
         }
         self.save_if_due()?;
         Ok(answer)
+    }
+
+    /// A job for a search that is carried on from question to question. Its saved state lasts until [`Driver::tidy`].
+    pub fn open(&self, question: &str, budget: &Budget) -> Job<'_> {
+        self.load(question);
+        Job::new(self, question, budget)
     }
 
     /// A job for work that is neither saved nor shared out.

@@ -41,7 +41,7 @@ pub struct Workspace {
 
 pub struct Job<'a> {
     driver: &'a Driver,
-    question: &'a str,
+    question: String,
     pub budget: Budget,
     /// When the state was last saved, and how long that took.
     last_save: Mutex<(Instant, Duration)>,
@@ -50,9 +50,16 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(driver: &'a Driver, question: &'a str, budget: &Budget) -> Self {
+    pub(super) fn new(driver: &'a Driver, question: &str, budget: &Budget) -> Self {
         let last_save = Mutex::new((Instant::now(), Duration::ZERO));
-        Self { driver, question, budget: budget.clone(), last_save, resumed: false.into(), has_state: false.into() }
+        Self {
+            driver,
+            question: question.into(),
+            budget: budget.clone(),
+            last_save,
+            resumed: false.into(),
+            has_state: false.into(),
+        }
     }
 
     /// Runs `work` as a job that saves nothing.
@@ -63,6 +70,27 @@ impl<'a> Job<'a> {
 
     pub fn threads(&self) -> usize {
         self.driver.threads()
+    }
+
+    /// A job for a short round that must not be left half done.
+    pub fn unbroken(&self) -> Job<'a> {
+        self.driver.passing(&Budget::unlimited())
+    }
+
+    pub fn sort<T: Ord + Send>(&self, items: &mut [T]) -> Result<(), Halt> {
+        fn halves<T: Ord + Send>(items: &mut [T], ways: usize) {
+            if ways <= 1 || items.len() < 1 << 15 {
+                return items.sort_unstable();
+            }
+            let (low, _, high) = items.select_nth_unstable(items.len() / 2);
+            rayon::join(|| halves(low, ways / 2), || halves(high, ways - ways / 2));
+        }
+        if self.threads() == 1 || items.len() < 1 << 15 || rayon::current_thread_index().is_some() {
+            halves(items, 1);
+        } else {
+            self.driver.pool()?.install(|| halves(items, self.threads()));
+        }
+        Ok(())
     }
 
     pub(super) fn has_resumed(&self) -> bool {
@@ -93,7 +121,8 @@ impl<'a> Job<'a> {
         settles: impl Fn(&T) -> bool + Sync,
     ) -> Prefix<T> {
         let mut done = BTreeMap::new();
-        if let Some(saved) = self.driver.journal().records.get(self.question).and_then(|record| record.rounds.get(name))
+        if let Some(saved) =
+            self.driver.journal().records.get(&self.question).and_then(|record| record.rounds.get(name))
         {
             done.extend(saved.iter().filter_map(|(&chunk, json)| Some((chunk, T::deserialize(json).ok()?))));
             self.resumed.store(true, Relaxed);
@@ -102,7 +131,7 @@ impl<'a> Job<'a> {
             let result = work(chunk, budget)?;
             if let (Some(_), Ok(json)) = (&self.driver.store, serde_json::to_value(&result)) {
                 let mut journal = self.driver.journal();
-                let record = journal.records.entry(self.question.into()).or_default();
+                let record = journal.records.entry(self.question.clone()).or_default();
                 record.rounds.entry(name.into()).or_default().insert(chunk, json);
                 record.unsaved = true;
             }
@@ -228,7 +257,7 @@ impl<'a> Job<'a> {
 
     /// The state that [`Job::save`] last wrote. `read` is given that state's format version.
     pub fn restore<S>(&self, read: impl FnMut(u32, &mut dyn Read) -> io::Result<S>) -> Option<S> {
-        let state = self.driver.store.as_ref()?.read(self.question, "state", read, |damage| self.say(&damage))?;
+        let state = self.driver.store.as_ref()?.read(&self.question, "state", read, |damage| self.say(&damage))?;
         self.has_state.store(true, Relaxed);
         Some(state)
     }
@@ -249,7 +278,7 @@ impl<'a> Job<'a> {
         let Some(store) = &self.driver.store else { return Ok(()) };
         let started = Instant::now();
         self.has_state.store(true, Relaxed);
-        store.write(self.question, "state", format, write)?;
+        store.write(&self.question, "state", format, write)?;
         *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
         Ok(())
     }
@@ -262,7 +291,7 @@ impl<'a> Job<'a> {
         let fail = |error| io_halt(&named, &error);
         let temporary = if base.is_some() { None } else { Some(tempfile::tempdir().map_err(fail)?) };
         let folder =
-            temporary.as_ref().map_or(&*named, |dir| dir.path()).join(format!("{}.scratch", stem(self.question)));
+            temporary.as_ref().map_or(&*named, |dir| dir.path()).join(format!("{}.scratch", stem(&self.question)));
         let held: u64 = fs::read_dir(&folder)
             .into_iter()
             .flatten()

@@ -111,6 +111,11 @@ pub fn is_dense(collection: &Value) -> bool {
     !matches!(source(collection), Some(Source::Avoiders { .. } | Source::Filling { .. } | Source::Reachable { .. }))
 }
 
+/// Whether each position of each of its listings holds exactly one member.
+pub fn is_countable(collection: &Value) -> bool {
+    !matches!(source(collection), Some(Source::Avoiders { .. } | Source::Filling { .. }))
+}
+
 pub fn integers(low: IBig, high: IBig) -> Value {
     Source::Range(low, high).into()
 }

@@ -27,13 +27,15 @@ pub struct GameValue {
 
 impl GameValue {
     pub fn from_options(options: &[GameValue]) -> Self {
-        let mut taken = vec![false; options.len() + 1];
-        options
-            .iter()
-            .filter(|option| option.grundy as usize <= options.len())
-            .for_each(|option| taken[option.grundy as usize] = true);
+        // The least value not taken, looked for 128 values at a time.
+        let free_from = |base: u32| {
+            let taken = options
+                .iter()
+                .fold(0u128, |taken, option| taken | 1u128.unbounded_shl(option.grundy.wrapping_sub(base)));
+            (taken != u128::MAX).then(|| base + taken.trailing_ones())
+        };
         Self {
-            grundy: taken.iter().take_while(|&&taken| taken).count() as u32,
+            grundy: (0..).step_by(128).find_map(free_from).expect("the options are finitely many"),
             wins_misere: options.is_empty() || options.iter().any(|option| !option.wins_misere),
         }
     }

@@ -12,8 +12,8 @@ use dashu_int::IBig;
 use super::builtins::Builtin;
 use super::source::Span;
 use super::types::Type;
-use crate::value::Value;
 use crate::value::number::Operator;
+use crate::value::{SystemId, Value};
 
 pub type Name = Arc<str>;
 
@@ -389,6 +389,13 @@ impl Program {
     /// A claims file that holds just this statement.
     pub fn source(&self) -> String {
         format!("{}{}\n", self.prelude, self.statement.span.text())
+    }
+
+    pub fn field_types(&self, system: SystemId) -> Vec<Type> {
+        match system {
+            SystemId::Sliding => vec![Type::Number.list(), Type::Number.pair(Type::Number)],
+            SystemId::User(index) => self.systems[index].fields.iter().map(|field| field.declared.ty()).collect(),
+        }
     }
 
     /// Whether `test` holds of a node under `root`, or in a function that it calls and that `enters` lets in.

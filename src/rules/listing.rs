@@ -12,7 +12,7 @@ pub type Visitor<'a> = dyn FnMut(Value) -> ControlFlow<()> + 'a;
 ///
 /// Positions name chunks in certificates, so an engine's listing must lay its members on the same positions as the
 /// plain listing of the same domain.
-pub trait Listing: Send + Sync {
+pub trait Listing: std::any::Any + Send + Sync {
     /// Saturates at `u64::MAX`, which no walk reaches.
     fn positions(&self) -> u64;
 

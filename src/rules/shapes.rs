@@ -122,9 +122,14 @@ impl Shape {
         }
     }
 
-    /// Steps to the next member, if there is one.
-    #[inline]
-    pub fn advance(self, digits: &mut Vec<i64>) -> Option<()> {
+    /// Whether its digits stand for the members of a ground set.
+    pub fn has_ground(self) -> bool {
+        matches!(self, Self::Subsets(_) | Self::Combinations(..) | Self::Words(..))
+    }
+
+    /// [`Shape::advance`] for the shapes whose members all have one length.
+    #[inline(always)]
+    pub fn advance_in_place(self, digits: &mut [i64]) -> Option<()> {
         match self {
             Self::Perms(_) => {
                 let pivot = digits.windows(2).rposition(|pair| pair[0] < pair[1])?;
@@ -132,13 +137,6 @@ impl Shape {
                 digits.swap(pivot, larger);
                 digits[pivot + 1..].reverse();
             }
-            Self::Subsets(n) => match digits.last().map_or(0, |last| last + 1) {
-                next if next < n as i64 => digits.push(next),
-                _ => {
-                    digits.pop();
-                    *digits.last_mut()? += 1;
-                }
-            },
             Self::Combinations(n, k) => {
                 let pivot = (0..k).rfind(|&i| digits[i] < (n - k + i) as i64)?;
                 let first = digits[pivot] + 1;
@@ -149,6 +147,23 @@ impl Shape {
                 digits[pivot] += 1;
                 digits[pivot + 1..].fill(0);
             }
+            _ => unreachable!("the members of {self:?} differ in length"),
+        }
+        Some(())
+    }
+
+    /// Steps to the next member, if there is one.
+    #[inline]
+    pub fn advance(self, digits: &mut Vec<i64>) -> Option<()> {
+        match self {
+            Self::Perms(_) | Self::Combinations(..) | Self::Words(..) => self.advance_in_place(digits)?,
+            Self::Subsets(n) => match digits.last().map_or(0, |last| last + 1) {
+                next if next < n as i64 => digits.push(next),
+                _ => {
+                    digits.pop();
+                    *digits.last_mut()? += 1;
+                }
+            },
             Self::Partitions(_) | Self::Compositions(_) => {
                 let may_grow =
                     |&i: &usize| matches!(self, Self::Compositions(_)) || i == 0 || digits[i] < digits[i - 1];

@@ -5,18 +5,19 @@
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::compiled::{CompiledLoop, Effort, Specialisation};
 use super::engines::{Answered, Engines};
 use crate::budget::{Budget, Halt};
 use crate::certificate::cases::{LoopQuestion, LoopRecount, LoopWitness, chunk_starts};
 use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::{Exhibit, json};
 use crate::job::Job;
-use crate::lang::domain::is_dense;
+use crate::lang::domain::is_countable;
 use crate::lang::eval::{Evaluator, Flow, Nesting, Notes, Res, Role, Sweep, Total};
 use crate::lang::tree::{Expr, Op, Reducer};
 use crate::value::Value;
@@ -27,10 +28,48 @@ const PATIENCE: Duration = Duration::from_millis(3);
 const RECORDED_FROM: u64 = 1 << 18;
 const MAX_RECORD_BYTES: usize = 1 << 20;
 
-/// The time that each loop of a program has taken in the evaluator, by node and binder.
+/// Each loop of a program, by node and binder: the time that it has taken in the evaluator, and its compiled code.
 #[derive(Default)]
 pub struct Loops {
-    spent: Mutex<HashMap<(usize, usize), Duration>>,
+    sites: Mutex<HashMap<(usize, usize), Site>>,
+}
+
+#[derive(Default)]
+struct Site {
+    spent: Duration,
+    /// Never emptied: compiled code holds trees of its own, whose loops are known by their addresses too.
+    code: HashMap<Specialisation, Option<Arc<CompiledLoop>>>,
+}
+
+impl Loops {
+    fn site<T>(&self, sweep: &Sweep, work: impl FnOnce(&mut Site) -> T) -> T {
+        work(
+            self.sites
+                .lock()
+                .expect("no holder panics")
+                .entry((std::ptr::from_ref(sweep.fold.node) as usize, sweep.binder))
+                .or_default(),
+        )
+    }
+
+    /// Code for the loop, specialised to the values around it unless those keep changing.
+    pub fn compiled(&self, evaluator: &Evaluator, sweep: &Sweep) -> Option<Arc<CompiledLoop>> {
+        self.site(sweep, |site| {
+            let mut shape = Specialisation::of(evaluator, sweep);
+            if !site.code.contains_key(&shape)
+                && site.code.len() >= if shape.effort == Effort::Thorough { 64 } else { 3 }
+            {
+                shape.generalise();
+            }
+            if site.code.len() >= 256 {
+                return site.code.get(&shape)?.clone();
+            }
+            site.code
+                .entry(shape.clone())
+                .or_insert_with(|| CompiledLoop::new(evaluator, sweep, shape).ok().map(Arc::new))
+                .clone()
+        })
+    }
 }
 
 /// One chunk's result, up to the place where it stopped, if it did.
@@ -57,10 +96,17 @@ pub fn sweep(engines: &Engines, evaluator: &mut Evaluator, sweep: &Sweep, total:
     }
     let (starts, budget) = (chunk_starts(sweep.listing), evaluator.meter.budget().clone());
     let (context, frame) = (evaluator.context, evaluator.frame().to_vec());
+    let (code, is_worth_compiling) =
+        (OnceLock::new(), estimate >= engines.eagerness.allow(1024) || !searches(evaluator, sweep));
     let work = |chunk: u64, budget: &Budget| {
         let mut worker = Evaluator::in_frame(context, engines, budget, frame.clone(), Nesting::Inside);
         let mut part = Total::new(fold.reducer);
-        let stop = run_to_stop(&mut worker, sweep, starts[chunk as usize]..starts[chunk as usize + 1], &mut part)?;
+        let positions = starts[chunk as usize]..starts[chunk as usize + 1];
+        let stop =
+            match code.get_or_init(|| is_worth_compiling.then(|| engines.loops.compiled(&worker, sweep)).flatten()) {
+                Some(code) => code.run(&mut worker, sweep, positions, &mut part)?,
+                None => run_to_stop(&mut worker, sweep, positions, &mut part)?,
+            };
         let summary = if stop.is_some() { Value::List([].into()) } else { part.summary() };
         Ok(Part { cases: part.cases, summary, stop, premise_met: worker.premise_met, notes: worker.notes })
     };
@@ -101,14 +147,13 @@ fn try_plainly(engines: &Engines, evaluator: &mut Evaluator, sweep: &Sweep, tota
     if positions.end <= 1 && sweep.listing.weight() == 1 && searches(evaluator, sweep) {
         return Some(evaluator.run(sweep, positions, total));
     }
-    let site = (std::ptr::from_ref(sweep.fold.node) as usize, sweep.binder);
-    let spent = || engines.loops.spent.lock().expect("no holder panics");
-    let left = PATIENCE
-        .checked_sub(spent().get(&site).copied().unwrap_or_default())
-        .filter(|_| !searches(evaluator, sweep))?;
+    let left = engines.eagerness.allow(PATIENCE).saturating_sub(engines.loops.site(sweep, |site| site.spent));
+    if left.is_zero() || searches(evaluator, sweep) {
+        return None;
+    }
     let (started, mut trial) = (Instant::now(), total.clone());
     let outcome = evaluator.with_budget(&budget.within(left), |evaluator| evaluator.run(sweep, positions, &mut trial));
-    *spent().entry(site).or_default() += started.elapsed();
+    engines.loops.site(sweep, |site| site.spent += started.elapsed());
     if outcome.as_ref().is_err_and(|failure| failure.halt() == Some(&Halt::Time)) {
         return None;
     }
@@ -131,9 +176,7 @@ pub fn run_to_stop(
     total: &mut Total,
 ) -> Result<Option<Range<u64>>, Halt> {
     let (mut at, mut cases) = (positions.start, total.cases);
-    let countable = is_dense(sweep.collection)
-        || sweep.listing.weight() == 1
-            && matches!(crate::lang::domain::source(sweep.collection), Some(crate::value::Source::Reachable { .. }));
+    let countable = is_countable(sweep.collection);
     let outcome = evaluator.walk(sweep.listing, positions.clone(), |evaluator, member| {
         let flow = evaluator.case(sweep.fold, sweep.binder, member, total)?;
         if flow.is_continue() && countable {

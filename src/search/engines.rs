@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use super::systems::Systems;
 use super::{cases, coins, infection, perms, sliding};
 use crate::budget::{Budget, Halt};
 use crate::certificate::cases::{SystemQuestion, SystemRecount, SystemWitness};
@@ -10,12 +11,12 @@ use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::{Exhibit, json};
 use crate::job::{Driver, Job};
 use crate::lang::eval::{Evaluator, Flow, Nesting, Res, Sweep, Total};
-use crate::lang::graph;
+use crate::lang::graph::GameValue;
 use crate::lang::oracle::{Oracle, Plain, StateQuestion};
 use crate::lang::question::Question;
 use crate::lang::tree::Program;
 use crate::rules::listing::Listing;
-use crate::value::{Source, State, Value};
+use crate::value::{Source, State, SystemId, Value};
 
 /// An answer, with its exhibit ready to be noted.
 #[derive(Clone)]
@@ -81,19 +82,47 @@ struct Boards {
     layers: Vec<Arc<dyn Listing>>,
 }
 
+/// When work leaves the plain evaluator.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Eagerness {
+    /// Once it has shown itself not to be small.
+    #[default]
+    Patient,
+    /// At once, so that a test reaches the fast paths with small cases.
+    #[cfg(test)]
+    Eager,
+}
+
+impl Eagerness {
+    /// What small work is allowed before it moves.
+    pub(super) fn allow<T: Default>(self, usual: T) -> T {
+        if self == Self::Patient { usual } else { T::default() }
+    }
+}
+
 pub struct Engines<'a> {
     pub(super) driver: &'a Driver,
     answers: &'a Answers,
     /// Stands for the definitions and data that give the program's expressions their meaning.
     meaning: String,
+    pub(super) eagerness: Eagerness,
     pub(super) loops: cases::Loops,
+    pub(super) systems: Systems<'a>,
     boards: Mutex<Option<Boards>>,
 }
 
 impl<'a> Engines<'a> {
-    pub fn new(driver: &'a Driver, answers: &'a Answers, program: &Program) -> Self {
+    pub fn new(driver: &'a Driver, answers: &'a Answers, program: &Program, eagerness: Eagerness) -> Self {
         let meaning = blake3::hash(format!("{} {:?}", program.prelude, program.sequences).as_bytes()).to_string();
-        Self { driver, answers, meaning, loops: cases::Loops::default(), boards: Mutex::default() }
+        Self {
+            driver,
+            answers,
+            meaning,
+            eagerness,
+            loops: cases::Loops::default(),
+            systems: Systems::default(),
+            boards: Mutex::default(),
+        }
     }
 
     /// The name of a question's saved work, for a question that mentions the user's definitions.
@@ -106,11 +135,13 @@ impl<'a> Engines<'a> {
         work(&self.driver.passing(budget))
     }
 
-    fn search_states(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res<Exhibit> {
+    /// The answer to a question about a system, with the layers behind it and a trace if there is one.
+    fn exhibit(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res<Exhibit> {
         let (start, depth, witness, answer) = match question {
             StateQuestion::Layers { start, depth } => (start, *depth, None, None),
             StateQuestion::Distance { from, to } | StateQuestion::Path { from, to } => {
-                let path = graph::explore(evaluator, &StateQuestion::Path { from: from.clone(), to: to.clone() })?;
+                let path =
+                    self.system_answer(evaluator, &StateQuestion::Path { from: from.clone(), to: to.clone() })?;
                 let moves = (!path.items().is_empty()).then(|| evaluator.move_names(path.items())).transpose()?;
                 let distance = moves.as_ref().map(|moves| moves.len() as u64);
                 (
@@ -121,7 +152,7 @@ impl<'a> Engines<'a> {
                 )
             }
         };
-        let layers = graph::explore(evaluator, &StateQuestion::Layers { start: start.clone(), depth })?;
+        let layers = self.system_answer(evaluator, &StateQuestion::Layers { start: start.clone(), depth })?;
         let recount =
             Piece::Recount(SystemRecount::Layers { sizes: layers.items().iter().filter_map(Value::as_u64).collect() });
         let finding =
@@ -147,6 +178,9 @@ impl Oracle for Engines<'_> {
     }
 
     fn layer(&self, evaluator: &mut Evaluator, start: &Arc<State>, distance: u64) -> Res<Arc<dyn Listing>> {
+        if start.instance.system != SystemId::Sliding {
+            return self.system_layer(evaluator, start, distance);
+        }
         let kept = self.boards.lock().expect("no holder panics").take_if(|boards| boards.start == *start);
         let fresh = || {
             Some(Boards {
@@ -165,10 +199,25 @@ impl Oracle for Engines<'_> {
     }
 
     fn explore(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res {
-        if evaluator.nesting != Nesting::Inside {
-            Answered::new(&self.search_states(evaluator, question)?).note(evaluator);
+        if evaluator.nesting == Nesting::Inside || matches!(question, StateQuestion::Path { .. }) {
+            return self.system_answer(evaluator, question);
         }
-        graph::explore(evaluator, question)
+        // An error passes through the driver as a halt would, and so is not saved.
+        let (key, budget, mut error) =
+            (self.key(&SystemQuestion::from(question)), evaluator.meter.budget().clone(), None);
+        let exhibit = self.driver.solve(&key, &budget, |job| {
+            job.undivided(|job| {
+                let outcome = evaluator.with_budget(&job.budget, |evaluator| self.exhibit(evaluator, question));
+                outcome.map_err(|failure| {
+                    failure.halt().cloned().unwrap_or_else(|| (error = Some(failure), Halt::Cancelled).1)
+                })
+            })
+        });
+        error.map_or_else(|| Ok(Answered::new(&exhibit?).note(evaluator)), Err)
+    }
+
+    fn game(&self, evaluator: &mut Evaluator, position: &Arc<State>) -> Res<GameValue> {
+        self.game_value(evaluator, position)
     }
 
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {

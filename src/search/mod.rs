@@ -2,11 +2,15 @@
 
 mod cases;
 pub mod coins;
+mod compiled;
 mod engines;
 pub mod explain;
 pub mod infection;
 pub mod perms;
+pub mod plan;
 pub mod sliding;
+mod systems;
 pub mod verdict;
 
-pub use engines::Engines;
+#[cfg(test)]
+mod tests;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use dashu_int::IBig;
 
-use super::engines::{Answers, Engines};
+use super::engines::{Answers, Eagerness, Engines};
 use super::explain;
 use crate::budget::{Budget, Halt};
 use crate::certificate::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
@@ -77,16 +77,18 @@ impl Outcome {
 pub struct Verifier {
     pub driver: Driver,
     pub search: Search,
+    pub eagerness: Eagerness,
     answers: Answers,
 }
 
 impl Verifier {
     pub fn new(driver: Driver, search: Search) -> Self {
-        Self { driver, search, answers: Answers::default() }
+        Self { driver, search, eagerness: Eagerness::default(), answers: Answers::default() }
     }
 
     pub fn with_evaluator<T>(&self, program: &Program, budget: &Budget, work: impl FnOnce(&mut Evaluator) -> T) -> T {
-        let (context, engines) = (Context::new(program), Engines::new(&self.driver, &self.answers, program));
+        let (context, engines) =
+            (Context::new(program), Engines::new(&self.driver, &self.answers, program, self.eagerness));
         let oracle: &dyn Oracle = if self.search == Search::Plain { &Plain } else { &engines };
         self.driver.progress.begin(&program.statement.id);
         let outcome = work(&mut Evaluator::new(&context, oracle, budget));

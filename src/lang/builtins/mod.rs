@@ -195,7 +195,7 @@ builtins! {
 }
 
 /// The largest n in `perms(n)` and its like.
-const MAX_SIZE: usize = 10_000;
+pub const MAX_SIZE: usize = 10_000;
 
 impl Builtin {
     pub fn entry(self) -> &'static Entry {
@@ -218,6 +218,24 @@ impl Builtin {
                 | Path
                 | Wins
                 | Grundy
+        )
+    }
+
+    pub fn makes_domain(self) -> bool {
+        use Builtin::*;
+        matches!(
+            self,
+            Perms
+                | Subsets
+                | Words
+                | Partitions
+                | Compositions
+                | SetPartitions
+                | Graphs
+                | Avoiders
+                | Strategies
+                | Filling
+                | Reachable
         )
     }
 

@@ -1,0 +1,111 @@
+//! `everycase plan`.
+
+use std::io::Write;
+
+use bytesize::ByteSize;
+use serde_json::json;
+
+use super::load::Selection;
+use super::options::Resources;
+use super::{Ending, Exit};
+use crate::job::Share;
+use crate::proof::recurrence::order_bound;
+use crate::report::grouped;
+use crate::report::terminal::{aligned, open_variable};
+use crate::search::plan::{Cost, plan};
+use crate::search::verdict::Reach;
+
+/// Read claims back fully bracketed, and estimate what they would cost, without a long search
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  everycase plan conjecture.claims --upto 14")]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    /// Print one JSON object for each claim
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    resources: Resources,
+}
+
+fn cases(cost: &Cost) -> String {
+    if cost.cases < 1e15 { format!("{:.0}", cost.cases) } else { format!("{:.2e}", cost.cases) }
+}
+
+fn time(seconds: f64) -> String {
+    let units = [("years", 31_557_600.0), ("days", 86_400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0)];
+    match units.into_iter().find(|(_, length)| seconds >= *length) {
+        Some((unit, length)) if seconds / length < 1e6 => format!("{:.1} {unit}", seconds / length),
+        Some((unit, length)) => format!("{:.0e} {unit}", seconds / length),
+        None => format!("{:.0} ms", (1000.0 * seconds).ceil()),
+    }
+}
+
+impl Arguments {
+    pub fn run(&self) -> Ending {
+        let (programs, (verifier, budget)) = (self.selection.programs()?, self.resources.start(Share::Whole)?);
+        let (threads, mut out) = (verifier.driver.threads(), anstream::stdout());
+        for program in &programs {
+            let statement = &program.statement;
+            let bound = if let Reach::To(bound) = self.selection.reach(program) { Some(bound) } else { None };
+            let mut plan = plan(program, bound.as_ref(), &budget)
+                .map_err(|failure| failure.into_outcome().map_or_else(|error| error, Into::into))?;
+            if let Some(proof) = order_bound(program, &budget) {
+                plan.engines.insert(format!(
+                    "a recurrence of order {}, which settles every {}",
+                    proof.order,
+                    open_variable(statement)
+                ));
+            }
+            let engines = if plan.engines.is_empty() {
+                "the plain evaluator".into()
+            } else {
+                Vec::from_iter(plan.engines).join("; ")
+            };
+            let seconds = |cost: &Cost| cost.seconds / threads as f64;
+            if self.json {
+                let row = |cost: &Cost| {
+                    let at = cost.at.as_ref().map(ToString::to_string);
+                    json!({ "n": at, "cases": cases(cost), "memory": cost.memory.to_string(), "disk": cost.disk.to_string(), "seconds": seconds(cost), "partial": cost.is_partial })
+                };
+                let rows: Vec<_> = plan.costs.iter().map(row).collect();
+                let line = json!({ "id": statement.id, "statement": statement.body.to_string(), "engine": engines, "compiled": plan.is_compiled, "obstacles": plan.obstacles, "rows": rows });
+                writeln!(out, "{line}")?;
+                continue;
+            }
+            writeln!(out, "{}\n  reads as  {}\n  engine    {engines}", statement.id, statement.body)?;
+            let compiled = match (plan.is_compiled, plan.obstacles.is_empty()) {
+                (true, true) => "yes",
+                (true, false) => "yes, except:",
+                (false, true) => "no: it has no long loop of its own",
+                (false, false) => "no:",
+            };
+            writeln!(out, "  compiled  {compiled}")?;
+            plan.obstacles.iter().try_for_each(|obstacle| writeln!(out, "            {obstacle}"))?;
+            let size = |bytes| if bytes < 1 << 20 { "small".into() } else { ByteSize(bytes).to_string() };
+            let row = |cost: &Cost| {
+                let disk = if cost.disk == 0 { "none".into() } else { ByteSize(cost.disk).display().si().to_string() };
+                let time = format!("{}{}", if cost.is_partial { "over " } else { "" }, time(seconds(cost)));
+                vec![
+                    cost.at.as_ref().map(ToString::to_string).unwrap_or_default(),
+                    grouped(&cases(cost)),
+                    size(cost.memory),
+                    disk,
+                    time,
+                ]
+            };
+            let variable = if statement.is_open() { open_variable(statement) } else { String::new() };
+            let headings = [
+                variable,
+                "cases".into(),
+                "memory".into(),
+                "disk".into(),
+                format!("projected time, {threads} threads"),
+            ];
+            aligned(&headings, &plan.costs.iter().map(row).collect::<Vec<_>>())
+                .iter()
+                .try_for_each(|line| writeln!(out, "  {line}"))?;
+        }
+        Ok(Exit::Expected)
+    }
+}

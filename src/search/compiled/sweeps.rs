@@ -1,0 +1,326 @@
+//! A compiled loop. It takes members in batches, and only ever reports that a member does not end the loop: any
+//! member that it cannot say that of goes to the plain evaluator.
+
+use std::any::Any;
+use std::ops::{ControlFlow, Range};
+use std::sync::{Arc, Mutex};
+
+use foldhash::HashMap;
+
+use super::emit::{Emitter, Label, NOTHING, Val, Word};
+use super::expressions::is_listed_by_engine;
+use super::folds::Arena;
+use super::machine::{Heap, Machine, Memory, Register, is_scalar};
+use super::unit::{Code, Effort, compile};
+use crate::budget::Halt;
+use crate::lang::domain::{is_countable, shape, source};
+use crate::lang::eval::{Evaluator, Sweep, Total};
+use crate::lang::tree::{Binding, Reducer, Relation};
+use crate::lang::types::Type;
+use crate::rules::shapes::Shape;
+use crate::search::cases::run_to_stop;
+use crate::search::systems::{Layer, Layout};
+use crate::value::{Source, Value};
+
+const BATCH: u64 = 1 << 12;
+/// The positions from which a loop repays tens of milliseconds of compiling.
+const THOROUGH_FROM: u64 = 1 << 20;
+
+/// How members reach compiled code.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Feed {
+    /// Consecutive integers within these bounds.
+    Integers(i64, i64),
+    Cursor(Shape),
+    /// Packed states.
+    Keys(Arc<Layout>),
+    /// Any values, written out as words.
+    Words,
+}
+
+impl Feed {
+    pub fn of(sweep: &Sweep) -> Self {
+        if let Some(layer) = (sweep.listing as &dyn Any).downcast_ref::<Layer>() {
+            return Self::Keys(layer.layout.clone());
+        }
+        match source(sweep.collection) {
+            Some(Source::Range(low, high)) if let (Ok(low), Ok(high)) = (i64::try_from(low), i64::try_from(high)) => {
+                // Coarse bounds, so that the batches of an open binder share their code.
+                Self::Integers(if low >= 0 { 0 } else { i64::MIN }, if high < 1 << 31 { 1 << 31 } else { i64::MAX })
+            }
+            source => source
+                .and_then(shape)
+                .map(|(shape, _)| shape)
+                .filter(|shape| !matches!(shape, Shape::SetPartitions(_)))
+                .map_or(Self::Words, Self::Cursor),
+        }
+    }
+}
+
+/// All that a loop's code is specialised to. A captured variable that is `None` here is passed at run time.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Specialisation {
+    pub feed: Feed,
+    pub captured: Vec<Option<Value>>,
+    pub effort: Effort,
+}
+
+impl Specialisation {
+    pub fn of(evaluator: &Evaluator, sweep: &Sweep) -> Self {
+        let captured = sweep
+            .fold
+            .captured(sweep.binder)
+            .into_iter()
+            .map(|(variable, _)| Some(evaluator.read(variable).clone()))
+            .collect();
+        let effort = if sweep.listing.positions() >= THOROUGH_FROM { Effort::Thorough } else { Effort::Quick };
+        Self { feed: Feed::of(sweep), captured, effort }
+    }
+
+    /// Passes at run time whatever can be.
+    pub fn generalise(&mut self) {
+        for known in &mut self.captured {
+            known.take_if(|value| {
+                !matches!(value, Value::Domain(_) | Value::Big(_) | Value::Infinity) && value.items().len() < 1 << 10
+            });
+        }
+    }
+}
+
+pub struct CompiledLoop {
+    code: Code,
+    shape: Specialisation,
+    /// Memories not in use. They keep the constants and calls that earlier chunks worked out.
+    idle: Mutex<Vec<Memory>>,
+}
+
+/// Whether compiled code keeps the loop's total in a register, or leaves each value on the pile.
+fn keeps_total(reducer: Reducer, ty: &Type) -> bool {
+    matches!(reducer, Reducer::Forall | Reducer::Exists | Reducer::First | Reducer::Count)
+        || (matches!(reducer, Reducer::Sum | Reducer::Min | Reducer::Max) && is_scalar(ty))
+}
+
+impl CompiledLoop {
+    pub fn new(evaluator: &Evaluator, sweep: &Sweep, shape: Specialisation) -> Result<Self, String> {
+        let fold = sweep.fold;
+        let mut later = fold.binders.iter().zip(&fold.node.args).skip(sweep.binder + 1);
+        if let Some((_, source)) =
+            later.find(|(binder, source)| binder.binding == Binding::In && is_listed_by_engine(source))
+        {
+            return Err(format!(
+                "`{}` is gone through by the evaluator, for each case of an earlier binder",
+                source.span.quote()
+            ));
+        }
+        let slots = evaluator.frame().len();
+        let code = compile(evaluator.context.program, shape.effort, &|emitter| emitter.sweep(sweep, &shape, slots))?;
+        Ok(Self { code, shape, idle: Mutex::default() })
+    }
+
+    /// The parts of each case that the plain evaluator works out.
+    pub fn handed_over(&self) -> impl Iterator<Item = &String> {
+        self.code.handed_over.iter()
+    }
+
+    /// Has the effect of [`run_to_stop`].
+    pub fn run(
+        &self,
+        evaluator: &mut Evaluator,
+        sweep: &Sweep,
+        positions: Range<u64>,
+        total: &mut Total,
+    ) -> Result<Option<Range<u64>>, Halt> {
+        let mut memory = self.idle.lock().expect("no holder panics").pop().unwrap_or_default();
+        let given = sweep
+            .fold
+            .captured(sweep.binder)
+            .into_iter()
+            .zip(&self.shape.captured)
+            .filter(|(_, known)| known.is_none());
+        let given = Value::list(given.map(|((variable, _), _)| evaluator.read(variable).clone()));
+        let mut run = Run {
+            compiled: self,
+            machine: Machine::new(&self.code.tables, evaluator, &mut memory),
+            sweep,
+            given,
+            total,
+            tallies: HashMap::default(),
+        };
+        let outcome = if is_countable(sweep.collection) { run.positions(positions) } else { run.members(positions) };
+        run.tallies
+            .drain()
+            .for_each(|(word, times)| run.total.add(run.machine.decode(&sweep.fold.body.ty, word), times));
+        // What it remembers would hide from a later chunk the notes that go with it.
+        if evaluator.notes.is_empty() {
+            self.idle.lock().expect("no holder panics").push(memory);
+        }
+        outcome
+    }
+}
+
+struct Run<'r, 'a> {
+    compiled: &'r CompiledLoop,
+    machine: Machine<'r, 'a>,
+    sweep: &'r Sweep<'r>,
+    given: Value,
+    total: &'r mut Total,
+    tallies: HashMap<i64, u64>,
+}
+
+impl Run<'_, '_> {
+    /// Goes through a listing that has one member at each position.
+    fn positions(&mut self, positions: Range<u64>) -> Result<Option<Range<u64>>, Halt> {
+        let (mut at, mut batch, mut plainly) = (positions.start, BATCH, 1);
+        while at < positions.end {
+            self.machine.evaluator.meter.budget().poll()?;
+            let members = at..positions.end.min(at.saturating_add(batch));
+            let done = self.batch(members.end - at, |run| run.source(members.clone()))?;
+            at += done.unwrap_or(0);
+            // Where failures come thick and fast, compiled code is tried less and less often.
+            (batch, plainly) =
+                if done > Some(0) { (BATCH.min(4 * done.unwrap_or(1)), 1) } else { (1, BATCH.min(2 * plainly)) };
+            if done.is_none_or(|done| done == 0) {
+                let end = positions.end.min(at.saturating_add(plainly / 2));
+                if let Some(stop) = run_to_stop(self.machine.evaluator, self.sweep, at..end, self.total)? {
+                    return Ok(Some(stop));
+                }
+                at = end;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Goes through any listing, a member at a time. A stop is known only to be somewhere in the positions.
+    fn members(&mut self, positions: Range<u64>) -> Result<Option<Range<u64>>, Halt> {
+        let (meter, cases, mut halt) = (self.machine.evaluator.meter.budget().meter(), self.total.cases, None);
+        let flow = self.sweep.listing.walk(positions.clone(), &meter, &mut |member| {
+            let outcome = meter.tick(20).and_then(|()| {
+                self.batch(1, |run| run.machine.encode(&Value::list([member.clone()])).map(|block| block + 8))
+            });
+            let outcome = outcome.map_err(Into::into).and_then(|done| match done {
+                Some(1) => Ok(ControlFlow::Continue(())),
+                _ => self.machine.evaluator.case(self.sweep.fold, self.sweep.binder, member, self.total),
+            });
+            outcome.inspect_err(|failure| halt = failure.halt().cloned()).unwrap_or(ControlFlow::Break(()))
+        })?;
+        if flow.is_break() {
+            self.total.cases = cases;
+        }
+        halt.map_or(Ok(flow.is_break().then_some(positions)), Err)
+    }
+
+    /// The word from which compiled code takes the members at these positions.
+    fn source(&mut self, positions: Range<u64>) -> Option<i64> {
+        match (&self.compiled.shape.feed, source(self.sweep.collection)) {
+            (Feed::Integers(..), Some(Source::Range(low, _))) => (low + positions.start).try_into().ok(),
+            (Feed::Cursor(_), Some(source)) => {
+                let (shape, ground) = shape(source)?;
+                let ground = if shape.has_ground() { self.machine.encode(&Value::Set(ground))? } else { 0 };
+                self.machine.open(shape, ground, positions.start)
+            }
+            (Feed::Keys(_), _) => (self.sweep.listing as &dyn Any)
+                .downcast_ref::<Layer>()
+                .map(|layer| layer.key(positions.start).as_ptr() as i64),
+            _ => {
+                let (meter, mut words) = (self.machine.evaluator.meter.budget().meter(), Vec::new());
+                let mut write = |member: Value| {
+                    self.machine
+                        .encode(&member)
+                        .map_or(ControlFlow::Break(()), |word| ControlFlow::Continue(words.push(word)))
+                };
+                self.sweep.listing.walk(positions, &meter, &mut write).ok()?.continue_value()?;
+                self.machine.block(&words).map(|block| block + 8)
+            }
+        }
+    }
+
+    /// Runs up to `count` members, takes in what they gave, and says how many it got through.
+    fn batch(&mut self, count: u64, source: impl FnOnce(&mut Self) -> Option<i64>) -> Result<Option<u64>, Halt> {
+        self.machine.rewind();
+        let Some((given, source)) = self.machine.encode(&self.given).zip(source(self)) else {
+            return self.machine.halt.take().map_or(Ok(None), Err);
+        };
+        let (machine, fold) = (&mut self.machine, self.sweep.fold);
+        (machine[Register::Given], machine[Register::Source], machine[Register::End]) = (given, source, count as i64);
+        self.compiled.code.run(machine);
+        machine.halt.take().map_or(Ok(()), Err)?;
+        let (cases, totals) = (machine[Register::Cases], [machine[Register::Total]]);
+        let values = match fold.reducer {
+            Reducer::Forall | Reducer::Exists | Reducer::First | Reducer::Count => &[],
+            reducer if keeps_total(reducer, &fold.body.ty) => &totals[..cases.min(1) as usize],
+            _ => machine.kept(),
+        };
+        if matches!(fold.reducer, Reducer::Tally | Reducer::Set) && is_scalar(&fold.body.ty) {
+            values.iter().for_each(|&word| *self.tallies.entry(word).or_default() += 1);
+        } else if let Err(failure) = values
+            .iter()
+            .try_for_each(|&word| self.total.absorb(machine.evaluator, machine.decode(&fold.body.ty, word)).map(drop))
+        {
+            return Err(failure.into_outcome().unwrap_or_else(|error| Halt::TooLarge(error.message)));
+        }
+        self.total.cases += cases as u64;
+        machine.evaluator.premise_met |= machine[Register::Premise] != 0;
+        Ok(Some(machine[Register::Position] as u64))
+    }
+}
+
+impl Emitter<'_, '_> {
+    fn sweep(&mut self, sweep: &Sweep, shape: &Specialisation, slots: usize) {
+        let (fold, given) = (sweep.fold, self.get(Register::Given));
+        self.frame = vec![NOTHING; slots];
+        let mut passed = 0;
+        for ((variable, ty), known) in fold.captured(sweep.binder).into_iter().zip(&shape.captured) {
+            passed += i64::from(known.is_none());
+            self.frame[variable.slot] =
+                known.clone().map_or_else(|| Self::typed(self.load(given, passed), ty), Val::from);
+        }
+        let kept_in_register = keeps_total(fold.reducer, &fold.body.ty);
+        let mut gathering = self.gathering(if kept_in_register { fold.reducer } else { Reducer::List }, &fold.body.ty);
+        let arena = if kept_in_register { Arena::Rewind } else { Arena::for_keeping(&fold.body.ty) };
+        let (source, end, mut position) =
+            (self.get(Register::Source), self.get(Register::End), self.cell_with(Word::constant(0)));
+        self.repeat(BATCH, arena, |emitter, done| {
+            let at = emitter.peek(&position);
+            let member = match &shape.feed {
+                Feed::Integers(low, high) => emitter
+                    .raw(source, at, |builder, a, b| cranelift_codegen::ir::InstBuilder::iadd(builder.ins(), a, b))
+                    .within(*low, *high)
+                    .into(),
+                Feed::Cursor(shape) => emitter.at_cursor(source, *shape, true),
+                Feed::Keys(layout) => {
+                    let key = emitter.key_at(source, at, layout);
+                    emitter.state(layout, &key)
+                }
+                Feed::Words => {
+                    let address = emitter.address_of(source, at);
+                    emitter.load(address, 0).into()
+                }
+            };
+            emitter.assign(&fold.binders[sweep.binder].pattern, member);
+            emitter.cases(fold, sweep.binder + 1, arena, &mut |emitter, ()| {
+                let mut goes_on = Label::default();
+                let value = match fold.reducer {
+                    Reducer::Forall | Reducer::Exists => {
+                        (emitter.test(fold.body, fold.reducer == Reducer::Forall, &mut goes_on), emitter.fail()).1
+                    }
+                    Reducer::First => emitter.fail(),
+                    _ => emitter.expr(fold.body),
+                };
+                emitter.place(goes_on);
+                emitter.gather(&mut gathering, &value);
+            });
+            let (next, cases, total) =
+                (emitter.plus(at, 1), emitter.peek(&gathering.cases), emitter.peek(&gathering.total));
+            let (register, gathered) =
+                if kept_in_register { (Register::Total, total) } else { (Register::Kept, emitter.get(Register::Pile)) };
+            [(Register::Position, next), (Register::Cases, cases), (register, gathered)]
+                .into_iter()
+                .for_each(|(register, word)| emitter.set(register, word));
+            emitter.put(&mut position, next);
+            emitter.jump_if(next, Relation::Less, end, false, done);
+            if let Feed::Cursor(_) = shape.feed {
+                emitter.advance(source);
+            }
+        });
+    }
+}

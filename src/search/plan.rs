@@ -1,0 +1,311 @@
+//! What a claim would cost, found by running it with an oracle that tries a little of each big thing and forecasts
+//! the rest. The answers that it makes up keep the evaluation going, and mean nothing.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use dashu_int::IBig;
+
+use super::cases::run_to_stop;
+use super::compiled::{CompiledLoop, Loops, Specialisation};
+use super::engines::{Answers, Eagerness, Engines};
+use super::systems::{DENSE_LIMIT, Packed};
+use super::{coins, infection, perms, sliding};
+use crate::budget::{Budget, Halt};
+use crate::job::{Driver, Forecast, Settings};
+use crate::lang::domain::{Items, integers, is_countable};
+use crate::lang::eval::{Context, Evaluator, Failure, Flow, Nesting, Res, Sweep, Total};
+use crate::lang::graph::GameValue;
+use crate::lang::oracle::{Oracle, StateQuestion};
+use crate::lang::question::{Question, SlidingQuestion};
+use crate::lang::tree::{Program, Reducer};
+use crate::rules::listing::Listing;
+use crate::value::{Source, State, Value};
+
+/// For trying one thing, for one value of n, and for one claim.
+const TRIAL: Duration = Duration::from_millis(40);
+const STEP: Duration = Duration::from_millis(400);
+const CLAIM: Duration = Duration::from_millis(2500);
+const MAX_ROWS: u32 = 24;
+
+/// The cost of a finite claim, or of one value of an open binder.
+#[derive(Clone, Debug, Default)]
+pub struct Cost {
+    pub at: Option<IBig>,
+    pub cases: f64,
+    pub memory: u64,
+    pub disk: u64,
+    /// On one core.
+    pub seconds: f64,
+    /// Some of the work could not be estimated, or depends on an answer that was not worked out.
+    pub is_partial: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub engines: BTreeSet<String>,
+    /// Whether any loop or system is compiled.
+    pub is_compiled: bool,
+    /// What is left to the plain evaluator, and why.
+    pub obstacles: BTreeSet<String>,
+    pub costs: Vec<Cost>,
+}
+
+struct Planner<'a> {
+    engines: Engines<'a>,
+    /// The last cost is the one being added up.
+    plan: Mutex<Plan>,
+}
+
+impl Planner<'_> {
+    fn note(&self, change: impl FnOnce(&mut Plan, &mut Cost)) {
+        let plan = &mut *self.plan.lock().expect("no holder panics");
+        let mut cost = plan.costs.pop().unwrap_or_default();
+        change(plan, &mut cost);
+        plan.costs.push(cost);
+    }
+
+    fn add(&self, forecast: Forecast) {
+        self.note(|plan, cost| {
+            plan.engines.insert(forecast.engine);
+            (cost.memory, cost.disk) = (cost.memory.max(forecast.memory), cost.disk.max(forecast.disk));
+            cost.cases += forecast.cases.unwrap_or(0.0);
+            cost.seconds += forecast.time.map_or(0.0, |time| time.as_secs_f64());
+            cost.is_partial |= forecast.time.is_none();
+        });
+    }
+
+    /// The real answer if it comes quickly, and how long that took.
+    fn trial<T>(
+        &self,
+        evaluator: &mut Evaluator,
+        work: impl FnOnce(&mut Evaluator) -> Res<T>,
+    ) -> Res<Option<(T, Duration)>> {
+        let (started, budget) = (Instant::now(), evaluator.meter.budget().within(TRIAL));
+        match evaluator.with_budget(&budget, work) {
+            Err(failure) if failure.halt().is_some() => Ok(None),
+            outcome => outcome.map(|answer| Some((answer, started.elapsed()))),
+        }
+    }
+
+    /// Tries a question about a system. If it is not small, all that is known is the space that its types allow.
+    fn states<T>(
+        &self,
+        evaluator: &mut Evaluator,
+        start: &State,
+        work: impl FnOnce(&mut Evaluator) -> Res<T>,
+    ) -> Res<Option<T>> {
+        let name = &start.instance.name;
+        let engine = format!("states of {name}");
+        let is_new = !self.plan.lock().expect("no holder panics").engines.contains(&engine);
+        let answer = self.trial(evaluator, work)?;
+        let mut forecast = Forecast { engine, time: answer.as_ref().map(|answer| answer.1), ..Forecast::default() };
+        if start.as_board().is_none() && (is_new || answer.is_none()) {
+            match Packed::new(evaluator.context.program, start, Loops::Dropped) {
+                Ok(Packed { layout, moves }) => {
+                    self.compiled(moves.handed_over());
+                    let declared = layout.declared_states();
+                    if answer.is_none() && declared < 1e15 {
+                        let set = if declared <= DENSE_LIMIT as f64 { 0.125 } else { 16.0 * layout.words as f64 };
+                        (forecast.cases, forecast.memory) =
+                            (Some(declared), (declared * (set + 8.0 * layout.words as f64)) as u64);
+                        self.note(|plan, _| {
+                            _ = plan
+                                .engines
+                                .insert("a system's cases and memory are for every state that its types allow".into())
+                        });
+                    }
+                }
+                Err(cause) => self.note(|plan, _| _ = plan.obstacles.insert(format!("the moves of {name}: {cause}"))),
+            }
+        }
+        self.add(forecast);
+        Ok(answer.map(|answer| answer.0))
+    }
+
+    fn compiled<'t>(&self, handed_over: impl Iterator<Item = &'t String>) {
+        self.note(|plan, _| {
+            plan.is_compiled = true;
+            plan.obstacles.extend(
+                handed_over
+                    .map(|part| format!("`{part:.80}` has no compiled form, and is evaluated plainly in each case")),
+            );
+        });
+    }
+
+    fn made_up<T>(&self, answer: T) -> T {
+        self.note(|_, cost| cost.is_partial = true);
+        answer
+    }
+}
+
+impl Oracle for Planner<'_> {
+    fn ask(&self, evaluator: &mut Evaluator, question: &Question) -> Res {
+        let mut forecast = match question {
+            Question::Coins(question) => coins::forecast(question),
+            Question::Perms(question) => perms::forecast(question),
+            Question::Infection(question) => infection::forecast(question),
+            Question::Sliding(question) => sliding::forecast(question),
+        };
+        let may_be_quick = forecast.time.is_none_or(|time| time < 4 * TRIAL) && forecast.disk == 0;
+        let answer =
+            if may_be_quick { self.trial(evaluator, |evaluator| self.engines.ask(evaluator, question))? } else { None };
+        forecast.time = answer.as_ref().map(|answer| answer.1).or(forecast.time);
+        self.add(forecast);
+        Ok(answer.map_or_else(
+            || match question {
+                Question::Sliding(SlidingQuestion::Layers { .. } | SlidingQuestion::Path { .. }) => {
+                    Value::List([].into())
+                }
+                Question::Sliding(SlidingQuestion::Connected { .. }) => false.into(),
+                _ => Value::Int(0),
+            },
+            |answer| answer.0,
+        ))
+    }
+
+    fn listing(&self, evaluator: &mut Evaluator, source: &Source) -> Res<Arc<dyn Listing>> {
+        self.engines.listing(evaluator, source)
+    }
+
+    fn layer(&self, evaluator: &mut Evaluator, start: &Arc<State>, distance: u64) -> Res<Arc<dyn Listing>> {
+        let layer = self.states(evaluator, start, |evaluator| self.engines.layer(evaluator, start, distance))?;
+        Ok(layer.unwrap_or_else(|| Arc::new(Items([].into()))))
+    }
+
+    fn explore(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res {
+        let (StateQuestion::Layers { start, .. }
+        | StateQuestion::Distance { from: start, .. }
+        | StateQuestion::Path { from: start, .. }) = question;
+        let answer = self.states(evaluator, start, |evaluator| self.engines.system_answer(evaluator, question))?;
+        Ok(answer.unwrap_or(if let StateQuestion::Distance { .. } = question {
+            Value::Int(0)
+        } else {
+            Value::List([].into())
+        }))
+    }
+
+    fn game(&self, evaluator: &mut Evaluator, position: &Arc<State>) -> Res<GameValue> {
+        let value = self.states(evaluator, position, |evaluator| self.engines.game(evaluator, position))?;
+        Ok(value.unwrap_or(GameValue::from_options(&[])))
+    }
+
+    /// Times runs of positions spread over the loop, each longer than the last.
+    fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        let positions = sweep.listing.positions();
+        let code = CompiledLoop::new(evaluator, sweep, Specialisation::of(evaluator, sweep));
+        match &code {
+            Ok(code) => self.compiled(code.handed_over()),
+            Err(cause) => self.note(|plan, _| _ = plan.obstacles.insert(cause.clone())),
+        }
+        let (frame, budget) = (evaluator.frame().to_vec(), evaluator.meter.budget().within(4 * TRIAL));
+        let worker = &mut Evaluator::in_frame(evaluator.context, &self.engines, &budget, frame, Nesting::Inside);
+        let (mut sample, mut tried, mut spent, mut stopped) =
+            (Total::new(sweep.fold.reducer), 0, Duration::ZERO, false);
+        for (turn, place) in
+            [0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875, 0.0625].into_iter().cycle().enumerate().take(24)
+        {
+            // A short loop is simply run, in order.
+            let length = if positions <= 64 { 1 } else { (1u64 << turn).min(positions / 8) };
+            let start = if positions <= 64 { tried } else { (place * positions as f64) as u64 }
+                .min(positions.saturating_sub(length));
+            if tried >= positions || spent > TRIAL {
+                break;
+            }
+            let (range, started) = (start..start + length, Instant::now());
+            let outcome = match &code {
+                Ok(code) => code.run(worker, sweep, range, &mut sample),
+                Err(_) => run_to_stop(worker, sweep, range, &mut sample),
+            };
+            let Ok(stop) = outcome else { break };
+            stopped |= stop.is_some();
+            (tried, spent) = (tried + stop.map_or(length, |stop| stop.end - start), spent + started.elapsed());
+        }
+        let scale = positions as f64 / tried.max(1) as f64;
+        let cases = if is_countable(sweep.collection) {
+            (sample.cases as f64 * scale).max(positions as f64)
+        } else {
+            positions as f64 * sweep.listing.weight() as f64
+        };
+        let time = Duration::try_from_secs_f64(spent.as_secs_f64() * scale).unwrap_or(Duration::MAX);
+        let engine =
+            if stopped { "cases (a sample already ends one loop, so it may finish sooner)" } else { "cases" }.into();
+        self.add(Forecast {
+            engine,
+            cases: Some(cases),
+            time: (tried > 0 || positions == 0).then_some(time),
+            ..Forecast::default()
+        });
+        if let Some(exact) = self
+            .trial(evaluator, |evaluator| {
+                Ok((time < TRIAL / 4 && !sweep.fold.reducer.stops_early() && total.reducer == sweep.fold.reducer)
+                    .then(|| self.engines.sweep(evaluator, sweep, total)))
+            })?
+            .and_then(|outcome| outcome.0)
+        {
+            return exact;
+        }
+        total.merge(evaluator, sample.cases, &sample.summary())?;
+        if total.reducer == Reducer::First {
+            return Err(self.made_up(Halt::Cancelled).into());
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+/// `bound` is where an open claim would stop. The plan goes a little past it, to help in choosing another.
+pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<Plan, Failure> {
+    let (driver, answers, context) =
+        (Driver::new(Settings { threads: Some(1), ..Settings::default() }), Answers::default(), Context::new(program));
+    let planner =
+        Planner { engines: Engines::new(&driver, &answers, program, Eagerness::Patient), plan: Mutex::default() };
+    let budget = budget.within(CLAIM);
+    let evaluator = &mut Evaluator::new(&context, &planner, &budget);
+    let step = |evaluator: &mut Evaluator, at: Option<IBig>, run: &dyn Fn(&mut Evaluator) -> Res<()>| {
+        planner.plan.lock().expect("no holder panics").costs.push(Cost { at, ..Cost::default() });
+        let (started, outcome) = (Instant::now(), evaluator.with_budget(&budget.within(STEP), run));
+        planner.note(|_, cost| {
+            cost.is_partial |= outcome.is_err();
+            if cost.seconds == 0.0 {
+                cost.seconds = started.elapsed().as_secs_f64();
+            }
+            cost.cases = cost.cases.max(1.0);
+        });
+    };
+    // Made-up answers may make the claim false, so its cases are only counted.
+    let reducer = Reducer::Count;
+    match evaluator.enter_statement()? {
+        Some(fold) if fold.is_open() => {
+            let first = evaluator.first_value(fold)?;
+            let last = bound.map_or(&first + (MAX_ROWS - 1), |bound| bound.max(&first) + 3u8);
+            // A long range is shown at evenly spaced values.
+            let stride = (&last - &first) / MAX_ROWS + 1u8;
+            for n in std::iter::successors(Some(first), |n| Some(n + &stride)).take_while(|n| *n <= last) {
+                evaluator.nesting = Nesting::Open { breadth: 16 };
+                step(evaluator, Some(n.clone()), &|evaluator| {
+                    evaluator.over(fold, 0, &integers(n.clone(), n.clone()), &mut Total::new(reducer)).map(drop)
+                });
+                let hopeless =
+                    planner.plan.lock().expect("no holder panics").costs.last().is_some_and(|cost| cost.seconds > 1e8);
+                if budget.poll().is_err() || (hopeless && bound.is_none_or(|bound| n >= *bound)) {
+                    break;
+                }
+            }
+        }
+        Some(fold) => step(evaluator, None, &|evaluator| evaluator.bind(fold, 0, &mut Total::new(reducer)).map(drop)),
+        None => step(evaluator, None, &|evaluator| {
+            let mut parts = vec![&program.statement.body];
+            while let Some(part) = parts.pop() {
+                if let crate::lang::tree::Op::Logic(_) = part.op {
+                    parts.extend(&part.args)
+                } else {
+                    drop(evaluator.value(part)?)
+                }
+            }
+            Ok(())
+        }),
+    }
+    Ok(std::mem::take(&mut *planner.plan.lock().expect("no holder panics")))
+}

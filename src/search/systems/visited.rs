@@ -1,0 +1,170 @@
+//! The exact set of states seen: a bit for each rank where the declared space is small, and otherwise whole keys in
+//! sharded hash tables.
+
+use std::io::{self, Read, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bitvec::vec::BitVec;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use super::layout::{Layout, Ranking};
+
+/// The most ranks that get a bit each.
+pub const DENSE_LIMIT: u64 = 1 << 30;
+/// Enough that one table stays in cache while a batch's keys go into it.
+const SHARDS: usize = 256;
+
+pub enum Visited<const W: usize> {
+    Dense(BitVec<AtomicU64>, Ranking),
+    Hashed(Vec<Mutex<HashTable<[u64; W]>>>),
+}
+
+#[inline(always)]
+pub fn hash<const W: usize>(key: &[u64; W]) -> u64 {
+    let mix = |hash: u64, word: u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    };
+    mix(key.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| mix(hash, word)), 0)
+}
+
+/// Chosen at run time, since ranking a permutation counts bits.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi2+popcnt"))]
+fn keep_unset<const W: usize>(
+    layout: &Layout,
+    ranking: Ranking,
+    bits: &[AtomicU64],
+    keys: &[[u64; W]],
+    set: Setting,
+    kept: &mut Vec<[u64; W]>,
+) {
+    let mut length = kept.len();
+    kept.resize(length + keys.len(), [0; W]);
+    for key in keys {
+        let rank = layout.rank(ranking, key);
+        let (word, bit) = (&bits[rank / 64], 1 << (rank % 64));
+        let mut old = word.load(Relaxed);
+        if set == Setting::Set && old & bit == 0 {
+            old = word.fetch_or(bit, Relaxed);
+        }
+        kept[length] = *key;
+        length += usize::from(old & bit == 0);
+    }
+    kept.truncate(length);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Setting {
+    Leave,
+    Set,
+}
+
+impl<const W: usize> Visited<W> {
+    pub fn new(layout: &Layout, memory: u64) -> Self {
+        match layout.ranking(DENSE_LIMIT.min(memory.max(1))) {
+            Some((ranking, ranks)) => Self::Dense(BitVec::repeat(false, ranks.next_multiple_of(64) as usize), ranking),
+            None => Self::Hashed((0..SHARDS).map(|_| Mutex::default()).collect()),
+        }
+    }
+
+    /// How many lists [`Visited::sift`] fills.
+    pub fn shards(&self) -> usize {
+        if let Self::Dense(..) = self { 1 } else { SHARDS }
+    }
+
+    /// Sorts keys that may be new by shard. It changes nothing, so it can be abandoned.
+    pub fn sift(&self, layout: &Layout, keys: &[[u64; W]], shards: &mut [Vec<[u64; W]>]) {
+        match self {
+            Self::Dense(bits, ranking) => {
+                keep_unset(layout, *ranking, bits.as_raw_slice(), keys, Setting::Leave, &mut shards[0])
+            }
+            // The table itself uses the hash's top and bottom bits.
+            Self::Hashed(_) => keys.iter().for_each(|key| shards[(hash(key) >> 40) as usize % SHARDS].push(*key)),
+        }
+    }
+
+    /// Adds keys of one shard, and appends to `fresh` those that were new.
+    pub fn insert(&self, layout: &Layout, shard: usize, keys: &[[u64; W]], fresh: &mut Vec<[u64; W]>) {
+        match self {
+            Self::Dense(bits, ranking) => keep_unset(layout, *ranking, bits.as_raw_slice(), keys, Setting::Set, fresh),
+            Self::Hashed(tables) => {
+                let mut table = tables[shard].lock().expect("no holder panics");
+                for key in keys {
+                    if let Entry::Vacant(vacant) = table.entry(hash(key), |other| other == key, hash) {
+                        vacant.insert(*key);
+                        fresh.push(*key);
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn insert_all(&self, layout: &Layout, keys: &[[u64; W]]) {
+        for batch in keys.chunks(1 << 18) {
+            let mut shards = vec![Vec::new(); self.shards()];
+            self.sift(layout, batch, &mut shards);
+            shards.iter().enumerate().for_each(|(shard, keys)| self.insert(layout, shard, keys, &mut Vec::new()));
+        }
+    }
+
+    /// The bytes by which the set would grow, with so many more keys.
+    pub fn growth(&self, keys: usize) -> u64 {
+        let Self::Hashed(tables) = self else { return 0 };
+        let growth = |table: &Mutex<HashTable<[u64; W]>>| {
+            let table = table.lock().expect("no holder panics");
+            if table.len() + keys / SHARDS > table.capacity() {
+                table.allocation_size() + 2 * keys / SHARDS * (8 * W + 1)
+            } else {
+                0
+            }
+        };
+        tables.iter().map(growth).sum::<usize>() as u64
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_words(out, &[self.shards() as u64])?;
+        match self {
+            Self::Dense(bits, _) => {
+                write_words(out, &bits.as_raw_slice().iter().map(|word| word.load(Relaxed)).collect::<Vec<_>>())
+            }
+            Self::Hashed(tables) => tables.iter().try_for_each(|table| {
+                write_words(out, &table.lock().expect("no holder panics").iter().flatten().copied().collect::<Vec<_>>())
+            }),
+        }
+    }
+
+    pub fn read(layout: &Layout, input: &mut dyn Read) -> io::Result<Self> {
+        if read_words(input)? != [1] {
+            let visited = Self::Hashed((0..SHARDS).map(|_| Mutex::default()).collect());
+            return (0..SHARDS)
+                .try_for_each(|_| read_words(input).map(|words| visited.insert_all(layout, words.as_chunks().0)))
+                .map(|()| visited);
+        }
+        let words = read_words(input)?;
+        let ranking = layout
+            .ranking(64 * words.len().max(1) as u64)
+            .filter(|(_, ranks)| ranks.div_ceil(64) == words.len() as u64);
+        Ok(Self::Dense(
+            BitVec::from_vec(words.into_iter().map(AtomicU64::new).collect()),
+            ranking.ok_or(io::Error::other("its bits do not fit the system"))?.0,
+        ))
+    }
+}
+
+/// A count, then so many words, all little-endian.
+pub fn write_words(out: &mut dyn Write, words: &[u64]) -> io::Result<()> {
+    out.write_all(&(words.len() as u64).to_le_bytes())?;
+    words.chunks(1 << 12).try_for_each(|chunk| {
+        out.write_all(chunk.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+    })
+}
+
+pub fn read_words(input: &mut dyn Read) -> io::Result<Vec<u64>> {
+    let mut word = || {
+        let mut bytes = [0; 8];
+        input.read_exact(&mut bytes).map(|()| u64::from_le_bytes(bytes))
+    };
+    (0..word()?).map(|_| word()).collect()
+}

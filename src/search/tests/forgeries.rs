@@ -1,0 +1,286 @@
+//! Each rule of the checker's, broken alone in an honest certificate. The families' rules are tested beside them.
+
+use serde_json::{Value as Json, json};
+
+use super::{certify, decide, examine, verifier};
+use crate::certificate::{Certificate, Decision, Search};
+use crate::check::{Effort, Status, check_text};
+use crate::lang::on_large_stack;
+use crate::search::engines::Eagerness;
+
+const JUGS: &str = "system jugs(a, b) { var x: 0..a = 0 var y: 0..b = 0
+  move fill do y := b  move empty do x := 0  move pour do x := min(a, x + y), y := max(0, x + y - a) }\n";
+const OPEN: &str = "claim c upto 9: forall n >= 1: n^2 < 100";
+const EULER: &str = "claim c upto 50: forall n >= 0 where n != 42: is_prime(n^2 + n + 41)";
+const CUBES: &str = "claim c upto 2: forall n >= 0: sum(i^3 for i in 0..n) = (n(n+1)/2)^2";
+const TABLE: &str = "table c for n in 1..3: \"square\" = bfile(\"b.txt\", n)";
+const COINS: &str = "claim c: weighings(5, [\"LR\"]) = 2";
+const COUNT: &str = "claim c: count(n in 1..300000 where n mod 7 = 0) = 42857";
+const MAX: &str = "claim c: max(n mod 1000 for n in 1..300000) = 999";
+const EXISTS: &str = "claim c: exists n in 1..300000: n mod 1000 = 0";
+const FIRST: &str = "claim c: first(n for n in 1..300000 where n mod 1000 = 0) > 0";
+const NONE: &str = "claim c: not exists n in 1..300000: n < 0";
+const PRIME: &str = "claim c: is_prime(2^89 - 1)";
+
+fn jugs(claim: &str) -> String {
+    format!("{JUGS}claim c: {claim}")
+}
+
+fn forge(source: &str, damage: impl FnOnce(&mut Json)) -> String {
+    let mut json = serde_json::to_value(certify(source)).unwrap();
+    assert_ne!(check_text("c", &json.to_string(), Effort::Bounded).status, Status::Rejected, "{source}");
+    damage(&mut json);
+    json.to_string()
+}
+
+#[track_caller]
+fn assert_rejected(text: &str, reason: &str) {
+    let examination = check_text("c", text, Effort::Bounded);
+    assert!(
+        examination.status == Status::Rejected && examination.reasons[0].contains(reason),
+        "{reason}: {examination:?}"
+    );
+}
+
+/// Sets the fields at these JSON pointers.
+#[track_caller]
+fn rejects(source: &str, changes: Json, reason: &str) {
+    let change = |json: &mut Json| {
+        for (pointer, value) in changes.as_object().unwrap() {
+            let (parent, key) = pointer.rsplit_once('/').unwrap();
+            match json.pointer_mut(pointer) {
+                Some(field) => *field = value.clone(),
+                None => json.pointer_mut(parent).unwrap()[key] = value.clone(),
+            }
+        }
+    };
+    assert_rejected(&forge(source, change), reason);
+}
+
+#[test]
+fn a_damaged_file_is_rejected() {
+    let text = certify(OPEN).to_text();
+    assert_rejected(&text[..text.len() / 2], "malformed");
+    rejects(OPEN, json!({"/format": 2}), "unknown format version 2");
+    rejects(OPEN, json!({"/trust_me": true}), "unknown field");
+    rejects(OPEN, json!({"/cases": "09"}), "not a plain value");
+    rejects(OPEN, json!({"/id": "d"}), "its id is not");
+    rejects(OPEN, json!({"/source": "claim c: 1 +"}), "not a valid claim");
+    rejects(OPEN, json!({"/source": "use \"other.claims\" claim c: true"}), "not a valid claim");
+    rejects(OPEN, json!({"/source": "claim c: true claim d: true"}), "one claim");
+}
+
+#[test]
+fn a_changed_claim_range_or_verdict_is_rejected() {
+    rejects(OPEN, json!({"/source": OPEN.replace("100", "50")}), "false in its range");
+    rejects(OPEN, json!({"/source": OPEN.replace("100", "100 / (n - 4)^2 + 99")}), "evaluation fails");
+    rejects(OPEN, json!({"/upto": "10", "/cases": "10"}), "false in its range");
+    rejects(OPEN, json!({"/upto": "8"}), "it has 8 cases");
+    rejects(OPEN, json!({"/upto": null}), "needs its range");
+    rejects(OPEN, json!({"/upto": "1/2"}), "`upto` is an integer");
+    rejects(COINS, json!({"/upto": "3"}), "only for an open claim");
+    rejects(OPEN, json!({"/upto": "0", "/cases": "0"}), "the claim is vacuous");
+    rejects(OPEN, json!({"/verdict": "proved"}), "only by an order bound");
+    rejects(OPEN, json!({"/verdict": "refuted"}), "does not fit the verdict");
+    rejects(OPEN, json!({"/verdict": "vacuous"}), "not vacuous");
+    rejects(COINS, json!({"/verdict": "holds"}), "does not merely hold");
+    rejects("claim c: forall n in 1..5: n > 9 implies false", json!({"/verdict": "proved"}), "the claim is vacuous");
+    rejects(PRIME, json!({"/verdict": "proved"}), "probable prime is not proved");
+    rejects(PRIME, json!({"/verdict": "proved", "/assumes": []}), "does not list");
+    assert_eq!(examine(&certify(PRIME), u64::MAX).status, Status::Unchecked);
+}
+
+#[test]
+fn a_changed_table_is_rejected() {
+    rejects(TABLE, json!({"/rows/1/1": "5"}), "row 2 is (2, 4)");
+    rejects(TABLE, json!({"/data/b.txt/1/1": "5"}), "row 2 is (2, 5)");
+    rejects(TABLE, json!({"/data/b.txt": []}), "has no term 1");
+    rejects(TABLE, json!({"/rows": [["1", "1"]]}), "has 3 rows");
+    rejects(TABLE, json!({"/rows": null}), "only tables");
+}
+
+#[test]
+fn a_false_counterexample_is_rejected() {
+    let value = "/evidence/0/bindings/0/value";
+    rejects(EULER, json!({value: "39"}), "true at the counterexample");
+    rejects(EULER, json!({value: "41"}), "an earlier case");
+    rejects(EULER, json!({value: "42"}), "fails the `where`");
+    for outside in ["81", "-41", "81/2", "[40]", "infinity"] {
+        rejects(EULER, json!({value: outside}), "outside its range");
+    }
+    rejects(EULER, json!({"/cases": "40"}), "it has 41 cases");
+    rejects(EULER, json!({"/evidence/0/bindings/0/name": "m"}), "variables are not");
+    rejects("claim c: 1 = 2", json!({"/source": "claim c: 1 = 1"}), "the claim is true");
+    rejects("claim c: 1 = 2", json!({"/evidence/0/bindings": [{"name": "n", "value": "1"}]}), "variables are not");
+    let orders = "claim c: forall p in perms(3): p[1] = 1";
+    rejects(orders, json!({value: "[2, 2, 3]"}), "outside its range");
+    rejects(orders, json!({value: "{1, 2, 3}"}), "outside its range");
+    rejects(orders, json!({"/evidence/0/bindings/0/trace": []}), "only a reachable state");
+    let measure = jugs("forall s in reachable(jugs(3, 5), 6): s.y != 4");
+    rejects(&measure, json!({"/evidence/0/bindings/0/trace/0": "spill"}), "the move spill is illegal");
+    rejects(&measure, json!({"/evidence/0/bindings/0/trace/0": "empty"}), "outside its range");
+    rejects(&measure, json!({"/source": measure.replace(", 6)", ", 5)")}), "outside its range");
+}
+
+#[test]
+fn a_weak_proof_for_all_n_is_rejected() {
+    rejects(CUBES, json!({"/evidence/0/order": 4}), "order may be as high as 5");
+    rejects(CUBES, json!({"/evidence/0/from": "-1"}), "starts later");
+    rejects(CUBES, json!({"/upto": "4", "/cases": "5"}), "too short");
+    rejects(CUBES, json!({"/source": CUBES.replace("i^3", "i^3 + floor(i / 99)")}), "not an identity between C-finite");
+}
+
+#[test]
+fn evidence_must_answer_the_question_asked() {
+    let other = serde_json::to_value(certify("claim c: weighings(4, [\"LR\"]) = 2")).unwrap()["answers"][0].clone();
+    rejects(COINS, json!({"/answers/0": other}), "no evidence for the question");
+    rejects(COINS, json!({"/answers": []}), "no evidence for the question");
+    rejects(COINS, json!({"/answers/0/finding/answer": "1"}), "in the answer to");
+    rejects(OPEN, json!({"/answers": [other]}), "never asks");
+    rejects(OPEN, json!({"/answers": [other, other]}), "answered twice");
+}
+
+#[test]
+fn a_false_record_of_a_loop_is_rejected() {
+    let (finding, piece) = ("/answers/0/finding", |field: &str| format!("/answers/0/finding/evidence/0/{field}"));
+    rejects(COUNT, json!({piece("cases/3"): 0}), "chunk 3 gives another result");
+    rejects(COUNT, json!({piece("cases"): [42857]}), "a chunk is missing");
+    rejects(MAX, json!({format!("{finding}/answer"): "[998]"}), "do not add up");
+    rejects(
+        MAX,
+        json!({format!("{finding}/answer"): "[1000]", piece("values/7"): "[1000]"}),
+        "chunk 7 gives another result",
+    );
+    rejects(EXISTS, json!({piece("from"): 5, piece("to"): 6}), "does not end the loop");
+    rejects(EXISTS, json!({piece("to"): 300001}), "does not fit the loop");
+    rejects(FIRST, json!({piece("from"): 1999, piece("to"): 2000}), "an earlier case ends");
+    let exhausted = serde_json::to_value(certify(NONE)).unwrap().pointer(finding).unwrap().clone();
+    rejects(EXISTS, json!({finding: exhausted}), "said to be exhausted");
+}
+
+#[test]
+fn a_false_record_of_a_system_is_rejected() {
+    let (answer, sizes, trace) =
+        ("/answers/0/finding/answer", "/answers/0/finding/evidence/0/sizes", "/answers/0/finding/evidence/1/moves");
+    let layers = jugs("len(layers(jugs(3, 5), 2)) > 0");
+    rejects(&layers, json!({answer: "[1, 1, 2]"}), "not the layers");
+    rejects(&layers, json!({answer: "[1, 1, 2]", sizes: [1, 1, 2]}), "layer 2 has 1 states");
+    rejects(&layers, json!({answer: "[1, 1]", sizes: [1, 1]}), "layer 2 has 1 states, not 0");
+    rejects(&layers, json!({answer: "[1, 1, 1, 2]", sizes: [1, 1, 1, 2]}), "past the depth");
+    rejects(&layers, json!({answer: "[]", sizes: []}), "a layer is empty");
+    rejects(&layers, json!({"/answers/0/finding/evidence": []}), "needs its layers");
+    let distance = jugs("distance(jugs(3, 5), jugs(3, 5) with y: 5) > 0");
+    rejects(&distance, json!({trace: ["empty"]}), "ends elsewhere");
+    rejects(&distance, json!({answer: "2"}), "needs a trace of that length");
+    rejects(&distance, json!({answer: "2", trace: ["empty", "fill"]}), "do not end at the distance");
+    rejects(&distance, json!({answer: "2", trace: ["empty", "fill"], sizes: [1, 1, 1]}), "a shorter trace exists");
+}
+
+#[test]
+fn a_search_too_long_to_redo_is_sampled_and_never_checked() {
+    for source in [
+        "claim c: forall p in perms(10): lis(p) + lds(p) > 3",
+        "claim c: count(p in perms(10) where lis(p) = 2) = 16795",
+    ] {
+        let examination = examine(&certify(source), 0);
+        assert!(examination.status == Status::Sampled && examination.reasons[0].contains('%'), "{examination:?}");
+    }
+}
+
+fn leaves(json: &Json, pointer: String, found: &mut Vec<String>) {
+    match json {
+        Json::Object(fields) => fields.iter().for_each(|(key, value)| leaves(value, format!("{pointer}/{key}"), found)),
+        Json::Array(items) => {
+            items.iter().enumerate().for_each(|(i, item)| leaves(item, format!("{pointer}/{i}"), found))
+        }
+        _ => {}
+    }
+    found.push(pointer);
+}
+
+fn change(json: &mut Json, rng: &mut fastrand::Rng) {
+    match json {
+        Json::Bool(truth) => *truth = !*truth,
+        Json::Number(n) => {
+            *json = json!(
+                rng.choice([
+                    0,
+                    1,
+                    2,
+                    n.as_u64().unwrap_or(0).wrapping_add(1),
+                    n.as_u64().unwrap_or(0).saturating_sub(1),
+                    1 << 31,
+                    u64::MAX
+                ])
+                .unwrap()
+            )
+        }
+        Json::String(text) => match rng
+            .choice(text.match_indices(|c: char| c.is_ascii_digit()).map(|found| found.0).collect::<Vec<_>>())
+        {
+            Some(at) if rng.u8(..4) > 0 => text.replace_range(at..=at, &rng.u8(..10).to_string()),
+            _ => {
+                *text = rng
+                    .choice([
+                        "proved", "holds", "refuted", "vacuous", "plain", "infinity", "true", "false", "L", "0", "[]",
+                        "",
+                    ])
+                    .unwrap()
+                    .into()
+            }
+        },
+        Json::Array(items) if !items.is_empty() => {
+            let item = items.remove(rng.usize(..items.len()));
+            (0..rng.usize(..3)).for_each(|_| items.insert(rng.usize(..=items.len()), item.clone()));
+        }
+        Json::Object(fields) if !fields.is_empty() => {
+            drop(fields.remove(&rng.choice(fields.keys().cloned().collect::<Vec<_>>()).unwrap()))
+        }
+        _ => *json = json!(rng.u8(..12).to_string()),
+    }
+}
+
+#[test]
+fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
+    let (measure, far) =
+        (jugs("forall s in reachable(jugs(3, 5)): s.y != 4"), jugs("distance(jugs(3, 5), jugs(3, 5) with y: 2) = 3"));
+    let sources = [
+        OPEN,
+        EULER,
+        CUBES,
+        COINS,
+        &measure,
+        &far,
+        "table c for w in 1..2: \"n\" = capacity(w, [\"L\", \"H\"], name_kind: true)",
+        "table c for k in 2..3: \"seeds\" = len(filling(grid(3, 3), k)), \"orders\" = len(avoiders(k + 2, [[1, 3, 2]]))",
+        "claim c: len(reachable(sliding(2, 3))) = 360 and distance(sliding(2, 2), sliding([[0, 3], [2, 1]])) = 6 and len(layers(sliding(2, 2))) = 7",
+    ];
+    let honest: Vec<Json> = sources.iter().map(|source| serde_json::to_value(certify(source)).unwrap()).collect();
+    let mut accepted = 0;
+    on_large_stack(|| {
+        for seed in super::seeds(0..2500) {
+            let (mut rng, mut pointers) = (fastrand::Rng::with_seed(seed), Vec::new());
+            let mut json = honest[seed as usize % honest.len()].clone();
+            leaves(&json, String::new(), &mut pointers);
+            change(json.pointer_mut(&rng.choice(pointers).unwrap()).unwrap(), &mut rng);
+            let Ok(forged) = Certificate::parse(&json.to_string()) else { continue };
+            if examine(&forged, 20_000_000).status != Status::Checked {
+                continue;
+            }
+            accepted += 1;
+            let mut program = crate::check::program(&forged).unwrap();
+            program.statement.upto = forged.upto.as_ref().and_then(|upto| upto.as_integer());
+            let outcome = decide(&verifier(Search::Plain, Eagerness::Patient, 1), &program);
+            let truth = outcome.certificate().unwrap_or_else(|| panic!("seed {seed}: {json}"));
+            let same = truth.verdict == forged.verdict
+                || (truth.verdict, forged.verdict) == (Decision::Proved, Decision::Holds);
+            assert!(
+                same && truth.rows == forged.rows
+                    && truth.cases == forged.cases
+                    && truth.counterexample() == forged.counterexample(),
+                "seed {seed}: {json}"
+            );
+        }
+    });
+    assert!(accepted > 50, "only {accepted} changes were harmless, so the second half is hardly tested");
+}

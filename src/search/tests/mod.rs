@@ -1,0 +1,105 @@
+//! The fast paths against the plain evaluator, and the checker against both.
+//!
+//! `EVERYCASE_SEEDS=first..end` runs another range of seeds.
+
+mod forgeries;
+mod generate;
+mod identities;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use generate::{Generator, PRELUDE};
+
+use super::engines::Eagerness;
+use super::verdict::{Outcome, Reach, Verifier};
+use crate::budget::Budget;
+use crate::certificate::{Certificate, Search};
+use crate::check::audit::Audit;
+use crate::check::{Examination, Status};
+use crate::job::{Driver, Settings};
+use crate::lang::library::Library;
+use crate::lang::on_large_stack;
+use crate::lang::resolve::{self, Data};
+use crate::lang::tree::Program;
+
+fn program(source: &str) -> Program {
+    let files = BTreeMap::from([(PathBuf::from("b.txt"), "1 1\n2 4\n3 9\n".to_string())]);
+    let mut library = Library::new(&files);
+    let module = library.add("test".as_ref(), source).unwrap_or_else(|error| panic!("{error}"));
+    resolve::program(&library, module, &library.modules[module].statements[0], Data::Files)
+        .unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn verifier(search: Search, eagerness: Eagerness, threads: usize) -> Verifier {
+    let mut verifier = Verifier::new(Driver::new(Settings { threads: Some(threads), ..Settings::default() }), search);
+    verifier.eagerness = eagerness;
+    verifier
+}
+
+fn decide(verifier: &Verifier, program: &Program) -> Outcome {
+    let reach = program.statement.upto.clone().map_or(Reach::Onward, Reach::To);
+    verifier.decide(program, &reach, &Budget::unlimited(), &mut |_| {})
+}
+
+fn certify(source: &str) -> Certificate {
+    let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Eagerness::Patient, 2), &program(source)));
+    outcome.certificate().unwrap_or_else(|| panic!("{source} is {}", outcome.verdict())).clone()
+}
+
+fn examine(certificate: &Certificate, steps: u64) -> Examination {
+    crate::check::check(
+        certificate,
+        &Audit::new(Budget::unlimited().with_steps(200_000_000), Budget::unlimited().with_steps(steps)),
+    )
+}
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let chosen = std::env::var("EVERYCASE_SEEDS").ok();
+    chosen
+        .and_then(|text| text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?)))
+        .unwrap_or(usual)
+}
+
+/// Runs generated statements every way, and counts their verdicts.
+fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) -> BTreeMap<String, u64> {
+    on_large_stack(|| {
+        let plain = verifier(Search::Plain, Eagerness::Patient, 1);
+        let mut verdicts = BTreeMap::new();
+        let parallel = verifier(Search::Engines, Eagerness::Eager, 2);
+        for seed in seeds {
+            let statement = generate(&mut Generator::new(seed));
+            let program = program(&format!("{PRELUDE}{statement}"));
+            let line = |outcome: &Outcome| crate::report::json::line(&program.statement, outcome);
+            let expected = decide(&plain, &program);
+            // Saved answers would let one seed stand in for another's work.
+            let single = verifier(Search::Engines, Eagerness::Eager, 1);
+            let found = decide(if seed % 4 == 0 { &parallel } else { &single }, &program);
+            assert_eq!(line(&found), line(&expected), "seed {seed}: {statement}");
+            if let Some(certificate) = found.certificate() {
+                let examination = examine(&Certificate::parse(&certificate.to_text()).unwrap(), u64::MAX);
+                assert!(
+                    examination.status == Status::Checked || !certificate.assumes.is_empty(),
+                    "seed {seed}: {statement}\n{examination:?}"
+                );
+                *verdicts.entry("cases".into()).or_default() += certificate.cases.as_u64().unwrap();
+            }
+            *verdicts.entry(expected.verdict()).or_default() += 1;
+        }
+        println!("{verdicts:?}");
+        verdicts
+    })
+}
+
+#[test]
+fn compiled_and_parallel_claims_agree_with_plain_ones() {
+    let verdicts = agree(seeds(0..2500), Generator::statement);
+    assert!(["proved", "refuted", "vacuous", "error"].iter().all(|verdict| verdicts[*verdict] > 20), "{verdicts:?}");
+}
+
+#[test]
+fn packed_systems_and_games_agree_with_plain_ones() {
+    let verdicts = agree(seeds(0..400), Generator::system);
+    assert!(["proved", "refuted", "error"].iter().all(|verdict| verdicts[*verdict] > 5), "{verdicts:?}");
+}
