@@ -1,33 +1,61 @@
 //! An exhaustive verifier for combinatorial claims.
+//!
+//! `load` or `parse` claims and `verify` them, `eval` an expression, or [`check`] a certificate. Without the
+//! default feature `search` there is only the checker.
 
+#![warn(missing_docs)]
 #![cfg_attr(feature = "search", deny(unsafe_code))]
 #![cfg_attr(not(feature = "search"), forbid(unsafe_code))]
+#![cfg_attr(not(feature = "search"), allow(unused, reason = "the shared modules also serve the search"))]
 
-pub mod budget;
-pub mod certificate;
-pub mod check;
-#[cfg(feature = "search")]
-pub mod cli;
-#[cfg(feature = "search")]
-pub mod job;
-pub mod lang;
-pub mod proof;
-#[cfg(feature = "search")]
-pub mod report;
-pub mod rules;
-#[cfg(feature = "search")]
-pub mod search;
-pub mod value;
+// Each group may use only those before it.
+mod budget;
 
-/// The value of an expression of the claims language.
+mod value;
+
+mod rules;
+
+mod lang;
+
+mod certificate;
+
+mod proof;
+
+mod check;
+
 #[cfg(feature = "search")]
-pub fn eval(expression: &str) -> Result<value::Value, lang::source::Diagnostic> {
-    lang::on_large_stack(|| {
-        let program = lang::library::Library::new(&lang::library::Disk).expression(expression, &[])?;
-        let verifier =
-            search::verdict::Verifier::new(job::Driver::new(job::Settings::default()), certificate::Search::Engines);
-        let budget = budget::Budget::unlimited().with_memory(job::free_memory());
-        let outcome = verifier.evaluate(&program, &budget);
-        outcome.map(|(value, _)| value).map_err(|failure| failure.into_outcome().map_or_else(|error| error, Into::into))
-    })
+mod job;
+
+#[cfg(feature = "search")]
+mod search;
+
+#[cfg(feature = "search")]
+mod report;
+
+#[cfg(feature = "search")]
+mod api;
+#[cfg(feature = "search")]
+mod cli;
+
+#[cfg(feature = "search")]
+pub use api::{Claim, Error, Options, Value, Verdict, Verification, eval, load, parse};
+pub use check::{Effort, Examination, Status};
+
+/// Re-examines the text of a certificate by the plain rules.
+///
+/// ```
+/// use everycase::{Effort, Status};
+///
+/// assert_eq!(everycase::check("{\"format\": 1}", Effort::Bounded).status, Status::Rejected);
+/// ```
+pub fn check(certificate: &str, effort: Effort) -> Examination {
+    check::check_text("certificate", certificate, effort)
+}
+
+/// The two programs' entry points. They are not for other callers, and may change.
+#[doc(hidden)]
+pub mod programs {
+    pub use crate::check::command::main as check;
+    #[cfg(feature = "search")]
+    pub use crate::cli::main as everycase;
 }

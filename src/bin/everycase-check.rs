@@ -2,9 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-use clap::Parser;
-
 fn main() -> std::process::ExitCode {
-    sigpipe::reset();
-    everycase::check::command::Arguments::parse().run().into()
+    everycase::programs::check()
 }

@@ -1,5 +1,5 @@
 //! The verifier.
 
 fn main() -> std::process::ExitCode {
-    everycase::cli::main()
+    everycase::programs::everycase()
 }

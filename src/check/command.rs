@@ -137,3 +137,9 @@ impl Arguments {
         ))
     }
 }
+
+/// The program `everycase-check`.
+pub fn main() -> std::process::ExitCode {
+    sigpipe::reset();
+    <Arguments as clap::Parser>::parse().run().into()
+}

@@ -1,7 +1,7 @@
 //! Which claims a command works on.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use dashu_int::IBig;
 use include_dir::{Dir, include_dir};
@@ -39,7 +39,7 @@ impl Selection {
                 &ledger,
                 ledger.keys().filter(|path| path.extension().is_some_and(|found| found == "claims")).cloned().collect(),
             ),
-            paths => (&Disk, paths.iter().map(claims_files).collect::<Result<Vec<_>, _>>()?.concat()),
+            paths => (&Disk, paths.iter().map(|path| claims_files(path)).collect::<Result<Vec<_>, _>>()?.concat()),
         };
         let (mut library, mut modules) = (Library::new(files), Vec::new());
         for path in &paths {
@@ -80,7 +80,7 @@ impl Selection {
     }
 }
 
-fn claims_files(path: &PathBuf) -> Result<Vec<PathBuf>, Diagnostic> {
-    let listed = if path.is_dir() { files_in(path, "claims") } else { Ok(vec![path.clone()]) };
+fn claims_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let listed = if path.is_dir() { files_in(path, "claims") } else { Ok(vec![path.into()]) };
     listed.map_err(|error| Diagnostic::unplaced(format!("cannot read {}: {error}", path.display())))
 }

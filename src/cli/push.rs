@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::verify::{DEFAULT_TIME, Decided, Run};
+use super::verify::{Decided, Run};
 use crate::budget::Halt;
 use crate::certificate::Decision;
 use crate::lang::source::Diagnostic;
 use crate::lang::tree::Program;
-use crate::search::verdict::{Outcome, Reach};
+use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach};
 
 /// A share shorter than this is not worth starting again for.
 const LEAST_SHARE: Duration = Duration::from_millis(20);

@@ -15,10 +15,8 @@ use crate::lang::attempt::Standing;
 use crate::lang::source::Diagnostic;
 use crate::lang::tree::Program;
 use crate::report::{self, counted, terminal};
-use crate::search::verdict::{Outcome, Reach, Verifier};
+use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach, Verifier};
 
-/// What an open claim with no bound is given, when the run has no time limit.
-pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// A claim that took this long keeps its answers, so that a raised bound need not find them again.
 const WORTH_KEEPING: Duration = Duration::from_secs(2);
 

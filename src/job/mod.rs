@@ -8,7 +8,7 @@ mod store;
 
 pub use driver::{Driver, Settings, Share};
 pub use progress::Display;
-pub use rounds::{Job, Prefix, Workspace};
+pub use rounds::{Job, Workspace};
 
 use std::time::Duration;
 

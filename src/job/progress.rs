@@ -73,7 +73,8 @@ impl Progress {
 
     /// How far the last round got.
     pub fn latest(&self) -> Option<String> {
-        let (round, done, total) = self.shown().latest.clone()?;
+        let (round, done, total) =
+            self.shown().latest.clone().filter(|latest| latest.0 != "cases" || latest.1 < latest.2)?;
         Some(format!("{round}: {done} of {total} chunks"))
     }
 

@@ -249,9 +249,12 @@ impl<'a> Job<'a> {
         }
         let last_wanted = last_wanted.load(Relaxed);
         let halts = halts.into_inner().expect("no holder panics");
-        let mut halts =
-            halts.into_iter().filter(|(chunk, _)| *chunk <= last_wanted).map(|(_, halt)| halt).collect::<Vec<_>>();
-        halts.sort_by_key(|halt| *halt == Halt::Pending);
+        let mut halts = halts
+            .into_iter()
+            .filter(|(chunk, halt)| *chunk <= last_wanted || matches!(halt, Halt::Io(_)))
+            .map(|(_, halt)| halt)
+            .collect::<Vec<_>>();
+        halts.sort_by_key(|halt| (!matches!(halt, Halt::Io(_)), *halt == Halt::Pending));
         halts.into_iter().next()
     }
 

@@ -22,6 +22,8 @@ use crate::lang::types::Type;
 use crate::proof::recurrence::{OrderBound, order_bound};
 use crate::value::Value;
 
+/// What an open claim with no bound is given, when the run has no time limit.
+pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// A proved identity is still run through its range, as a test of the proof, but for no more values than this.
 const CROSS_CHECK: u32 = 1000;
 

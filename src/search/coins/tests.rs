@@ -4,7 +4,7 @@ use super::*;
 use crate::budget::Budget;
 use crate::check::audit::Audit;
 use crate::check::coins::examine;
-use crate::job::{Crew, Driver, Settings};
+use crate::job::{Driver, Settings};
 use crate::rules::coins as plain;
 use crate::rules::coins::tests::{puzzle, random_puzzle};
 use crate::value::Target;
@@ -66,7 +66,7 @@ fn an_interrupted_search_ends_with_the_same_evidence() {
     let run = |budget: Budget| {
         let settings =
             Settings { folder: Some(folder.path().into()), interval: Duration::from_secs(60), ..Settings::default() };
-        Driver::new(settings).solve("capacity", Crew::Engines, &budget, |job| answer(&question, job))
+        Driver::new(settings).solve("capacity", &budget, |job| answer(&question, job))
     };
     let mut halts = 0;
     let resumed = loop {

@@ -14,7 +14,7 @@ use super::machine::{Heap, Machine, Memory, Register, is_scalar};
 use super::unit::{Code, Effort, compile};
 use crate::budget::Halt;
 use crate::lang::domain::{is_countable, shape, source};
-use crate::lang::eval::{Evaluator, Sweep, Total};
+use crate::lang::eval::{Evaluator, Sweep, Total, stop_if};
 use crate::lang::tree::{Binding, Reducer, Relation};
 use crate::lang::types::Type;
 use crate::rules::shapes::Shape;
@@ -223,11 +223,8 @@ impl Run<'_, '_> {
                 .map(|layer| layer.key(positions.start).as_ptr() as i64),
             _ => {
                 let (meter, mut words) = (self.machine.evaluator.meter.budget().meter(), Vec::new());
-                let mut write = |member: Value| {
-                    self.machine
-                        .encode(&member)
-                        .map_or(ControlFlow::Break(()), |word| ControlFlow::Continue(words.push(word)))
-                };
+                let mut write =
+                    |member: Value| stop_if(self.machine.encode(&member).map(|word| words.push(word)).is_none());
                 self.sweep.listing.walk(positions, &meter, &mut write).ok()?.continue_value()?;
                 self.machine.block(&words).map(|block| block + 8)
             }

@@ -202,7 +202,11 @@ impl<const W: usize> Exploring for Search<W> {
         let keys = level.as_chunks_mut::<W>().0;
         self.sizes.push(keys.len() as u64);
         match self.keep {
-            Keep::Sizes => self.levels.clear(),
+            // Neighbouring states take the same branches through the moves, which repays the sort.
+            Keep::Sizes => {
+                self.levels.clear();
+                job.sort(keys)?;
+            }
             Keep::Levels if self.packed.layout.has_sets => {
                 keys.sort_by_cached_key(|key| self.packed.layout.unpack(key))
             }

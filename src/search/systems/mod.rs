@@ -22,12 +22,12 @@ use super::engines::Engines;
 use crate::budget::{Budget, Halt, Meter};
 use crate::job::Job;
 use crate::lang::domain::Items;
-use crate::lang::eval::{Evaluator, Failure, Flow, Res};
+use crate::lang::eval::{Context, Evaluator, Failure, Flow, Res};
 use crate::lang::graph::{self, GameValue, state};
 use crate::lang::oracle::StateQuestion;
 use crate::lang::tree::Program;
 use crate::rules::listing::{Listing, Visitor};
-use crate::value::{State, Value};
+use crate::value::{State, SystemId, Value};
 
 /// The steps that each system gets in the plain search before it is compiled.
 const PLAIN_STEPS: u64 = 200_000;
@@ -145,9 +145,13 @@ struct Kept<'a> {
     job: Job<'a>,
 }
 
+/// A system and its arguments.
+type Call = (SystemId, Vec<Value>);
+type Work<'w, T> = &'w dyn Fn(&mut dyn Exploring, &Context, &Job) -> Result<T, Trouble>;
+
 #[derive(Default)]
 pub struct Systems<'a> {
-    instances: RwLock<HashMap<(crate::value::SystemId, Vec<Value>), Arc<Instance>>>,
+    instances: RwLock<HashMap<Call, Arc<Instance>>>,
     searches: Mutex<Vec<Kept<'a>>>,
 }
 
@@ -186,7 +190,7 @@ impl<'a> Engines<'a> {
         start: &Arc<State>,
         keep: Keep,
         plain: &dyn Fn(&mut Evaluator) -> Res<T>,
-        work: &dyn Fn(&mut dyn Exploring, &crate::lang::eval::Context, &Job) -> Result<T, Trouble>,
+        work: Work<T>,
     ) -> Res<T> {
         let (instance, context) = (self.instance(start), evaluator.context);
         if let Some(outcome) = Self::while_small(evaluator, &instance, plain) {
