@@ -1,11 +1,16 @@
 //! The command line: one file for each command.
 
+mod builtins;
+mod completions;
 mod eval;
 mod load;
 mod merge;
 mod options;
 mod plan;
 mod push;
+mod report;
+mod submit;
+mod table;
 mod verify;
 
 use std::io::Write;
@@ -23,7 +28,12 @@ enum Command {
     Eval(eval::Arguments),
     Check(crate::check::command::Arguments),
     Plan(plan::Arguments),
+    Table(table::Arguments),
+    Report(report::Arguments),
     Merge(merge::Arguments),
+    Submit(submit::Arguments),
+    Builtins(builtins::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// How a command ended, from best to worst.
@@ -59,13 +69,18 @@ fn remark(text: impl std::fmt::Display) {
 /// The program `everycase`.
 pub fn main() -> ExitCode {
     sigpipe::reset();
-    let command = Command::parse();
+    let command = Command::parse_from(builtins::command_line());
     let ending = crate::lang::on_large_stack(|| match &command {
         Command::Verify(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
         Command::Check(arguments) => Ok([Exit::Expected, Exit::Unexpected, Exit::Bad][usize::from(arguments.run())]),
         Command::Plan(arguments) => arguments.run(),
+        Command::Table(arguments) => arguments.run(),
+        Command::Report(arguments) => arguments.run(),
         Command::Merge(arguments) => arguments.run(),
+        Command::Submit(arguments) => arguments.run(),
+        Command::Builtins(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(),
     });
     ExitCode::from(match ending.inspect_err(|error| remark(error)).unwrap_or(Exit::Bad) {
         Exit::Expected => 0,

@@ -4,6 +4,7 @@
 mod driver;
 mod progress;
 mod rounds;
+pub mod slurm;
 mod store;
 
 pub use driver::{Driver, Settings, Share};

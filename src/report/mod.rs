@@ -1,6 +1,12 @@
 //! Results for people and programs to read.
 
+pub mod entry;
+pub mod escape;
+pub mod html;
 pub mod json;
+pub mod stale;
+pub mod summary;
+pub mod tables;
 pub mod terminal;
 
 /// An integer's digits in groups of three.
@@ -13,4 +19,9 @@ pub fn grouped(number: &impl ToString) -> String {
 /// "1 case", "1,024 cases".
 pub fn counted(number: &impl ToString, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number.to_string() == "1" { "" } else { "s" })
+}
+
+/// "that 2 probable primes are prime".
+pub fn assumed(primes: usize) -> String {
+    format!("that {} {} prime", counted(&primes, "probable prime"), if primes == 1 { "is" } else { "are" })
 }

@@ -1,0 +1,246 @@
+//! What there is to draw in a certificate: at most one picture of each kind.
+//!
+//! The checker may have run out of steps before it reached some evidence, so none is taken to be well formed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use super::svg::Picture;
+use super::{boards, plots, trees};
+use crate::budget::Budget;
+use crate::certificate::cases::{Bound, SystemQuestion, SystemRecount};
+use crate::certificate::evidence::Piece;
+use crate::certificate::{Exhibit, coins, sliding};
+use crate::lang::builtins::Builtin;
+use crate::lang::eval::{Context, Evaluator};
+use crate::lang::library::Library;
+use crate::lang::oracle::Plain;
+use crate::lang::question::{CoinsQuestion, InfectionQuestion, SlidingQuestion};
+use crate::lang::tree::{Expr, Op, Pattern, Program};
+use crate::lang::types::Type;
+use crate::report::entry::{Accepted, Entry};
+use crate::rules::sliding::{first_walk, slides};
+use crate::value::{Board, Grid, State, Value};
+
+/// For each evaluation: about a tenth of a second.
+fn allowance() -> Budget {
+    Budget::unlimited().with_steps(10_000_000)
+}
+
+/// The value of an expression that uses no definition, by the plain rules.
+fn plainly(expression: &str) -> Option<Value> {
+    let no_files = BTreeMap::<PathBuf, String>::new();
+    let program = Library::new(&no_files).expression(expression, &[]).ok()?;
+    let context = Context::new(&program);
+    Evaluator::new(&context, &Plain, &allowance()).value(&program.statement.body).ok()
+}
+
+fn as_board(value: &Value) -> Option<Board> {
+    if let Value::State(state) = value { state.as_board() } else { None }
+}
+
+fn is_call(expr: &Expr, builtins: &[Builtin]) -> bool {
+    matches!(&expr.op, Op::Builtin(builtin) if builtins.contains(builtin))
+}
+
+/// A claim's parts, with its variables as they are in the counterexample.
+struct Scene<'a> {
+    program: &'a Program,
+    evaluator: Evaluator<'a>,
+    /// The slots that have values.
+    known: HashSet<usize>,
+    counterexample: Vec<(&'a Bound, Value)>,
+    parts: Vec<&'a Expr>,
+}
+
+impl<'a> Scene<'a> {
+    fn new(Accepted { certificate, program }: &'a Accepted, context: &'a Context<'a>) -> Self {
+        let (mut evaluator, mut known) = (Evaluator::new(context, &Plain, &allowance()), HashSet::new());
+        let (statement, mut counterexample, mut parts) = (&program.statement, Vec::new(), Vec::new());
+        let (mut node, has_entered) = (&statement.body, matches!(evaluator.enter_statement(), Ok(Some(_))));
+        while let (Op::Let(pattern), true) = (&node.op, has_entered) {
+            known.extend(pattern.variables().iter().map(|variable| variable.slot));
+            node = &node.args[1];
+        }
+        let variables = statement.outermost().map(|fold| fold.variables()).unwrap_or_default();
+        for (variable, bound) in variables.into_iter().zip(certificate.counterexample().unwrap_or_default()) {
+            let Some(value) = bound.value.parse().ok().or_else(|| plainly(&bound.value)) else { continue };
+            evaluator.assign(&Pattern::Var(variable.clone()), value.clone());
+            known.insert(variable.slot);
+            counterexample.push((bound, value));
+        }
+        statement.body.visit(&mut |part| parts.push(part));
+        Self { program, evaluator, known, counterexample, parts }
+    }
+
+    fn value(&mut self, part: &Expr) -> Option<Value> {
+        let is_known = part.free().keys().all(|slot| self.known.contains(slot));
+        is_known.then(|| self.evaluator.value(part).ok())?
+    }
+
+    fn calls(&self, builtins: &[Builtin]) -> Vec<&'a Expr> {
+        self.parts.iter().copied().filter(|part| is_call(part, builtins)).collect()
+    }
+
+    /// The first grid that the claim names, or else one of a fixed size in its definitions.
+    fn grid(&mut self) -> Option<Value> {
+        let grids: Vec<&Expr> = self.parts.iter().copied().filter(|part| matches!(part.ty, Type::Grid(_))).collect();
+        let mut fixed = Vec::new();
+        for clause in self.program.functions.iter().flat_map(|function| &function.clauses) {
+            clause
+                .body
+                .visit(&mut |part| fixed.extend(is_call(part, &[Builtin::MakeGrid, Builtin::Torus]).then_some(part)));
+        }
+        let named = grids.into_iter().find_map(|grid| self.value(grid));
+        named.or_else(|| fixed.into_iter().find_map(|grid| plainly(&grid.to_string())))
+    }
+
+    fn infection(&mut self) -> Option<Picture> {
+        use Builtin::{Closure, Fills, Rounds, Spread};
+        let draw = |grid: &Value, seed: &Value, whose: &str| {
+            let (Value::Grid(grid), Value::Set(_) | Value::List(_)) = (grid, seed) else { return None };
+            boards::infection(grid, seed, whose)
+        };
+        let whose =
+            if self.counterexample.is_empty() { "A seed of the statement" } else { "The counterexample's seed" };
+        let called = self.calls(&[Fills, Rounds, Closure, Spread]).into_iter().find_map(|call| {
+            let grid = self.value(&call.args[0])?;
+            draw(&grid, &self.value(&call.args[1])?, whose)
+        });
+        called.or_else(|| {
+            let grid = self.grid()?;
+            let mut seeds = self.counterexample.iter().filter(|(_, value)| !value.items().is_empty());
+            seeds.find_map(|(bound, seed)| draw(&grid, seed, &format!("The counterexample {}", bound.name)))
+        })
+    }
+
+    fn permutation(&mut self) -> Option<Picture> {
+        use Builtin::{Avoiders, Lds, Lis, Perms};
+        let body = &self.program.statement.body;
+        let is_about_order = self.program.reaches(body, |_| true, |part| is_call(part, &[Perms, Avoiders, Lis, Lds]));
+        let mut lists =
+            self.counterexample.iter().filter(|(_, value)| is_about_order && matches!(value, Value::List(_)));
+        let found =
+            lists.find_map(|(bound, list)| plots::permutation(list, &format!("The counterexample {} =", bound.name)));
+        found.or_else(|| {
+            let mut calls = self.calls(&[Lis, Lds]).into_iter();
+            calls.find_map(|call| plots::permutation(&self.value(&call.args[0])?, "The sequence"))
+        })
+    }
+
+    /// The way to a counterexample's board, and on through each later board that is one move further.
+    fn trace(&mut self) -> Option<Picture> {
+        let boards = self.counterexample.iter().filter_map(|(bound, value)| Some((*bound, as_board(value)?)));
+        let boards: Vec<(&Bound, Board)> = boards.collect();
+        let ((bound, board), later) = boards.split_first()?;
+        let walk = bound.trace.as_ref().and_then(|moves| {
+            self.calls(&[Builtin::Reachable]).into_iter().find_map(|call| {
+                let start = as_board(&self.value(&call.args[0])?)?;
+                let is_alike = (start.rows, start.cols) == (board.rows, board.cols);
+                is_alike.then(|| first_walk(&start, board, moves.len(), &allowance().meter()).ok())??
+            })
+        });
+        let (mut walk, mut whose) = (walk.unwrap_or(vec![board.clone()]), format!("The counterexample {}", bound.name));
+        for (bound, board) in later {
+            if slides(walk.last()?).contains(board) {
+                walk.push(board.clone());
+                whose += &format!(" and then {}", bound.name);
+            }
+        }
+        boards::trace(&walk, &whose)
+    }
+}
+
+/// The tree for the most coins that is drawn whole, or else the tree for the fewest.
+fn weighing_tree(answers: &[Exhibit]) -> Option<Picture> {
+    let trees = answers.iter().filter_map(|exhibit| {
+        let Exhibit::Coins { question, finding } = exhibit else { return None };
+        let Piece::Witness(coins::Witness::Tree { nodes }) = finding.evidence.first()? else { return None };
+        let (coins, weighings, puzzle) = match question {
+            CoinsQuestion::Weighings { coins, puzzle, .. } => (u64::from(*coins), finding.answer.as_u64()?, puzzle),
+            CoinsQuestion::Capacity { weighings, puzzle, .. } => {
+                (finding.answer.as_u64()?, u64::from(*weighings), puzzle)
+            }
+            CoinsQuestion::Strategies { .. } => return None,
+        };
+        let fits = !nodes.is_empty() && coins.saturating_add(puzzle.genuine.into()) <= trees::MAX_COINS;
+        fits.then_some((coins, weighings, puzzle, nodes))
+    });
+    let merit = |coins, weighings| if weighings <= trees::DEPTH as u64 { coins as i64 } else { -(coins as i64) };
+    let (coins, _, puzzle, nodes) = trees.max_by_key(|tree| merit(tree.0, tree.1))?;
+    trees::weighing_tree(nodes, coins, puzzle, &allowance().meter())
+}
+
+/// A count of seeds names none, so the first is found again, on the largest grid where that is quick.
+fn filling_seed(answers: &[Exhibit]) -> Option<Picture> {
+    let counts = answers.iter().filter_map(|exhibit| {
+        let Exhibit::Infection { question: InfectionQuestion::Filling { grid, size, .. }, finding } = exhibit else {
+            return None;
+        };
+        let is_small = grid.sides.len() <= 3 && grid.sides.iter().all(|&side| side <= 25) && grid.cell_count() <= 25;
+        (is_small && finding.answer != 0.into()).then_some((grid, *size))
+    });
+    let (grid, size): (&Grid, _) = counts.max_by_key(|(grid, size)| (grid.cell_count(), std::cmp::Reverse(*size)))?;
+    let Value::Tuple(found) = plainly(&format!("first(({grid}, s) for s in filling({grid}, {size}))"))? else {
+        return None;
+    };
+    let Value::Grid(grid) = &found[0] else { return None };
+    boards::infection(grid, &found[1], "The first of the seeds counted")
+}
+
+/// The longest of the shortest walks.
+fn shortest_walk(answers: &[Exhibit]) -> Option<Picture> {
+    let walks = answers.iter().filter_map(|exhibit| {
+        let Exhibit::Sliding { question, finding } = exhibit else { return None };
+        let (SlidingQuestion::Distance { from, .. } | SlidingQuestion::Path { from, .. }) = question else {
+            return None;
+        };
+        finding.evidence.iter().find_map(|piece| {
+            if let Piece::Witness(sliding::Witness::Moves { moves }) = piece { Some((from, moves)) } else { None }
+        })
+    });
+    let (from, moves) = walks.filter(|walk| walk.1.len() <= 1000).max_by_key(|walk| walk.1.len())?;
+    let is_board = from.rows.checked_mul(from.cols) == Some(from.tiles.len()) && from.tiles.contains(&0);
+    let mut walk = vec![is_board.then(|| from.clone())?];
+    for letter in moves.chars() {
+        let (board, cols) = (walk.last()?, from.cols as isize);
+        let blank = board.blank().checked_add_signed([-cols, -1, 1, cols]["ULRD".find(letter)?])?;
+        walk.push(slides(board).into_iter().find(|next| next.blank() == blank)?);
+    }
+    boards::trace(&walk, "The certificate's shortest walk")
+}
+
+/// The layers of the largest search.
+fn layers(answers: &[Exhibit]) -> Option<Picture> {
+    let searches = answers.iter().filter_map(|exhibit| match exhibit {
+        Exhibit::Sliding { question: SlidingQuestion::Layers { start, .. }, finding } => {
+            let sizes: Option<Vec<u64>> = finding.answer.items().iter().map(Value::as_u64).collect();
+            let is_board = start.cols > 0 && start.rows.checked_mul(start.cols) == Some(start.tiles.len());
+            Some((sizes?, format!("Boards at each distance from {}", State::from_board(is_board.then_some(start)?))))
+        }
+        Exhibit::System { question: SystemQuestion::Layers { start, .. }, finding } => {
+            finding.evidence.iter().find_map(|piece| {
+                let Piece::Recount(SystemRecount::Layers { sizes }) = piece else { return None };
+                Some((sizes.clone(), format!("States at each distance from {start}")))
+            })
+        }
+        _ => None,
+    });
+    let total = |sizes: &[u64]| sizes.iter().copied().map(u128::from).sum::<u128>();
+    let (sizes, what) = searches.filter(|search| search.0.len() > 2).max_by_key(|search| total(&search.0))?;
+    plots::layers(&sizes, &what)
+}
+
+pub fn pictures(entry: &Entry) -> Vec<Picture> {
+    let Some(accepted) = &entry.accepted else { return Vec::new() };
+    let (context, answers) = (Context::new(&accepted.program), &accepted.certificate.answers);
+    let mut scene = Scene::new(accepted, &context);
+    let pictures = [
+        weighing_tree(answers),
+        scene.infection().or_else(|| filling_seed(answers)),
+        scene.permutation(),
+        scene.trace().or_else(|| shortest_walk(answers)),
+        layers(answers),
+    ];
+    pictures.into_iter().flatten().collect()
+}
