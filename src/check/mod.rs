@@ -103,9 +103,11 @@ pub fn check_text(name: &str, text: &str, effort: Effort) -> Examination {
     } else {
         Audit::new(bounded(REPLAY_STEPS), bounded(RECOUNT_STEPS))
     };
-    crate::lang::on_large_stack(|| {
-        Certificate::parse(text).map_or_else(|rule| rejected(name, rule), |certificate| check(&certificate, &audit))
-    })
+    let examine =
+        || Certificate::parse(text).map_or_else(|rule| rejected(name, rule), |certificate| check(&certificate, &audit));
+    // A fault of the checker's own must never pass for acceptance, nor hide the other certificates.
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| crate::lang::on_large_stack(examine)));
+    outcome.unwrap_or_else(|_| rejected(name, "the checker failed on it, which is a bug".into()))
 }
 
 pub fn check(certificate: &Certificate, audit: &Audit) -> Examination {

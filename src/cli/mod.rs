@@ -61,7 +61,7 @@ impl From<crate::budget::Halt> for Diagnostic {
     }
 }
 
-/// Progress and remarks. A closed stderr must not end the work.
+/// Progress and remarks. A log that is full must not end the work.
 fn remark(text: impl std::fmt::Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }

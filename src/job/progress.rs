@@ -66,7 +66,7 @@ impl Progress {
     pub fn say(&self, message: &str) {
         if self.display != Display::Silent {
             self.clear();
-            // A closed stderr must not end a night's work.
+            // A log that is full must not end a night's work.
             let _ = writeln!(std::io::stderr(), "{message}");
         }
     }

@@ -16,11 +16,11 @@ use crate::budget::{Budget, Halt};
 use crate::certificate::cases::{LoopQuestion, LoopRecount, LoopWitness, chunk_starts};
 use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::{Exhibit, json};
-use crate::job::Job;
-use crate::lang::domain::is_countable;
+use crate::job::{Job, Share};
+use crate::lang::domain::{is_countable, source};
 use crate::lang::eval::{Evaluator, Flow, Nesting, Notes, Res, Role, Sweep, Total};
-use crate::lang::tree::{Expr, Op, Reducer};
-use crate::value::Value;
+use crate::lang::tree::{Calling, Connective, Expr, Op, Reducer};
+use crate::value::{Source, Value};
 
 /// A loop stays in the evaluator until it has taken this long in all.
 const PATIENCE: Duration = Duration::from_millis(3);
@@ -94,6 +94,7 @@ pub fn sweep(engines: &Engines, evaluator: &mut Evaluator, sweep: &Sweep, total:
     if !recorded && let Some(flow) = try_plainly(engines, evaluator, sweep, total) {
         return flow;
     }
+    warm_up(evaluator, sweep)?;
     let (starts, budget) = (chunk_starts(sweep.listing), evaluator.meter.budget().clone());
     let (context, frame) = (evaluator.context, evaluator.frame().to_vec());
     let (code, is_worth_compiling) =
@@ -111,12 +112,18 @@ pub fn sweep(engines: &Engines, evaluator: &mut Evaluator, sweep: &Sweep, total:
         Ok(Part { cases: part.cases, summary, stop, premise_met: worker.premise_met, notes: worker.notes })
     };
     let (name, chunks, settles) = ("cases", starts.len() as u64 - 1, |part: &Part| part.stop.is_some());
+    // Sharing out each level of a search would take a round of shards for each.
+    let is_shared_out =
+        engines.driver.share() == Share::Whole || !matches!(source(sweep.collection), Some(Source::Reachable { .. }));
     let question = (sweep.role != Role::Inner).then(|| LoopQuestion::new(evaluator, sweep));
     let parts = match &question {
-        Some(question) if (is_data || fold.reducer.stops_early()) && (!gathers || sweep.role == Role::Outermost) => {
+        Some(question)
+            if is_shared_out
+                && (is_data || fold.reducer.stops_early())
+                && (!gathers || sweep.role == Role::Outermost) =>
+        {
             let mut premise = false;
-            fold.node
-                .visit(&mut |node| premise |= matches!(node.op, Op::Logic(crate::lang::tree::Connective::Premise)));
+            fold.node.visit(&mut |node| premise |= matches!(node.op, Op::Logic(Connective::Premise)));
             let key = engines.key(&(question, premise));
             engines.driver.solve(&key, &budget, |job| job.round_until(name, chunks, work, settles).whole())?
         }
@@ -159,6 +166,27 @@ fn try_plainly(engines: &Engines, evaluator: &mut Evaluator, sweep: &Sweep, tota
     }
     *total = trial;
     Some(outcome)
+}
+
+/// Runs the first case alone, if it may need something large that every case shares. That work then has all the
+/// threads, where within a chunk it would have one.
+fn warm_up(evaluator: &mut Evaluator, sweep: &Sweep) -> Res<()> {
+    let program = evaluator.context.program;
+    let is_constant =
+        |node: &Expr| matches!(node.op, Op::Call(_, index) if program.functions[index].calling == Calling::Constant);
+    let shares = || searches(evaluator, sweep) || program.reaches(sweep.fold.node, |_| true, is_constant);
+    if sweep.role == Role::Inner
+        || sweep.stage > 0
+        || sweep.listing.positions() <= 64
+        || sweep.listing.weight() > 1
+        || !shares()
+    {
+        return Ok(());
+    }
+    match evaluator.run(sweep, 0..1, &mut Total::new(sweep.fold.reducer)) {
+        Err(failure) if failure.halt() != Some(&Halt::Pending) => Err(failure),
+        _ => Ok(()),
+    }
 }
 
 /// Whether the loop may set an engine to work, which should not be started only to be cut short.

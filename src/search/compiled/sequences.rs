@@ -188,7 +188,7 @@ impl Emitter<'_, '_> {
             (Val::Range(low, _), _) => self.ring(Add, *low, offset).into(),
             (Val::Fixed(members), Some(offset)) => members.get(offset as usize).cloned().unwrap_or(NOTHING),
             (Val::Fixed(members), None)
-                if members.len() <= 8 && members.iter().all(|member| matches!(member, Val::Word(_))) =>
+                if (1..=8).contains(&members.len()) && members.iter().all(|member| matches!(member, Val::Word(_))) =>
             {
                 let words: Vec<Word> = members.iter().map(|member| self.word(member)).collect();
                 words

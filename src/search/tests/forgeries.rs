@@ -256,6 +256,12 @@ fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
         "claim c: len(reachable(sliding(2, 3))) = 360 and distance(sliding(2, 2), sliding([[0, 3], [2, 1]])) = 6 and len(layers(sliding(2, 2))) = 7",
     ];
     let honest: Vec<Json> = sources.iter().map(|source| serde_json::to_value(certify(source)).unwrap()).collect();
+    // Another trace to the same state is as good.
+    let case = |certificate: &Certificate| {
+        certificate
+            .counterexample()
+            .map(|bindings| bindings.iter().map(|bound| bound.value.clone()).collect::<Vec<_>>())
+    };
     let mut accepted = 0;
     on_large_stack(|| {
         for seed in super::seeds(0..2500) {
@@ -275,9 +281,7 @@ fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
             let same = truth.verdict == forged.verdict
                 || (truth.verdict, forged.verdict) == (Decision::Proved, Decision::Holds);
             assert!(
-                same && truth.rows == forged.rows
-                    && truth.cases == forged.cases
-                    && truth.counterexample() == forged.counterexample(),
+                same && truth.rows == forged.rows && truth.cases == forged.cases && case(truth) == case(&forged),
                 "seed {seed}: {json}"
             );
         }

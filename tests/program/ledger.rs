@@ -1,9 +1,8 @@
 //! The ledger gives each of the 205 statements of the three sources its verdict.
 
-#![cfg(feature = "search")]
-
 use std::collections::HashMap;
-use std::process::Command;
+
+use crate::{Desk, files, repository};
 
 /// By topic, the statements that are false as written. Each has a repair, whose id adds `-corrected`.
 const REFUTED: &[(&str, &str)] = &[
@@ -82,24 +81,21 @@ fn ids(topics: &[(&str, &str)]) -> Vec<String> {
 }
 
 #[test]
-fn every_statement_has_its_verdict() {
-    let (refuted, true_ones, folder) = (ids(REFUTED), ids(TRUE), tempfile::tempdir().unwrap());
+fn every_statement_has_its_verdict_and_its_committed_certificate() {
+    let (refuted, true_ones, desk) = (ids(REFUTED), ids(TRUE), Desk::with(""));
     assert_eq!((refuted.len(), true_ones.len()), (23, 182));
-    let run = Command::new(env!("CARGO_BIN_EXE_everycase"))
-        .current_dir(&folder)
-        .args(["verify", "--json"])
-        .args(refuted.iter().chain(&true_ones).flat_map(|id| ["--only", id]))
-        .output()
-        .unwrap();
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
-    let lines = serde_json::Deserializer::from_slice(&run.stdout).into_iter::<serde_json::Value>().map(Result::unwrap);
-    let verdicts: HashMap<String, _> =
-        lines.map(|line| (line["id"].as_str().unwrap().into(), line["verdict"].clone())).collect();
+    let lines = desk.run("verify --json").exits(0).lines();
+    let verdicts: HashMap<&str, &str> =
+        lines.iter().map(|line| (line["id"].as_str().unwrap(), line["verdict"].as_str().unwrap())).collect();
     for id in &refuted {
-        assert_eq!(verdicts[id], "refuted", "{id}");
+        assert_eq!(verdicts[&**id], "refuted", "{id}");
         assert!(true_ones.contains(&format!("{id}-corrected")), "{id} has no repair");
     }
     for id in &true_ones {
-        assert!(verdicts[id] == "holds" || verdicts[id] == "proved", "{id} is {}", verdicts[id]);
+        assert!(matches!(verdicts[&**id], "holds" | "proved"), "{id}");
     }
+    let (fresh, committed) = (desk.certificates("results"), files(&repository("results/certificates")));
+    let stale: Vec<_> =
+        fresh.keys().chain(committed.keys()).filter(|name| fresh.get(*name) != committed.get(*name)).collect();
+    assert!(stale.is_empty(), "run scripts/regenerate, as these are stale: {stale:?}");
 }

@@ -1,0 +1,51 @@
+//! Past a limit the answer is a clear refusal, never a crash.
+
+use crate::Desk;
+
+#[test]
+fn what_is_too_large_is_refused_by_name() {
+    let (nested, chained) = (format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000)), "1 + ".repeat(100_000) + "1");
+    for (expression, status, cause) in [
+        (&*nested, 2, "nested more than"),
+        (&*chained, 2, "chains more than"),
+        ("9^9^9^9", 2, "bits"),
+        ("(10^12)!", 2, "bits"),
+        ("binomial(10^12, 10^11)", 2, "bits"),
+        ("up(0)", 2, "endless"),
+        ("round(0)", 2, "endless"),
+        ("grow([])", 2, "endless"),
+        ("nest(1)", 2, "ever new types"),
+        ("len(list(1..10^12))", 3, "at most"),
+        ("len(double([1], 60))", 3, "memory"),
+        ("len(cells(grid(10^6, 10^6)))", 2, "limit"),
+        ("len(sliding(100, 100).tiles)", 2, "limit"),
+        ("len(layers(sliding(4, 4)))", 3, "out of disk"),
+        ("len(layers(counter()))", 3, "memory"),
+    ] {
+        let definitions = "def up(n) = up(n + 1) + 1  def round(n) = round(n)  def grow(xs) = grow(xs ++ [1])
+            def double(xs, k) = if k = 0 then xs else double(xs ++ xs, k - 1)
+            system counter() { var xs: [int; 4] = [0, 0, 0, 0] move up(i in 1..4) do xs[i] := xs[i] + 1 }";
+        let nest = if expression.starts_with("nest") { "def nest(x) = nest([x])" } else { "" };
+        Desk::with(&format!("{definitions} {nest} claim c: {expression} > 0"))
+            .run("verify c.claims --memory 200MiB")
+            .exits(status)
+            .says(cause);
+    }
+}
+
+#[test]
+fn time_is_honoured_inside_built_ins() {
+    for expression in [
+        "factors((2^107 - 1) * (2^127 - 1))",
+        "is_prime(2^86243 - 1)",
+        "inversions(list(1..10^6))",
+        "contains(list(1..300), list(1..30) ++ [32, 31])",
+        "len(filling(grid(12, 12), 20, method: \"enumerate\"))",
+        "len(avoiders(40, [[1, 3, 2, 4]]))",
+        "capacity(12, [\"LR\", \"RL\"], oblivious: true)",
+        "layers(sliding(5, 5), 40)",
+        "sum(1..10^15)",
+    ] {
+        Desk::with("").run(&format!("eval '{expression}' --time 200ms")).exits(3);
+    }
+}
