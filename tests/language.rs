@@ -53,6 +53,7 @@ fn paper_notation_works() {
         1 != 2 != 3 => distinct([1, 2, 3])
         7 = 1 mod 3 => `7 ≡ 1 (mod 3)` or `7 = (1 mod 3)`
         true iff true iff true => does not chain
+        len({1..3}) => `set(1..3)` or `{(1..3)}`
         0.25 => 25/100",
     );
 }
@@ -136,6 +137,7 @@ fn errors_name_the_place_and_the_cause() {
         play(weigh([1], [2], L: coin(1)), 2, "L") => no branch
         sliding(2, 2) = sliding(2, 3) => cannot be compared
         distance(sliding(2, 2), sliding(2, 3)) => cannot be compared
+        distinct([sliding(2, 2), sliding(2, 3)]) => cannot be compared
         wins(sliding(2, 2)) => a game must end"#,
     );
 }

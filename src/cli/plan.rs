@@ -66,7 +66,7 @@ impl Arguments {
             if self.json {
                 let row = |cost: &Cost| {
                     let at = cost.at.as_ref().map(ToString::to_string);
-                    json!({ "n": at, "cases": cases(cost), "memory": cost.memory.to_string(), "disk": cost.disk.to_string(), "seconds": seconds(cost), "partial": cost.is_partial })
+                    json!({ "n": at, "cases": cases(cost), "memory": cost.memory.to_string(), "disk": cost.disk.to_string(), "seconds": seconds(cost), "partial": cost.is_partial, "ceiling": cost.is_ceiling })
                 };
                 let rows: Vec<_> = plan.costs.iter().map(row).collect();
                 let line = json!({ "id": statement.id, "statement": statement.body.to_string(), "engine": engines, "compiled": plan.is_compiled, "obstacles": plan.obstacles, "rows": rows });
@@ -85,11 +85,16 @@ impl Arguments {
             let size = |bytes| if bytes < 1 << 20 { "small".into() } else { ByteSize(bytes).to_string() };
             let row = |cost: &Cost| {
                 let disk = if cost.disk == 0 { "none".into() } else { ByteSize(cost.disk).display().si().to_string() };
-                let time = format!("{}{}", if cost.is_partial { "over " } else { "" }, time(seconds(cost)));
+                let time = match (cost.is_ceiling, cost.is_partial) {
+                    (true, _) => "unknown".into(),
+                    (_, true) => format!("over {}", time(seconds(cost))),
+                    _ => time(seconds(cost)),
+                };
+                let most = if cost.is_ceiling { "at most " } else { "" };
                 vec![
                     cost.at.as_ref().map(ToString::to_string).unwrap_or_default(),
-                    grouped(&cases(cost)),
-                    size(cost.memory),
+                    format!("{most}{}", grouped(&cases(cost))),
+                    format!("{most}{}", size(cost.memory)),
                     disk,
                     time,
                 ]

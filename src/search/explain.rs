@@ -102,6 +102,9 @@ fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<
     let state = |lines: &mut Vec<String>, text: String| lines.push(format!("`{}` is {truth}", brief(&text)));
     match (&expr.op, truth) {
         _ if lines.len() >= MAX_LINES => {}
+        (Op::Literal(_), _) => {}
+        // `a ≢ b (mod m)`, whose inner node has no text of its own.
+        (Op::Not, _) if args[0].span.bytes == expr.span.bytes => state(lines, expr.span.quote()),
         (Op::Not, _) => explain(evaluator, &args[0], !truth, lines)?,
         (Op::Logic(connective), _) => {
             let left = evaluator.truth(&args[0])?;

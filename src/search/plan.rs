@@ -28,6 +28,8 @@ use crate::value::{Source, State, Value};
 const TRIAL: Duration = Duration::from_millis(40);
 const STEP: Duration = Duration::from_millis(400);
 const CLAIM: Duration = Duration::from_millis(2500);
+/// Loops with no more cases than this are part of a case, and are not counted.
+const SHORT: f64 = 64.0;
 const MAX_ROWS: u32 = 24;
 
 /// The cost of a finite claim, or of one value of an open binder.
@@ -41,6 +43,8 @@ pub struct Cost {
     pub seconds: f64,
     /// Some of the work could not be estimated, or depends on an answer that was not worked out.
     pub is_partial: bool,
+    /// The cases and memory are for every state that a system's types allow, and it may reach far fewer.
+    pub is_ceiling: bool,
 }
 
 #[derive(Debug, Default)]
@@ -111,11 +115,7 @@ impl Planner<'_> {
                         let set = if declared <= DENSE_LIMIT as f64 { 0.125 } else { 16.0 * layout.words as f64 };
                         (forecast.cases, forecast.memory) =
                             (Some(declared), (declared * (set + 8.0 * layout.words as f64)) as u64);
-                        self.note(|plan, _| {
-                            _ = plan
-                                .engines
-                                .insert("a system's cases and memory are for every state that its types allow".into())
-                        });
+                        self.note(|_, cost| cost.is_ceiling = true);
                     }
                 }
                 Err(cause) => self.note(|plan, _| _ = plan.obstacles.insert(format!("the moves of {name}: {cause}"))),
@@ -202,8 +202,7 @@ impl Oracle for Planner<'_> {
         }
         let (frame, budget) = (evaluator.frame().to_vec(), evaluator.meter.budget().within(4 * TRIAL));
         let worker = &mut Evaluator::in_frame(evaluator.context, &self.engines, &budget, frame, Nesting::Inside);
-        let (mut sample, mut tried, mut spent, mut stopped) =
-            (Total::new(sweep.fold.reducer), 0, Duration::ZERO, false);
+        let (mut sample, mut tried, mut spent) = (Total::new(sweep.fold.reducer), 0, Duration::ZERO);
         for (turn, place) in
             [0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875, 0.0625].into_iter().cycle().enumerate().take(24)
         {
@@ -220,7 +219,6 @@ impl Oracle for Planner<'_> {
                 Err(_) => run_to_stop(worker, sweep, range, &mut sample),
             };
             let Ok(stop) = outcome else { break };
-            stopped |= stop.is_some();
             (tried, spent) = (tried + stop.map_or(length, |stop| stop.end - start), spent + started.elapsed());
         }
         let scale = positions as f64 / tried.max(1) as f64;
@@ -230,11 +228,10 @@ impl Oracle for Planner<'_> {
             positions as f64 * sweep.listing.weight() as f64
         };
         let time = Duration::try_from_secs_f64(spent.as_secs_f64() * scale).unwrap_or(Duration::MAX);
-        let engine =
-            if stopped { "cases (a sample already ends one loop, so it may finish sooner)" } else { "cases" }.into();
+        let engine = "cases".into();
         self.add(Forecast {
             engine,
-            cases: Some(cases),
+            cases: (cases > SHORT).then_some(cases),
             time: (tried > 0 || positions == 0).then_some(time),
             ..Forecast::default()
         });
@@ -263,29 +260,30 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
         Planner { engines: Engines::new(&driver, &answers, program, Eagerness::Patient), plan: Mutex::default() };
     let budget = budget.within(CLAIM);
     let evaluator = &mut Evaluator::new(&context, &planner, &budget);
-    let step = |evaluator: &mut Evaluator, at: Option<IBig>, run: &dyn Fn(&mut Evaluator) -> Res<()>| {
+    let step = |evaluator: &mut Evaluator, at: Option<IBig>, run: &dyn Fn(&mut Evaluator, &mut Total) -> Res<()>| {
         planner.plan.lock().expect("no holder panics").costs.push(Cost { at, ..Cost::default() });
-        let (started, outcome) = (Instant::now(), evaluator.with_budget(&budget.within(STEP), run));
+        // Made-up answers may make the claim false, so its cases are only counted.
+        let (started, mut total) = (Instant::now(), Total::new(Reducer::Count));
+        let outcome = evaluator.with_budget(&budget.within(STEP), |evaluator| run(evaluator, &mut total));
         planner.note(|_, cost| {
             cost.is_partial |= outcome.is_err();
             if cost.seconds == 0.0 {
                 cost.seconds = started.elapsed().as_secs_f64();
             }
-            cost.cases = cost.cases.max(1.0);
+            cost.cases = cost.cases.max(total.cases.max(1) as f64);
         });
     };
-    // Made-up answers may make the claim false, so its cases are only counted.
-    let reducer = Reducer::Count;
     match evaluator.enter_statement()? {
         Some(fold) if fold.is_open() => {
             let first = evaluator.first_value(fold)?;
             let last = bound.map_or(&first + (MAX_ROWS - 1), |bound| bound.max(&first) + 3u8);
             // A long range is shown at evenly spaced values.
             let stride = (&last - &first) / MAX_ROWS + 1u8;
-            for n in std::iter::successors(Some(first), |n| Some(n + &stride)).take_while(|n| *n <= last) {
+            let values = std::iter::successors(Some(first.clone()), |n| Some(n + &stride)).take_while(|n| *n <= last);
+            for n in values.chain(bound.filter(|&bound| *bound >= first).cloned()).collect::<BTreeSet<_>>() {
                 evaluator.nesting = Nesting::Open { breadth: 16 };
-                step(evaluator, Some(n.clone()), &|evaluator| {
-                    evaluator.over(fold, 0, &integers(n.clone(), n.clone()), &mut Total::new(reducer)).map(drop)
+                step(evaluator, Some(n.clone()), &|evaluator, total| {
+                    evaluator.over(fold, 0, &integers(n.clone(), n.clone()), total).map(drop)
                 });
                 let hopeless =
                     planner.plan.lock().expect("no holder panics").costs.last().is_some_and(|cost| cost.seconds > 1e8);
@@ -294,8 +292,8 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
                 }
             }
         }
-        Some(fold) => step(evaluator, None, &|evaluator| evaluator.bind(fold, 0, &mut Total::new(reducer)).map(drop)),
-        None => step(evaluator, None, &|evaluator| {
+        Some(fold) => step(evaluator, None, &|evaluator, total| evaluator.bind(fold, 0, total).map(drop)),
+        None => step(evaluator, None, &|evaluator, _| {
             let mut parts = vec![&program.statement.body];
             while let Some(part) = parts.pop() {
                 if let crate::lang::tree::Op::Logic(_) = part.op {

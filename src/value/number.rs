@@ -9,6 +9,9 @@ use super::Value;
 /// The most bits that a numerator or denominator may have: about five million digits.
 pub const MAX_BITS: u64 = 1 << 24;
 
+/// A greatest common divisor takes quadratic time, and cannot be interrupted.
+pub const MAX_GCD_BITS: u64 = 1 << 20;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ArithmeticError {
     #[error("division by zero")]
@@ -19,6 +22,8 @@ pub enum ArithmeticError {
     NotInteger(Value),
     #[error("the result would have more than {MAX_BITS} bits")]
     TooLarge,
+    #[error("a fraction or a gcd may have at most one of its two numbers longer than {MAX_GCD_BITS} bits")]
+    TooLargeToReduce,
 }
 
 type Exact<T = Value> = Result<T, ArithmeticError>;
@@ -65,6 +70,18 @@ impl Operator {
 
     fn on_rationals(self, a: &Value, b: &Value) -> Exact {
         let (x, y) = (rational(a)?, rational(b)?);
+        let whole = x.is_int() && y.is_int();
+        if self == Self::Divide
+            && whole
+            && !y.is_zero()
+            && let (quotient, rest) = floor_divide(x.numerator().clone(), y.numerator())
+            && rest.is_zero()
+        {
+            return Ok(quotient.into());
+        }
+        if self == Self::Divide || !whole {
+            reducible(size(&x), size(&y))?;
+        }
         let result = match self {
             Self::Divide | Self::Div | Self::Mod if y.is_zero() => return Err(ArithmeticError::DivisionByZero),
             Self::Add => x + y,
@@ -77,6 +94,10 @@ impl Operator {
         };
         if size(&result) > MAX_BITS { Err(ArithmeticError::TooLarge) } else { Ok(result.into()) }
     }
+}
+
+pub fn reducible(bits: u64, other_bits: u64) -> Exact<()> {
+    if bits.min(other_bits) > MAX_GCD_BITS { Err(ArithmeticError::TooLargeToReduce) } else { Ok(()) }
 }
 
 fn floor_divide(a: IBig, b: &IBig) -> (IBig, IBig) {
@@ -97,7 +118,9 @@ fn power(base: RBig, exponent: IBig) -> Exact<RBig> {
     }
     let exponent = u32::try_from(exponent).ok().filter(|&e| (size(&base) - 1) * u64::from(e) <= MAX_BITS);
     let exponent = exponent.ok_or(ArithmeticError::TooLarge)? as usize;
-    Ok(RBig::from_parts(base.numerator().pow(exponent), base.denominator().pow(exponent)))
+    let (numerator, denominator) = (base.numerator().pow(exponent), base.denominator().pow(exponent));
+    reducible((&numerator).unsigned_abs().bit_len() as u64, denominator.bit_len() as u64)?;
+    Ok(RBig::from_parts(numerator, denominator))
 }
 
 fn size(x: &RBig) -> u64 {

@@ -189,3 +189,13 @@ fn a_name_hides_a_built_in_only_in_its_own_file() {
     desk.run("check --strict").exits(0);
     desk.run("eval 'len([1]) + size([1])' --with c.claims").exits(2).says("rename");
 }
+
+#[test]
+fn an_open_binder_starts_at_the_least_integer_that_it_admits() {
+    for (binder, first) in [("n > 1/2", "1"), ("n > 1", "2"), ("n >= 1/2", "1"), ("n > -1/2", "0"), ("n >= -3/2", "-1")]
+    {
+        let lines =
+            Desk::with(&format!("claim c: forall {binder}: n > 9")).run("verify c.claims --json").exits(1).lines();
+        assert_eq!(lines[0]["counterexample"]["n"], first, "{binder}");
+    }
+}

@@ -11,6 +11,8 @@ fn what_is_too_large_is_refused_by_name() {
         ("9^9^9^9", 2, "bits"),
         ("(10^12)!", 2, "bits"),
         ("binomial(10^12, 10^11)", 2, "bits"),
+        ("3^5000000 / 5^3000000", 2, "bits"),
+        ("gcd(3^5000000 + 1, 5^3000000 + 7)", 2, "bits"),
         ("up(0)", 2, "endless"),
         ("round(0)", 2, "endless"),
         ("grow([])", 2, "endless"),

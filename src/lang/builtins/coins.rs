@@ -9,6 +9,7 @@ use crate::rules::coins;
 use crate::value::{CoinKind, CoinPuzzle, Outcome, Source, Strategy, Target, Timing, Value};
 
 const MAX_COINS: u64 = 1_000_000_000;
+const MAX_NODES: u64 = 1_000_000;
 const MAX_WEIGHINGS: u64 = 64;
 
 pub fn text(value: &Value) -> String {
@@ -82,7 +83,7 @@ pub fn coin(_: &mut Evaluator, a: &[Value]) -> Res {
     Ok(Value::Strategy(Arc::new(Strategy::Name(coin_number(&a[0])?))))
 }
 
-pub fn weigh(_: &mut Evaluator, a: &[Value]) -> Res {
+pub fn weigh(evaluator: &mut Evaluator, a: &[Value]) -> Res {
     let pan = |pan: &Value| super::collections::sort(pan).items().iter().map(coin_number).collect::<Res<Vec<_>>>();
     let (left, right) = (pan(&a[0])?, pan(&a[1])?);
     if left.is_empty()
@@ -91,5 +92,21 @@ pub fn weigh(_: &mut Evaluator, a: &[Value]) -> Res {
     {
         return Err("the pans hold different coins, as many on each, and at least one".to_string().into());
     }
-    Ok(Value::Strategy(Arc::new(Strategy::Weigh { left, right, next: [2, 3, 4].map(|i| strategy(&a[i])) })))
+    let tree = Arc::new(Strategy::Weigh { left, right, next: [2, 3, 4].map(|i| strategy(&a[i])) });
+    // Shared branches could make a tree far too large to compare or print.
+    let (mut todo, mut nodes) = (vec![(&tree, 0)], 0);
+    while let Some((node, depth)) = todo.pop() {
+        evaluator.meter.tick(1)?;
+        nodes += 1;
+        if nodes > MAX_NODES || depth > MAX_WEIGHINGS {
+            return Err(format!(
+                "a strategy has at most the limits of {MAX_NODES} nodes and {MAX_WEIGHINGS} weighings in a row"
+            )
+            .into());
+        }
+        if let Strategy::Weigh { next, .. } = &**node {
+            todo.extend(next.iter().flatten().map(|branch| (branch, depth + 1)));
+        }
+    }
+    Ok(Value::Strategy(tree.clone()))
 }

@@ -9,7 +9,7 @@ use crate::lang::eval::{Evaluator, Res};
 use crate::lang::source::brief;
 use crate::rules::numbers::{self, Primality};
 use crate::value::Value;
-use crate::value::number::{ArithmeticError, MAX_BITS, Operator, integer, rational};
+use crate::value::number::{ArithmeticError, MAX_BITS, Operator, integer, rational, reducible};
 
 pub fn abs(x: &Value) -> Res {
     Ok(rational(x)?.abs().into())
@@ -33,20 +33,21 @@ fn integers(arguments: &[Value]) -> impl Iterator<Item = Res<IBig>> {
     (if let [list] = arguments { list.items() } else { arguments }).iter().map(|value| Ok(integer(value)?))
 }
 
-fn common_divisor(a: &UBig, b: &UBig) -> UBig {
-    if a.is_zero() { b.clone() } else { a.gcd(b) }
+fn common_divisor(a: &UBig, b: &UBig) -> Res<UBig> {
+    reducible(a.bit_len() as u64, b.bit_len() as u64)?;
+    Ok(if a.is_zero() { b.clone() } else { a.gcd(b) })
 }
 
 pub fn gcd(_: &mut Evaluator, arguments: &[Value]) -> Res {
     integers(arguments)
-        .try_fold(UBig::ZERO, |so_far, next| Ok(common_divisor(&so_far, &next?.unsigned_abs())))
+        .try_fold(UBig::ZERO, |so_far, next| common_divisor(&so_far, &next?.unsigned_abs()))
         .map(Value::from)
 }
 
 pub fn lcm(evaluator: &mut Evaluator, arguments: &[Value]) -> Res {
     integers(arguments).try_fold(Value::Int(1), |so_far, next| {
         let next = next?.unsigned_abs();
-        let divisor = common_divisor(&at_least(&so_far, 0)?, &next).max(UBig::ONE);
+        let divisor = common_divisor(&at_least(&so_far, 0)?, &next)?.max(UBig::ONE);
         evaluator.arithmetic(Operator::Multiply, &so_far, &(next / divisor).into())
     })
 }
@@ -131,6 +132,9 @@ pub fn binomial(n: &Value, k: &Value, meter: &Meter) -> Res {
     let count = factor_count(&k, (p.unsigned_abs() + &k * q).bit_len())?;
     let falling = numbers::product(0, count, &|i| p - IBig::from(q * i), meter)?;
     let divisor = numbers::product(1, count, &|i| IBig::from(q * i), meter)?;
+    if !n.is_int() {
+        reducible((&falling).unsigned_abs().bit_len() as u64, (&divisor).unsigned_abs().bit_len() as u64)?;
+    }
     Ok(if n.is_int() { (falling / divisor).into() } else { RBig::from_parts_signed(falling, divisor).into() })
 }
 
@@ -142,7 +146,7 @@ pub fn term(evaluator: &mut Evaluator, arguments: &[Value]) -> Res {
             .keys()
             .next()
             .zip(terms.keys().next_back())
-            .map(|(first, last)| format!(": its terms run from {first} to {last}"));
+            .map(|(first, last)| format!(": its first index is {first} and its last is {last}"));
         return Err(format!("{name} has no term {index}{}", range.unwrap_or_default()).into());
     };
     evaluator.notes.terms.insert((name, index.into()));

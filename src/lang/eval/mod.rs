@@ -17,6 +17,7 @@ use memo::Memo;
 pub use notes::{MAX_EXHIBITS, Notes};
 pub use total::Total;
 
+use super::builtins::Builtin;
 use super::domain::{self, is_dense};
 use super::graph::{Graphs, state};
 use super::oracle::Oracle;
@@ -232,6 +233,20 @@ impl<'a> Evaluator<'a> {
             (Op::Builtin(builtin), _) => {
                 if !builtin.takes_domains() {
                     self.meter.tick(args.iter().map(memo::weight).sum::<u64>() / 3)?;
+                }
+                if matches!(
+                    builtin,
+                    Builtin::Distinct
+                        | Builtin::Set
+                        | Builtin::Sort
+                        | Builtin::Union
+                        | Builtin::Intersection
+                        | Builtin::Difference
+                        | Builtin::IsSubset
+                ) && expr.args[0].ty.has_state()
+                {
+                    let members: Vec<&Value> = args.iter().flat_map(Value::items).collect();
+                    members.windows(2).try_for_each(|pair| comparable(pair[0], pair[1]))?;
                 }
                 (builtin.entry().run)(self, &args)?
             }

@@ -2,6 +2,7 @@
 
 use super::tokens::Kind;
 use super::{Parsed, Parser};
+use crate::lang::builtins::Builtin;
 use crate::lang::source::Span;
 use crate::lang::tree::{Binder, Binding, Expr, Op, Pattern, Reducer};
 use crate::value::number::Operator;
@@ -54,10 +55,13 @@ impl Parser {
             } else if parser.takes(">=") {
                 Ok((Binding::From, parser.sum()?))
             } else if parser.takes(">") {
-                let below = parser.sum()?;
+                let bound = parser.sum()?;
+                let below = Expr::new(Op::Builtin(Builtin::Floor), vec![bound.clone()], bound.span);
                 Ok((Binding::From, parser.binary(Op::Arithmetic(Operator::Add), below, Expr::literal(1, &start))?))
             } else {
-                Err(parser.unexpected("`in`"))
+                Err(parser
+                    .unexpected("`in`")
+                    .note("a binder is `x in a..b` or `x in S`, and a condition on it follows `where`"))
             }
         })?;
         Ok((patterns, binding, source))

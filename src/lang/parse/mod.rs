@@ -127,6 +127,10 @@ impl Parser {
             Some(last) if (factor(last) || *last == Kind::Mark(")")) && (factor(self.peek()) || self.sees("(")) => {
                 error.note("for a product, write `*` or let the factors touch, as in `2n`")
             }
+            _ if self.sees("if") || self.sees("where") => {
+                error.note("a condition follows the binders: `[x for x in S where …]`")
+            }
+            _ if self.sees("for") => error.note("one `for` takes several binders: `[… for x in A, y in B]`"),
             _ => error,
         }
     }

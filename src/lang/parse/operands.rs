@@ -95,6 +95,12 @@ impl Parser {
             return comprehension;
         }
         let members = self.list(close, Self::expr)?;
+        if let (Op::Set, [range @ Expr { op: Op::Range, .. }]) = (&op, &members[..])
+            && !is_bracketed(range)
+        {
+            let range = range.span.quote();
+            return Err(two_readings(&self.since(start), &format!("set({range})"), &format!("{{({range})}}")));
+        }
         self.node(op, members, start)
     }
 

@@ -342,24 +342,16 @@ impl Emitter<'_, '_> {
         self.require(failed, Relation::Equal, Word::constant(0));
     }
 
-    pub fn site(&mut self, service: Service) -> i64 {
-        self.unit.tables.services.push(service);
-        self.unit.tables.services.len() as i64 - 1
-    }
-
-    pub fn serve_at(&mut self, site: i64, words: &[Word]) -> Word {
-        let mut arguments = [Word::constant(site); 5];
-        (0..4).for_each(|i| arguments[i + 1] = words.get(i).copied().unwrap_or(Word::constant(0)));
-        let result = self.call_out(services::serve as *const (), &arguments);
-        self.require_success();
-        result
-    }
-
     pub fn serve(&mut self, service: Service, words: &[Word]) -> Word {
         self.allocations +=
             usize::from(!matches!(service, Service::Poll | Service::Power | Service::Order(_) | Service::Holds(_)));
-        let site = self.site(service);
-        self.serve_at(site, words)
+        let mut arguments = [Word::constant(0); 5];
+        arguments[0] = Word::constant(self.unit.tables.services.len() as i64);
+        arguments[1..=words.len()].copy_from_slice(words);
+        self.unit.tables.services.push(service);
+        let result = self.call_out(services::serve as *const (), &arguments);
+        self.require_success();
+        result
     }
 
     pub fn advance(&mut self, cursor: Word) -> Word {

@@ -146,22 +146,37 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     /// Writes `body` for each case of the binders from `index` on that passes the `where` condition.
     pub fn cases(&mut self, fold: Fold, index: usize, arena: Arena, body: Body<'_, 'e, 'a, ()>) {
+        self.cases_seeking(None, fold, index, arena, body);
+    }
+
+    /// The same, where only the cases whose body has the truth `sought` matter, if there is one.
+    fn cases_seeking(
+        &mut self,
+        sought: Option<bool>,
+        fold: Fold,
+        index: usize,
+        arena: Arena,
+        body: Body<'_, 'e, 'a, ()>,
+    ) {
         let Some(binder) = fold.binders.get(index) else {
             let mut skip = Label::default();
             self.test(fold.filter, false, &mut skip);
             body(self, ());
             return self.place(skip);
         };
+        let mut pruned = Label::default();
+        sought.inspect(|&truth| self.prune(fold, index, truth, &mut pruned));
         let (argument, value) = (&fold.node.args[index], self.expr(&fold.node.args[index]));
         let mut rest = |emitter: &mut Self, member: Val| {
             emitter.assign(&binder.pattern, member);
-            emitter.cases(fold, index + 1, arena, body);
+            emitter.cases_seeking(sought, fold, index + 1, arena, body);
         };
         if binder.binding == Binding::Let {
             rest(self, value)
         } else {
             self.each(&value, &argument.ty, arena, &mut rest)
         }
+        self.place(pruned);
     }
 
     pub fn gathering(&mut self, reducer: Reducer, ty: &Type) -> Gathering {
@@ -218,7 +233,9 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     /// Jumps if a case has a body whose truth is `truth`.
     pub fn search(&mut self, fold: Fold, truth: bool, label: &mut Label) {
-        self.cases(fold, 0, Arena::Rewind, &mut |emitter, ()| emitter.test(fold.body, truth, label));
+        self.cases_seeking(Some(truth), fold, 0, Arena::Rewind, &mut |emitter, ()| {
+            emitter.test(fold.body, truth, label)
+        });
     }
 
     /// The value of any fold but a quantifier.

@@ -7,6 +7,7 @@
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
+use memmap2::MmapMut;
 
 use super::services::Service;
 use crate::budget::Halt;
@@ -17,6 +18,9 @@ use crate::value::Value;
 
 const ARENA_WORDS: usize = 1 << 21;
 const PILE_WORDS: usize = 1 << 21;
+/// Remembered calls, and the words of each: its result and then its key.
+const CALLS: usize = 1 << 16;
+pub const CALL_WORDS: usize = 16;
 const REGISTERS: usize = Register::Passed as usize + 1;
 
 /// The words at the start of a [`Machine`], which compiled code reads and writes directly.
@@ -103,39 +107,31 @@ impl Heap for Pooled<'_> {
     }
 }
 
-/// A remembered call of a function on at most four words.
-#[derive(Clone, Copy, Default)]
-pub struct Remembered {
-    /// The function's site, plus one.
-    pub site: i64,
-    pub arguments: [i64; 4],
-    pub result: i64,
-}
-
 /// A thread's memory, kept from chunk to chunk.
 pub struct Memory {
-    arena: Vec<i64>,
-    pile: Vec<i64>,
+    /// The arena, the pile and the table of calls. Mapped, so that only what is touched costs anything.
+    words: MmapMut,
     pub lasting: Pool,
     /// The results of expressions that are the same in every case, by site.
     pub once: HashMap<i64, Option<i64>>,
-    pub calls: Vec<Remembered>,
+    /// The functions whose calls branch too much to go unremembered, and so are left to the plain evaluator.
+    pub handed_over: Vec<usize>,
     pub digits: Vec<i64>,
     handles: Vec<Value>,
 }
 
-impl Default for Memory {
-    fn default() -> Self {
-        let (arena, pile) = (vec![0; ARENA_WORDS], vec![0; PILE_WORDS]);
-        Self {
-            arena,
-            pile,
+impl Memory {
+    pub fn new() -> Result<Self, Halt> {
+        let words = MmapMut::map_anon(8 * (ARENA_WORDS + PILE_WORDS + CALLS * CALL_WORDS));
+        let words = words.map_err(|error| Halt::TooLarge(format!("there is no memory for compiled code: {error}")))?;
+        Ok(Self {
+            words,
             lasting: Pool::default(),
             once: HashMap::default(),
-            calls: Vec::new(),
+            handed_over: Vec::new(),
             digits: Vec::new(),
             handles: Vec::new(),
-        }
+        })
     }
 }
 
@@ -182,7 +178,8 @@ pub(super) fn words<'w>(address: i64, length: i64) -> &'w [i64] {
 /// The same, for words in the arena or the pile that nothing else is reading.
 #[allow(unsafe_code)]
 pub(super) fn words_mut<'w>(address: i64, length: i64) -> &'w mut [i64] {
-    // SAFETY: as for `words`; callers pass only freshly claimed words, the top of the pile, or a cursor's own block.
+    // SAFETY: as for `words`; callers pass only freshly claimed words, the top of the pile, a cursor's own block, or
+    // one entry of the table of calls.
     unsafe { std::slice::from_raw_parts_mut(address as *mut i64, length as usize) }
 }
 
@@ -215,7 +212,8 @@ pub(super) fn order_of_members(ty: &Type, a: &[i64], b: &[i64]) -> Ordering {
 
 impl<'m, 'a> Machine<'m, 'a> {
     pub fn new(tables: &'m Tables, evaluator: &'m mut Evaluator<'a>, memory: &'m mut Memory) -> Self {
-        let floors = (memory.arena.as_mut_ptr() as i64, memory.pile.as_mut_ptr() as i64);
+        let arena = memory.words.as_mut_ptr() as i64;
+        let floors = (arena, arena + 8 * ARENA_WORDS as i64);
         let mut machine = Self { registers: [0; REGISTERS], tables, evaluator, memory, halt: None, floors };
         machine.rewind();
         machine
@@ -234,6 +232,11 @@ impl<'m, 'a> Machine<'m, 'a> {
     /// What the whole members so far have left on the pile.
     pub fn kept<'w>(&self) -> &'w [i64] {
         words(self.floors.1, (self[Register::Kept] - self.floors.1) / 8)
+    }
+
+    /// The one place in the table where a call with this hash may be remembered.
+    pub fn call_entry<'w>(&mut self, hash: u64) -> &'w mut [i64] {
+        words_mut(self.floors.1 + 8 * (PILE_WORDS + hash as usize % CALLS * CALL_WORDS) as i64, CALL_WORDS as i64)
     }
 
     /// Claims words in the arena.

@@ -11,6 +11,7 @@ mod folds;
 mod machine;
 mod moves;
 mod natives;
+mod pruning;
 mod sequences;
 mod services;
 mod sweeps;

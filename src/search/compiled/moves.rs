@@ -38,10 +38,8 @@ pub struct Mover<'m, 'a> {
 
 impl CompiledMoves {
     pub fn new(program: &Program, layout: &Layout, loops: Loops) -> Result<Self, String> {
-        Ok(Self {
-            code: compile(program, Effort::Thorough, &|emitter| emitter.moves(layout, loops))?,
-            idle: Mutex::default(),
-        })
+        let effort = if layout.declared_states() > 1e5 { Effort::Thorough } else { Effort::Quick };
+        Ok(Self { code: compile(program, effort, &|emitter| emitter.moves(layout, loops))?, idle: Mutex::default() })
     }
 
     pub fn handed_over(&self) -> impl Iterator<Item = &String> {
@@ -54,7 +52,7 @@ impl CompiledMoves {
         layout: &Layout,
         work: impl FnOnce(&mut Mover) -> Res<T>,
     ) -> Res<T> {
-        let mut memory = self.idle.lock().expect("no holder panics").pop().unwrap_or_default();
+        let mut memory = self.idle.lock().expect("no holder panics").pop().map_or_else(Memory::new, Ok)?;
         let outcome = evaluator.in_system(layout.system, &[], |evaluator| {
             work(&mut Mover { code: &self.code, machine: Machine::new(&self.code.tables, evaluator, &mut memory) })
         })?;

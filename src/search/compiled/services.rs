@@ -4,13 +4,14 @@
 use std::hash::BuildHasher;
 
 use super::machine::{
-    Heap, Machine, Pooled, Register, Remembered, Table, members, order, order_of_members, part_type, words, words_mut,
+    CALL_WORDS, Heap, Machine, Pooled, Register, Table, is_scalar, members, order, order_of_members, part_type, words,
+    words_mut,
 };
 use super::natives;
 use crate::lang::builtins::Builtin;
 use crate::lang::domain::is_dense;
 use crate::lang::eval::Res;
-use crate::lang::tree::{Expr, Reducer};
+use crate::lang::tree::{Expr, Function, Reducer};
 use crate::lang::types::Type;
 use crate::rules::shapes::Shape;
 use crate::value::Value;
@@ -18,7 +19,9 @@ use crate::value::number::Operator;
 
 /// Turns of loops between polls of the budget.
 pub const FUEL: i64 = 1 << 14;
-const REMEMBERED_CALLS: usize = 1 << 16;
+/// Past this many calls from one outermost call, recursion goes to the plain evaluator, whose memory forgets nothing
+/// that is still needed.
+pub const MAX_CALLS: i64 = 1 << 16;
 /// The longest domain that is written out for compiled code.
 const WRITTEN_OUT: u64 = 1 << 16;
 
@@ -48,10 +51,10 @@ pub enum Service {
     /// The members of a constant block that a mask picks, and the reverse.
     Unmask,
     Mask(Type),
-    /// Says whether a call is remembered, and leaves its result in [`Register::Passed`].
-    Recall,
-    /// Remembers the word in [`Register::Passed`], for the `Recall` just before this service.
-    Remember,
+    /// Gives a [`Recalled`] for a call of this function, and leaves any result in [`Register::Passed`].
+    Recall(usize),
+    /// Remembers the word in [`Register::Passed`] as the call's result.
+    Remember(usize),
     /// The plain evaluator applies a node, or a function, to these operands.
     Operate(Expr, Vec<Operand>),
     Apply(usize, Vec<Operand>),
@@ -62,6 +65,25 @@ pub enum Service {
         slots: Vec<usize>,
         operands: Vec<Operand>,
     },
+}
+
+pub enum Recalled {
+    Unknown,
+    Known,
+    ForTheEvaluator,
+}
+
+/// Whether a function's calls can go in the table, if their arguments are short.
+pub fn is_remembered(function: &Function) -> bool {
+    function.parameters.len() <= 4 && is_scalar(&function.result) && function.parameters.iter().all(Type::is_data)
+}
+
+/// Appends a value's words to a key, each block after its length.
+fn flatten(ty: &Type, word: i64, key: &mut [i64], length: &mut usize) -> Option<()> {
+    let parts = if is_scalar(ty) { &[] } else { members(word) };
+    *key.get_mut(*length)? = if is_scalar(ty) { word } else { parts.len() as i64 };
+    *length += 1;
+    parts.iter().enumerate().try_for_each(|(i, &part)| flatten(part_type(ty, i), part, key, length))
 }
 
 /// The words of a cursor. The digits follow, and then, if there is a ground set, the members that they stand for.
@@ -121,15 +143,18 @@ impl Machine<'_, '_> {
         Some(address)
     }
 
-    fn slot(&mut self, site: i64, arguments: [i64; 4]) -> &mut Remembered {
-        self.memory.calls.resize(REMEMBERED_CALLS, Remembered::default());
-        let hash = foldhash::fast::FixedState::with_seed(site as u64).hash_one((
-            arguments[0],
-            arguments[1],
-            arguments[2],
-            arguments[3],
-        ));
-        &mut self.memory.calls[hash as usize % REMEMBERED_CALLS]
+    /// A call's key, and the entry where it belongs.
+    fn entry<'w>(&mut self, index: usize, arguments: [i64; 4]) -> Option<([i64; CALL_WORDS - 1], &'w mut [i64])> {
+        let (function, mut key, mut length) =
+            (&self.evaluator.context.program.functions[index], [0; CALL_WORDS - 1], 1);
+        key[0] = index as i64 + 1;
+        is_remembered(function).then_some(())?;
+        function
+            .parameters
+            .iter()
+            .zip(arguments)
+            .try_for_each(|(ty, word)| flatten(ty, word, &mut key, &mut length))?;
+        Some((key, self.call_entry(foldhash::quality::FixedState::default().hash_one(&key[..length]))))
     }
 
     fn serve(&mut self, site: i64, given @ [a, b, c, d]: [i64; 4]) -> Option<i64> {
@@ -168,13 +193,28 @@ impl Machine<'_, '_> {
                 };
                 words(b, c).iter().try_fold(0, |mask, &member| Some(mask | 1 << place(member)?))
             }
-            Service::Recall => {
-                let Remembered { site: theirs, arguments, result } = *self.slot(site, given);
-                self[Register::Passed] = result;
-                Some((theirs == site + 1 && arguments == given).into())
-            }
-            Service::Remember => {
-                *self.slot(site - 1, given) = Remembered { site, arguments: given, result: self[Register::Passed] };
+            Service::Recall(function) => Some(match self.entry(*function, given) {
+                Some((key, entry)) if entry[1..] == key => {
+                    self[Register::Passed] = entry[0];
+                    Recalled::Known
+                }
+                Some(_) => Recalled::Unknown,
+                None => {
+                    if self[Register::Calls] >= MAX_CALLS && !self.memory.handed_over.contains(function) {
+                        self.memory.handed_over.push(*function);
+                    }
+                    if self.memory.handed_over.contains(function) {
+                        Recalled::ForTheEvaluator
+                    } else {
+                        Recalled::Unknown
+                    }
+                }
+            } as i64),
+            Service::Remember(function) => {
+                if let Some((key, entry)) = self.entry(*function, given) {
+                    entry[0] = self[Register::Passed];
+                    entry[1..].copy_from_slice(&key);
+                }
                 Some(0)
             }
             Service::Operate(expr, operands) => {

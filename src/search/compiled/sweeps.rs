@@ -130,7 +130,7 @@ impl CompiledLoop {
         positions: Range<u64>,
         total: &mut Total,
     ) -> Result<Option<Range<u64>>, Halt> {
-        let mut memory = self.idle.lock().expect("no holder panics").pop().unwrap_or_default();
+        let mut memory = self.idle.lock().expect("no holder panics").pop().map_or_else(Memory::new, Ok)?;
         let given = sweep
             .fold
             .captured(sweep.binder)

@@ -9,7 +9,7 @@ use cranelift_module::{FuncId, Module, default_libcall_names};
 
 use super::emit::{Emitter, Label, Val, Word, signature};
 use super::machine::{Machine, Register, Tables, is_scalar};
-use super::services::Service;
+use super::services::{MAX_CALLS, Recalled, Service, is_remembered};
 use crate::budget::Budget;
 use crate::lang::builtins::Builtin;
 use crate::lang::eval::{Context, Evaluator, Nesting};
@@ -18,10 +18,8 @@ use crate::lang::tree::Relation::{AtMost, Equal, Less};
 use crate::lang::tree::{Calling, Expr, Op, Program};
 use crate::value::Value;
 
-/// Past this depth, or this many calls from one outermost call, recursion goes to the plain evaluator, whose memory
-/// forgets nothing that is still needed.
+/// Deeper recursion goes to the plain evaluator, which can do without a stack.
 const MAX_DEPTH: i64 = 400;
-const MAX_CALLS: i64 = 1 << 16;
 /// For working out one constant while compiling, and all of them.
 const CONSTANT_STEPS: u64 = 200_000;
 const ALL_CONSTANT_STEPS: u64 = 5_000_000;
@@ -79,7 +77,7 @@ impl Drop for Code {
 pub fn compile(program: &Program, effort: Effort, entry: &dyn Fn(&mut Emitter)) -> Result<Code, String> {
     let context = Context::new(program);
     let attempts: &[(u64, usize)] = if effort == Effort::Thorough {
-        &[(4096, 20_000), (64, 20_000), (0, 100_000)]
+        &[(4096, 30_000), (64, 20_000), (0, 100_000)]
     } else {
         &[(16, 1500), (0, 100_000)]
     };
@@ -226,25 +224,23 @@ impl Emitter<'_, '_> {
         result
     }
 
-    /// The body of a recursive function. One on a few numbers remembers its latest results.
+    /// The body of a recursive function. One that gives a number or a truth remembers its latest results.
     fn function(&mut self, index: usize, words: &[Word]) -> Word {
         let (function, zero) = (&self.unit.program.functions[index], Word::constant(0));
         let arguments: Vec<Val> =
             words.iter().zip(&function.parameters).map(|(&word, ty)| Self::typed(word, ty)).collect();
-        let remembers = words.len() <= 4 && function.parameters.iter().chain([&function.result]).all(is_scalar);
-        let sites = remembers.then(|| (self.site(Service::Recall), self.site(Service::Remember)));
+        let key = &words[..words.len().min(4)];
         let (mut result, mut done, mut found, mut too_far) =
             (self.cell(), Label::default(), Label::default(), Label::default());
-        if let Some((recall, _)) = sites {
-            let (known, word) = (self.serve_at(recall, words), self.get(Register::Passed));
-            self.put(&mut result, word);
-            self.jump_if(known, Equal, zero, false, &mut done);
-        }
+        let (recalled, word) = (self.serve(Service::Recall(index), key), self.get(Register::Passed));
+        self.put(&mut result, word);
+        self.jump_if(recalled, Equal, Word::constant(Recalled::Known as i64), true, &mut done);
         self.poll(4);
         let (depth, calls, top) = (self.get(Register::Depth), self.get(Register::Calls), self.get(Register::Top));
         let (deeper, more) = (self.plus(depth, 1), self.plus(calls, 1));
         let calls = self.select(depth, Equal, zero, zero, more);
         self.set(Register::Calls, calls);
+        self.jump_if(recalled, Equal, Word::constant(Recalled::ForTheEvaluator as i64), true, &mut too_far);
         self.jump_if(depth, Less, Word::constant(MAX_DEPTH), false, &mut too_far);
         self.jump_if(calls, AtMost, Word::constant(MAX_CALLS), false, &mut too_far);
         self.set(Register::Depth, deeper);
@@ -261,10 +257,10 @@ impl Emitter<'_, '_> {
         if is_scalar(&function.result) {
             self.set(Register::Top, top);
         }
-        if let Some((_, remember)) = sites {
+        if is_remembered(function) {
             let word = self.peek(&result);
             self.set(Register::Passed, word);
-            self.serve_at(remember, words);
+            self.serve(Service::Remember(index), key);
         }
         self.place(done);
         self.peek(&result)

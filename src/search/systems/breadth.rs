@@ -7,7 +7,7 @@
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 
-use super::visited::{Visited, read_words, write_words};
+use super::visited::{Recent, Visited, read_words, write_words};
 use super::{Layer, Packed, Trouble};
 use crate::budget::{Budget, Halt};
 use crate::job::Job;
@@ -37,6 +37,13 @@ pub trait Exploring: Send {
     fn distance(&self, to: &State, from_level: usize) -> Option<usize>;
     /// The first of the shortest paths to a state at this distance.
     fn path(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, Trouble>;
+}
+
+/// What the batches of one level hand on to one another. A batch that is abandoned ends the level's use of it.
+#[derive(Default)]
+struct Spare<const W: usize> {
+    lists: Mutex<Vec<Vec<Vec<[u64; W]>>>>,
+    recent: Mutex<Vec<Recent<W>>>,
 }
 
 pub struct Search<const W: usize> {
@@ -118,26 +125,26 @@ impl<const W: usize> Search<W> {
         if let Err(Trouble::Halted(halt)) = outcome { Err(halt) } else { Ok(outcome) }
     }
 
-    fn batch(
-        &mut self,
-        context: &Context,
-        job: &Job,
-        states: &[[u64; W]],
-        spare: &Mutex<Vec<Vec<Vec<[u64; W]>>>>,
-    ) -> Result<(), Trouble> {
+    fn batch(&mut self, context: &Context, job: &Job, states: &[[u64; W]], spare: &Spare<W>) -> Result<(), Trouble> {
         let (layout, visited, name) = (&self.packed.layout, &self.visited, format!("layer {}", self.sizes.len()));
         // A small frontier is still shared among the threads.
         let chunks: Vec<&[[u64; W]]> =
             states.chunks(states.len().div_ceil(4 * job.threads()).clamp(CHUNK / 8, CHUNK)).collect();
         let sift = |chunk: u64, budget: &Budget| {
-            let mut shards =
-                spare.lock().expect("no holder panics").pop().unwrap_or_else(|| vec![Vec::new(); visited.shards()]);
+            let mut shards = spare
+                .lists
+                .lock()
+                .expect("no holder panics")
+                .pop()
+                .unwrap_or_else(|| vec![Vec::new(); visited.shards()]);
             shards.iter_mut().for_each(Vec::clear);
-            Ok(self
-                .expand(context, budget, chunks[chunk as usize], CHUNK, |_, successors| {
-                    visited.sift(layout, successors, &mut shards)
-                })?
-                .map(|()| shards))
+            let recent = || spare.recent.lock().expect("no holder panics");
+            let mut filter = (visited.shards() > 1).then(|| recent().pop().unwrap_or_else(|| Recent::new(states)));
+            let outcome = self.expand(context, budget, chunks[chunk as usize], CHUNK, |_, successors| {
+                visited.sift(layout, filter.as_mut().map_or(successors, |filter| filter.thin(successors)), &mut shards);
+            });
+            recent().extend(filter);
+            Ok(outcome?.map(|()| shards))
         };
         let sifted = job
             .local_until(&name, chunks.len() as u64, sift, Result::is_err)
@@ -169,7 +176,7 @@ impl<const W: usize> Search<W> {
             .local(&name, pieces as u64, insert)?
             .iter()
             .for_each(|fresh| self.next.extend_from_slice(fresh.as_flattened()));
-        spare.lock().expect("no holder panics").extend(sifted);
+        spare.lists.lock().expect("no holder panics").extend(sifted);
         self.expanded += states.len();
         Ok(())
     }
@@ -185,7 +192,7 @@ impl<const W: usize> Exploring for Search<W> {
     }
 
     fn deepen(&mut self, context: &Context, job: &Job) -> Result<(), Trouble> {
-        let (frontier, spare) = (self.levels[self.levels.len() - 1].clone(), Mutex::default());
+        let (frontier, spare) = (self.levels[self.levels.len() - 1].clone(), Spare::default());
         let frontier = frontier.as_chunks().0;
         for states in frontier[self.expanded.min(frontier.len())..].chunks(CHUNK * CHUNKS * job.threads().min(16)) {
             let outcome = self.batch(context, job, states, &spare);

@@ -203,18 +203,20 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub fn rank(&self, ranking: Ranking, key: &[u64]) -> usize {
+    pub fn rank<const W: usize>(&self, ranking: Ranking, key: &[u64; W]) -> usize {
         let Ranking::Bits(shift) = ranking else {
             let mut rank = 0;
             for digit in &self.digits {
                 match digit {
                     Digit::Plain(slot, radix) => rank = rank * radix + slot.read(key),
                     Digit::Order(slots) => {
-                        let mut unused = u64::MAX;
-                        for (slot, radix) in slots.iter().zip((2..=slots.len() as u64).rev()) {
-                            let bit = 1 << slot.read(key);
+                        // The last term follows from the others.
+                        let (mut unused, mut radix, mask) =
+                            (u64::MAX, slots.len() as u64, slots.first().map_or(0, Slot::mask));
+                        for slot in &slots[..slots.len().saturating_sub(1)] {
+                            let bit = 1u64.wrapping_shl((key[slot.word % W].wrapping_shr(slot.shift) & mask) as u32);
                             rank = rank * radix + u64::from((unused & (bit - 1)).count_ones());
-                            unused ^= bit;
+                            (unused, radix) = (unused ^ bit, radix - 1);
                         }
                     }
                 }

@@ -33,6 +33,8 @@ use crate::value::{State, SystemId, Value};
 const PLAIN_STEPS: u64 = 200_000;
 /// Searches kept so that a later question can carry on from an earlier one.
 const KEPT: usize = 4;
+/// Each holds code and tables, and a claim may call a system with thousands of different arguments.
+const KEPT_INSTANCES: usize = 256;
 
 /// Why the packed search gave no answer.
 pub enum Trouble {
@@ -163,7 +165,11 @@ impl<'a> Engines<'a> {
         }
         let plain_steps = Budget::unlimited().with_steps(self.eagerness.allow(PLAIN_STEPS));
         let new = || Arc::new(Instance { plain_steps, packed: Mutex::default(), game: RwLock::default() });
-        self.systems.instances.write().expect("no holder panics").entry(key).or_insert_with(new).clone()
+        let mut instances = self.systems.instances.write().expect("no holder panics");
+        if instances.len() == KEPT_INSTANCES {
+            instances.clear();
+        }
+        instances.entry(key).or_insert_with(new).clone()
     }
 
     /// The plain search's answer, while the system's allowance of steps lasts.

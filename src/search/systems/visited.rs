@@ -42,17 +42,47 @@ fn keep_unset<const W: usize>(
 ) {
     let mut length = kept.len();
     kept.resize(length + keys.len(), [0; W]);
-    for key in keys {
-        let rank = layout.rank(ranking, key);
-        let (word, bit) = (&bits[rank / 64], 1 << (rank % 64));
-        let mut old = word.load(Relaxed);
-        if set == Setting::Set && old & bit == 0 {
-            old = word.fetch_or(bit, Relaxed);
+    // Ranks first, so that the reads that follow do not wait for one another.
+    let mut ranks = [0; 64];
+    for keys in keys.chunks(ranks.len()) {
+        for (rank, key) in ranks.iter_mut().zip(keys) {
+            *rank = layout.rank(ranking, key);
         }
-        kept[length] = *key;
-        length += usize::from(old & bit == 0);
+        for (key, rank) in keys.iter().zip(ranks) {
+            let (word, bit) = (&bits[rank / 64], 1 << (rank % 64));
+            let mut old = word.load(Relaxed);
+            if set == Setting::Set && old & bit == 0 {
+                old = word.fetch_or(bit, Relaxed);
+            }
+            kept[length] = *key;
+            length += usize::from(old & bit == 0);
+        }
     }
     kept.truncate(length);
+}
+
+/// Keys lately passed on by one thread. Neighbouring states share many successors, and each repeat caught here is a
+/// cache miss saved. It is exact: a key is dropped only if that very key was passed on.
+pub struct Recent<const W: usize> {
+    keys: Vec<[u64; W]>,
+    kept: Vec<[u64; W]>,
+}
+
+impl<const W: usize> Recent<W> {
+    /// For a frontier, all of whose states have been seen.
+    pub fn new(frontier: &[[u64; W]]) -> Self {
+        Self { keys: vec![frontier[0]; frontier.len().min((1 << 17) / W).next_power_of_two()], kept: Vec::new() }
+    }
+
+    pub fn thin(&mut self, keys: &[[u64; W]]) -> &[[u64; W]] {
+        let (mask, mut length) = (self.keys.len() - 1, 0);
+        self.kept.resize(keys.len().max(self.kept.len()), [0; W]);
+        for key in keys {
+            self.kept[length] = *key;
+            length += usize::from(std::mem::replace(&mut self.keys[hash(key) as usize & mask], *key) != *key);
+        }
+        &self.kept[..length]
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,10 +121,18 @@ impl<const W: usize> Visited<W> {
             Self::Dense(bits, ranking) => keep_unset(layout, *ranking, bits.as_raw_slice(), keys, Setting::Set, fresh),
             Self::Hashed(tables) => {
                 let mut table = tables[shard].lock().expect("no holder panics");
-                for key in keys {
-                    if let Entry::Vacant(vacant) = table.entry(hash(key), |other| other == key, hash) {
-                        vacant.insert(*key);
-                        fresh.push(*key);
+                for keys in keys.chunks(64) {
+                    // Touches each key's likely bucket, with nothing waiting on it, so that the misses overlap.
+                    let touched = keys
+                        .iter()
+                        .filter_map(|key| table.iter_hash(hash(key)).next())
+                        .fold(0, |sum, found| sum ^ found[0]);
+                    std::hint::black_box(touched);
+                    for key in keys {
+                        if let Entry::Vacant(vacant) = table.entry(hash(key), |other| other == key, hash) {
+                            vacant.insert(*key);
+                            fresh.push(*key);
+                        }
                     }
                 }
             }

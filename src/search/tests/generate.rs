@@ -30,6 +30,7 @@ def pick(k, x) = k
 def score(\"a\") = 1
 def score(w) = len(w)
 def primes = [p for p in 1..30 where is_prime(p)]
+def ways(xs) = if len(xs) <= 1 then len(xs) else ways(xs[2..len(xs)]) + ways(xs[1..len(xs) - 1]) + xs[1] mod 2
 def upward(n) = 1..n
 ";
 
@@ -82,6 +83,7 @@ fn forms(sort: Sort) -> &'static [&'static str] {
             "$P[1]",
             "$P[2]",
             "fib($N)",
+            "ways($L)",
             "steps($N)",
             "pick($K, $N)",
             "score($T)",
@@ -134,6 +136,8 @@ fn forms(sort: Sort) -> &'static [&'static str] {
             "$S in [$S, $S]",
             "forall @ $B",
             "exists @ $B",
+            "let w = [$K, $K, $N, $K]: exists i in 1..3, j in i..4, k in j..4 where i != $K: w[i] < w[j] <= w[k] or not w[j] != 2 and k > j",
+            "forall w in perms(3): forall i in 1..3, j in 1..$K: w[i] < 3 or not (j < w[i] and w[j] > 1)",
         ],
         List => &[
             "[$N, $N]",
@@ -296,7 +300,8 @@ impl Generator {
             }
             _ => {
                 let form = self.choose(forms(sort));
-                self.fill(form, depth)
+                // A form that names its own variables must not be nested in itself.
+                self.fill(form, if form.contains("w[") { 0 } else { depth })
             }
         };
         format!("({text})")
