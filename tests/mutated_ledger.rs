@@ -33,7 +33,7 @@ fn mutants(source: &str) -> Vec<String> {
     let is_code = |at: usize| {
         let line = source[..at].rsplit('\n').next().unwrap_or_default();
         let is_bound = line.ends_with("upto ");
-        line.matches('"').count() % 2 == 0 && !line.contains('#') && !is_bound
+        line.matches('"').count().is_multiple_of(2) && !line.contains('#') && !is_bound
     };
     let is_digit = |at: usize| source.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     let mut found = Vec::new();

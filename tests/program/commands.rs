@@ -199,3 +199,20 @@ fn an_open_binder_starts_at_the_least_integer_that_it_admits() {
         assert_eq!(lines[0]["counterexample"]["n"], first, "{binder}");
     }
 }
+
+#[test]
+fn a_list_of_ranges_is_a_list_of_lists_in_compiled_code_too() {
+    let desk = Desk::with(
+        "claim c: forall p in perms(8): let L = [1..k for k in 1..len(p)]: not (exists j in 1..2: [1, 2] in L) or p[1] < 8 or p[2] < 7",
+    );
+    assert_eq!(
+        desk.run("verify c.claims --json").exits(1).lines()[0]["counterexample"]["p"],
+        "[8, 7, 1, 2, 3, 4, 5, 6]"
+    );
+}
+
+#[test]
+fn a_deep_descent_needs_nothing_remembered() {
+    let desk = Desk::with("def f(0) = 0 def f(n) = f(n - 1) + 1");
+    assert_eq!(desk.run("eval 'f(2000000)' --with c.claims").exits(0).out, "2000000\n");
+}

@@ -47,6 +47,7 @@ fn time_is_honoured_inside_built_ins() {
         "capacity(12, [\"LR\", \"RL\"], oblivious: true)",
         "layers(sliding(5, 5), 40)",
         "sum(1..10^15)",
+        "let L = [i * 7919 mod 100003 for i in 1..100000]: forall n in 1..10^7: len(sort(L ++ [n])) > 0",
     ] {
         Desk::with("").run(&format!("eval '{expression}' --time 200ms")).exits(3);
     }

@@ -7,13 +7,24 @@ use std::sync::Arc;
 
 use super::memo::{Remembered, weight};
 use super::{Cause, Evaluator, Failure, Nesting, Res};
+use crate::budget::Halt;
 use crate::lang::tree::{Calling, Expr, Function};
 use crate::value::Value;
 
 /// The summed heights of the recursive calls on one stack.
 pub const STACK_HEIGHT: usize = 24_000;
-/// Stacks' worth of calls that may be waiting: about a million calls of a short definition.
-const MAX_WAITING: usize = 400;
+/// Stacks' worth of calls that may be waiting. Those that bring the arguments no nearer to zero may be endless, and
+/// get about a million calls of a short definition. A descent may start cold, in a resumed run or the checker's sample,
+/// where a run from the first case would find everything remembered; so it gets more, and is never an error.
+const MAX_CLIMBS: usize = 400;
+const MAX_DESCENT: usize = 40_000;
+
+fn magnitude(arguments: &[Value]) -> u64 {
+    arguments
+        .iter()
+        .map(|argument| argument.as_i64().map_or(weight(argument), i64::unsigned_abs))
+        .fold(0, u64::saturating_add)
+}
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, index: usize, arguments: &[Expr]) -> Res {
@@ -49,17 +60,27 @@ impl Evaluator<'_> {
     }
 
     fn outermost_call(&mut self, index: usize, arguments: Vec<Value>) -> Res {
-        let mut waiting = vec![(index, arguments)];
+        let (mut waiting, mut climbs) = (vec![(index, arguments)], 0);
         loop {
             let (index, arguments) = &waiting[waiting.len() - 1];
             match self.apply(*index, arguments) {
                 Ok(value) if waiting.len() == 1 => return Ok(value),
-                Ok(_) => drop(waiting.pop()),
+                Ok(_) => {
+                    waiting.pop();
+                    climbs = climbs.min(waiting.len());
+                }
                 Err(failure) => match *failure.0 {
-                    Cause::Deep(index, arguments)
-                        if waiting.len() < MAX_WAITING && !waiting.contains(&(index, arguments.clone())) =>
+                    Cause::Deep(..) if waiting.len() == MAX_DESCENT => {
+                        return Err(Halt::TooLarge(
+                            "a recursion is deeper than the limit of about 100 million calls".into(),
+                        )
+                        .into());
+                    }
+                    Cause::Deep(index, deeper)
+                        if climbs < MAX_CLIMBS && !waiting.iter().any(|call| call.0 == index && call.1 == deeper) =>
                     {
-                        waiting.push((index, arguments));
+                        climbs += usize::from(magnitude(&deeper) >= magnitude(arguments));
+                        waiting.push((index, deeper));
                     }
                     Cause::Deep(index, _) => {
                         let functions = &self.context.program.functions;

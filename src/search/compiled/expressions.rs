@@ -2,7 +2,7 @@
 
 use super::emit::{Emitter, Label, NOTHING, Val, Word};
 use super::machine::{Register, is_scalar, part_type};
-use super::services::{Operand, Service};
+use super::services::{Operand, Service, is_remembered};
 use crate::lang::builtins::Builtin;
 use crate::lang::tree::Relation::{self, Equal};
 use crate::lang::tree::{Binding, Calling, Connective, Expr, Op, Parameter, Reducer};
@@ -32,7 +32,9 @@ impl Emitter<'_, '_> {
                 let members = members
                     .iter()
                     .enumerate()
-                    .map(|(i, member)| self.known(member, part_type(ty, i)))
+                    .map(|(i, member)| {
+                        self.known(member, part_type(ty, i)).filter(|member| !matches!(member, Value::Domain(_)))
+                    })
                     .collect::<Option<_>>()?;
                 Some(if let Type::List(_) = ty { Value::List(members) } else { Value::Tuple(members) })
             }
@@ -203,7 +205,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A member of a tuple, list or set is never a domain: one too long to write out must fail here, as it does plainly.
-    fn settled(&mut self, value: Val) -> Val {
+    pub fn settled(&mut self, value: Val) -> Val {
         match self.unfold(&value) {
             lazy @ (Val::Range(..) | Val::Shaped(..)) => self.word(&lazy).into(),
             _ => value,
@@ -320,10 +322,12 @@ impl Emitter<'_, '_> {
         self.place(found);
     }
 
-    /// A recursive definition is a function of its own; any other is written out in place.
+    /// A definition that is recursive or worth remembering is a function of its own; any other is written out in place.
     fn call(&mut self, index: usize, arguments: Vec<Val>) -> Val {
         let function = &self.unit.program.functions[index];
-        if function.calling != Calling::Recursive {
+        if function.calling != Calling::Recursive
+            && !(function.calling == Calling::Remembered && is_remembered(function))
+        {
             return self.clauses(index, 0, &arguments);
         }
         let words: Vec<Word> = arguments.iter().map(|argument| self.word(argument)).collect();

@@ -265,12 +265,12 @@ impl<'e, 'a> Emitter<'e, 'a> {
                 if let Some(members) =
                     self.fixed(&collection).filter(|members| self.copies * members.len() as u64 <= self.unit.unrolling)
                 {
-                    return Val::Fixed(
-                        members
-                            .iter()
-                            .map(|member| (self.assign(&binder.pattern, member.clone()), self.expr(fold.body)).1)
-                            .collect(),
-                    );
+                    let value = |member: &Val| {
+                        self.assign(&binder.pattern, member.clone());
+                        let value = self.expr(fold.body);
+                        self.settled(value)
+                    };
+                    return Val::Fixed(members.iter().map(value).collect());
                 }
                 self.each(&collection, &source.ty, arena, &mut |emitter, member| {
                     emitter.assign(&binder.pattern, member);

@@ -7,7 +7,7 @@ use super::machine::{
     CALL_WORDS, Heap, Machine, Pooled, Register, Table, is_scalar, members, order, order_of_members, part_type, words,
     words_mut,
 };
-use super::natives;
+use super::natives::{self, Takes};
 use crate::lang::builtins::Builtin;
 use crate::lang::domain::is_dense;
 use crate::lang::eval::Res;
@@ -34,6 +34,7 @@ pub enum Operand {
 
 /// Each takes up to four words. A sequence is passed as two: its address and its length.
 pub enum Service {
+    /// Every service polls the budget once the fuel has run out. This one does nothing else.
     Poll,
     Power,
     /// A built-in on words, with the type of its first argument.
@@ -158,12 +159,25 @@ impl Machine<'_, '_> {
     }
 
     fn serve(&mut self, site: i64, given @ [a, b, c, d]: [i64; 4]) -> Option<i64> {
-        match &self.tables.services[site as usize] {
-            Service::Poll => {
-                self[Register::Fuel] = FUEL;
-                self.halt = self.evaluator.meter.budget().poll().err();
-                self.halt.is_none().then_some(0)
+        let service = &self.tables.services[site as usize];
+        self[Register::Fuel] -= match service {
+            Service::Native(builtin, _) if let Some(Takes::Sequences(_)) = natives::signature(*builtin) => {
+                (b + 1).saturating_mul(d + 1).min(8 * FUEL) / 8
             }
+            Service::Native(Builtin::Factors | Builtin::Divisors, _) => {
+                a.unsigned_abs().isqrt().min(FUEL as u64 * 8) as i64 / 8
+            }
+            Service::Order(_) | Service::Holds(_) | Service::Join => (b + d) / 16,
+            Service::Collect(..) => (self[Register::Pile] - a) / 64,
+            Service::Operate(..) | Service::Apply(..) | Service::Evaluate { .. } => 4,
+            _ => 0,
+        };
+        if self[Register::Fuel] <= 0 {
+            self[Register::Fuel] = FUEL;
+            self.evaluator.meter.budget().poll().inspect_err(|halt| self.halt = Some(halt.clone())).ok()?;
+        }
+        match service {
+            Service::Poll => Some(0),
             Service::Power => Operator::Power.on_words(a, b),
             Service::Native(builtin, ty) => natives::apply(self, *builtin, ty, given),
             Service::Order(ty) => Some(order_of_members(ty, words(a, b), words(c, d)) as i64),

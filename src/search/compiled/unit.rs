@@ -20,6 +20,8 @@ use crate::value::Value;
 
 /// Deeper recursion goes to the plain evaluator, which can do without a stack.
 const MAX_DEPTH: i64 = 400;
+/// The nodes that may be gone through, since writing a definition out in place need not add any instruction.
+const MAX_VISITS: usize = 500_000;
 /// For working out one constant while compiling, and all of them.
 const CONSTANT_STEPS: u64 = 200_000;
 const ALL_CONSTANT_STEPS: u64 = 5_000_000;
@@ -42,6 +44,7 @@ pub struct Unit<'a> {
     functions: BTreeMap<usize, FuncId>,
     /// Instructions that may still be written; `None` once there were too many.
     room: Option<usize>,
+    visits: usize,
     /// Apart from the search's own, so that nothing worked out here is remembered there.
     context: &'a Context<'a>,
     steps: Budget,
@@ -95,6 +98,7 @@ pub fn compile(program: &Program, effort: Effort, entry: &dyn Fn(&mut Emitter)) 
             handed_over: BTreeSet::new(),
             functions: BTreeMap::new(),
             room: Some(room),
+            visits: 0,
             context: &context,
             steps,
         };
@@ -206,7 +210,8 @@ impl Unit<'_> {
 impl Emitter<'_, '_> {
     /// Whether it is worth writing more here.
     pub fn has_room(&mut self) -> bool {
-        if self.unit.room.is_none_or(|room| self.builder.func.dfg.num_insts() > room) {
+        self.unit.visits += 1;
+        if self.unit.room.is_none_or(|room| self.builder.func.dfg.num_insts() > room) || self.unit.visits > MAX_VISITS {
             self.unit.room = None;
             self.fail();
         }

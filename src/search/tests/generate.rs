@@ -31,6 +31,7 @@ def score(\"a\") = 1
 def score(w) = len(w)
 def primes = [p for p in 1..30 where is_prime(p)]
 def ways(xs) = if len(xs) <= 1 then len(xs) else ways(xs[2..len(xs)]) + ways(xs[1..len(xs) - 1]) + xs[1] mod 2
+def coprime(k) = count(i in 1..k, j in 1..k where gcd(i, j) = 1)
 def upward(n) = 1..n
 ";
 
@@ -84,6 +85,7 @@ fn forms(sort: Sort) -> &'static [&'static str] {
             "$P[2]",
             "fib($N)",
             "ways($L)",
+            "coprime($K)",
             "steps($N)",
             "pick($K, $N)",
             "score($T)",
@@ -133,6 +135,7 @@ fn forms(sort: Sort) -> &'static [&'static str] {
             "contains($L, [2, 1])",
             "avoids($L, $L)",
             "$L in perms($K)",
+            "(let w = [1..u for u in 1..$K]: [1, 2] in w and len(w[1]) = 1 and (w, 1) > ([$L], 0) or w in [[[1]]])",
             "$S in [$S, $S]",
             "forall @ $B",
             "exists @ $B",
