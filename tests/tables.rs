@@ -128,6 +128,7 @@ fn what_a_format_cannot_hold_is_refused() {
         (POWERS, "--format bfile --column 2^n", "only integers"),
         (POWERS, "--column minsu", "did you mean `minus`"),
         (POWERS, "--check absent", "cannot read absent"),
+        (POWERS, "--format md,tex", "--into"),
         (&two, "--format csv", "--only"),
         (r#"table t for n in [1, 3]: "x" = n"#, "--format bfile", "consecutive"),
         (r#"table t for n in [1]: "x" = 10^1000"#, "--format bfile", "1000 digits"),
@@ -142,7 +143,8 @@ fn what_a_format_cannot_hold_is_refused() {
 #[test]
 fn a_written_b_file_reads_back() {
     let paper = Paper::new(r#"table a for n in 0..9: "x" = (-3)^n  table b for n in 1..2: "x" = n"#);
-    assert_eq!(paper.printed("--format bfile --into ."), "");
+    assert_eq!(paper.printed("--format csv,bfile --into ."), "");
+    assert_eq!(fs::read_to_string(paper.0.path().join("b.csv")).unwrap(), "n,x\n1,1\n2,2\n");
     assert_eq!(paper.run(&["eval", r#"(bfile("a.txt", 9), bfile("b.txt", 2))"#]).1, "(-19683, 2)\n");
 }
 

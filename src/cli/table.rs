@@ -23,9 +23,9 @@ use crate::report::{stale, terminal};
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
-    /// How to write them
-    #[arg(long, value_enum, default_value = "md")]
-    format: Format,
+    /// How to write them; with --into, several formats may be separated by commas
+    #[arg(long = "format", value_name = "FORMAT", value_enum, value_delimiter = ',', default_value = "md")]
+    formats: Vec<Format>,
     /// Only the column with this heading, after the variables; may be repeated
     #[arg(long, value_name = "HEADING", allow_hyphen_values = true)]
     column: Vec<String>,
@@ -92,10 +92,10 @@ impl Arguments {
         }
         let tables: Vec<Table> = layouts.iter().zip(&certificates).map(|(layout, found)| layout.fill(found)).collect();
         let mut all = Vec::new();
-        for table in &tables {
-            let lines = table.lines(self.format).map_err(Diagnostic::unplaced)?;
+        for (table, format) in tables.iter().flat_map(|table| self.formats.iter().map(move |&format| (table, format))) {
+            let lines = table.lines(format).map_err(Diagnostic::unplaced)?;
             if let Some(folder) = &self.into {
-                write_atomically(&folder.join(format!("{}.{}", table.id, self.format.extension())), &text(&lines))?;
+                write_atomically(&folder.join(format!("{}.{}", table.id, format.extension())), &text(&lines))?;
                 continue;
             }
             all.extend((!all.is_empty()).then(|| Line { text: String::new(), row: None }));
@@ -105,7 +105,7 @@ impl Arguments {
             std::io::stdout().write_all(text(&all).as_bytes())?;
             return Ok(exit);
         };
-        let differences = stale::differences(self.format, &committed, &all);
+        let differences = stale::differences(self.formats[0], &committed, &all);
         differences.iter().try_for_each(|difference| writeln!(std::io::stdout(), "{}:{difference}", path.display()))?;
         remark(format!("{} is {}", path.display(), if differences.is_empty() { "up to date" } else { "stale" }));
         Ok(if differences.is_empty() { exit } else { exit.max(Exit::Unexpected) })
@@ -131,14 +131,17 @@ impl Arguments {
         if layouts.is_empty() {
             return Err(Diagnostic::unplaced("only claims are selected, and no table"));
         }
-        if layouts.len() > 1 && self.into.is_none() && matches!(self.format, Format::Csv | Format::Bfile) {
+        if self.formats.len() > 1 && self.into.is_none() {
+            return Err(Diagnostic::unplaced("several formats need a folder: give it with --into"));
+        }
+        if layouts.len() > 1 && self.into.is_none() && matches!(self.formats[0], Format::Csv | Format::Bfile) {
             let ids: Vec<&str> = layouts.iter().map(|layout| layout.statement.id.as_str()).collect();
             return Err(Diagnostic::unplaced(format!("this format holds one table, but there are {}", ids.join(", ")))
                 .note("choose one with --only, or write a file for each with --into"));
         }
         match layouts
             .iter()
-            .find(|layout| self.format == Format::Bfile && (layout.keys, layout.columns.len()) != (1, 2))
+            .find(|layout| self.formats.contains(&Format::Bfile) && (layout.keys, layout.columns.len()) != (1, 2))
         {
             Some(Layout { statement, keys: 1, .. }) => {
                 Err(statement.span.error("a b-file holds one column: choose it with --column"))
