@@ -113,7 +113,7 @@ impl Evaluator<'_> {
         }
         // Large arguments count as depth, so that endless recursion on a growing list ends soon too.
         let height = function.clauses.iter().map(|clause| clause.body.height + 3).max().unwrap_or(0)
-            + (size as usize / 128).min(STACK_HEIGHT / 8);
+            + (size as usize / 16).min(STACK_HEIGHT / 8);
         let nesting = if function.calling == Calling::Constant { Nesting::TOP } else { Nesting::Inside };
         let (outer_notes, outer_nesting) =
             (std::mem::take(&mut self.notes), std::mem::replace(&mut self.nesting, nesting));
