@@ -158,6 +158,8 @@ impl Verifier {
                 }
                 Ok(flow)
             });
+            let can_end = bound.is_none() && standing.reached.is_some();
+            let ending = ending.map_err(|failure| if can_end { failure.limit_as_halt() } else { failure });
             match ending.map_err(|failure| failure.into_outcome()) {
                 Ok(ControlFlow::Break(())) => {
                     // A proof may have looked past the bound, and then the range is what was looked at.
@@ -169,7 +171,7 @@ impl Verifier {
                     conclude(&mut certificate, program, &standing, proof);
                 }
                 Err(Ok(halt @ (Halt::Time | Halt::Memory { .. } | Halt::Disk { .. } | Halt::TooLarge(_))))
-                    if bound.is_none() && standing.reached.is_some() =>
+                    if can_end =>
                 {
                     certificate.upto = standing.reached.clone().map(Value::from);
                     conclude(&mut certificate, program, &standing, None);

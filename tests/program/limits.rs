@@ -52,3 +52,10 @@ fn time_is_honoured_inside_built_ins() {
         Desk::with("").run(&format!("eval '{expression}' --time 200ms")).exits(3);
     }
 }
+
+#[test]
+fn a_claim_with_no_bound_holds_as_far_as_a_limit_lets_it_go() {
+    let desk = Desk::with("claim c: forall n >= 1: len(sliding(n, n).tiles) = n^2");
+    desk.run("verify c.claims").exits(0).says("for n <= 32").says("the limit of 1024 cells");
+    desk.run("verify c.claims --upto 33").exits(2);
+}

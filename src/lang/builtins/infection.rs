@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::coins::text;
 use super::{SEEDS, bounded};
-use crate::lang::eval::{Evaluator, Res};
+use crate::lang::eval::{Blame, Evaluator, Failure, Res};
 use crate::lang::source::brief;
 use crate::rules::infection;
 use crate::value::number::integer;
@@ -16,7 +16,7 @@ pub fn grid(arguments: &[Value], edges: Edges) -> Res {
     let (threshold, sides) = arguments.split_last().expect("the threshold is always given");
     let sides = sides.iter().map(|side| Ok(bounded(side, 1, MAX_CELLS)? as u32)).collect::<Res<Vec<_>>>()?;
     if sides.iter().map(|&side| u128::from(side)).product::<u128>() > MAX_CELLS.into() {
-        return Err(format!("a grid has at most the limit of {MAX_CELLS} cells").into());
+        return Err(Failure::error(format!("a grid has at most the limit of {MAX_CELLS} cells"), Blame::Limit));
     }
     Ok(Value::Grid(Arc::new(Grid { sides, edges, threshold: bounded(threshold, 0, 1000)? as u32 })))
 }

@@ -9,7 +9,7 @@ pub mod states;
 
 use signatures::*;
 
-use super::eval::{Evaluator, Res};
+use super::eval::{Blame, Evaluator, Failure, Res};
 use super::source::brief;
 use super::tree::Reducer;
 use super::types::Type::{self, Bool, Grid, Number, Str, Strategy};
@@ -248,8 +248,12 @@ impl Builtin {
 /// An integer from `least` to `most`.
 fn bounded(value: &Value, least: u64, most: u64) -> Res<u64> {
     let within = value.as_u64().filter(|n| (least..=most).contains(n));
+    let blame = || if *value > most.into() && value.as_integer().is_some() { Blame::Limit } else { Blame::Claim };
     within.ok_or_else(|| {
-        format!("expected an integer from {least} to the limit of {most}, found {}", brief(value)).into()
+        Failure::error(
+            format!("expected an integer from {least} to the limit of {most}, found {}", brief(value)),
+            blame(),
+        )
     })
 }
 

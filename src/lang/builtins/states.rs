@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::bounded;
 use super::coins::method;
-use crate::lang::eval::{Evaluator, Res, comparable};
+use crate::lang::eval::{Blame, Evaluator, Failure, Res, comparable};
 use crate::lang::graph::state;
 use crate::lang::oracle::StateQuestion;
 use crate::lang::question::{Method, Question, SlidingQuestion};
@@ -92,7 +92,7 @@ pub fn sliding(_: &mut Evaluator, a: &[Value]) -> Res {
     };
     let (rows, cols) = (bounded(&rows, 1, MAX_BOARD)? as usize, bounded(&cols, 1, MAX_BOARD)? as usize);
     if rows * cols > MAX_BOARD as usize {
-        return Err(format!("a board has at most the limit of {MAX_BOARD} cells").into());
+        return Err(Failure::error(format!("a board has at most the limit of {MAX_BOARD} cells"), Blame::Limit));
     }
     if given.iter().any(|row| row.items().len() != cols) {
         return Err("the rows of a board have one length".to_string().into());

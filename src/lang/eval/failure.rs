@@ -11,17 +11,37 @@ pub struct Failure(pub Box<Cause>);
 
 #[derive(Debug)]
 pub enum Cause {
-    /// The claim is at fault. `case` holds the variables around the error, outermost first.
+    /// `case` holds the variables around the error, outermost first.
     Error {
         diagnostic: Diagnostic,
         case: Vec<String>,
+        blame: Blame,
     },
     Halt(Halt),
     /// Recursion has used up the stack, and this call should be made first, from the top.
     Deep(usize, Vec<Value>),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    Claim,
+    /// The value exists, but is past one of the product's stated limits.
+    Limit,
+}
+
 impl Failure {
+    pub fn error(message: String, blame: Blame) -> Self {
+        Self(Box::new(Cause::Error { diagnostic: Diagnostic::unplaced(message), case: Vec::new(), blame }))
+    }
+
+    /// For a run with no bound, a limit is just where it ends.
+    pub fn limit_as_halt(self) -> Self {
+        match &*self.0 {
+            Cause::Error { diagnostic, blame: Blame::Limit, .. } => Halt::TooLarge(diagnostic.one_line()).into(),
+            _ => self,
+        }
+    }
+
     pub fn halt(&self) -> Option<&Halt> {
         if let Cause::Halt(halt) = &*self.0 { Some(halt) } else { None }
     }
@@ -56,8 +76,8 @@ impl Failure {
     pub fn into_outcome(self) -> Result<Halt, Diagnostic> {
         match *self.0 {
             Cause::Halt(halt) => Ok(halt),
-            Cause::Error { diagnostic, case } if case.is_empty() => Err(diagnostic),
-            Cause::Error { diagnostic, case } => Err(diagnostic.note(format!("in the case {}", case.join(", ")))),
+            Cause::Error { diagnostic, case, .. } if case.is_empty() => Err(diagnostic),
+            Cause::Error { diagnostic, case, .. } => Err(diagnostic.note(format!("in the case {}", case.join(", ")))),
             Cause::Deep(..) => unreachable!("the outermost recursive call deals with depth"),
         }
     }
@@ -71,12 +91,13 @@ impl From<Halt> for Failure {
 
 impl From<String> for Failure {
     fn from(message: String) -> Self {
-        Self(Box::new(Cause::Error { diagnostic: Diagnostic::unplaced(message), case: Vec::new() }))
+        Self::error(message, Blame::Claim)
     }
 }
 
 impl From<ArithmeticError> for Failure {
     fn from(error: ArithmeticError) -> Self {
-        brief(&error).into()
+        let is_limit = matches!(error, ArithmeticError::TooLarge | ArithmeticError::TooLargeToReduce);
+        Self::error(brief(&error), if is_limit { Blame::Limit } else { Blame::Claim })
     }
 }

@@ -11,7 +11,7 @@ mod total;
 use std::ops::ControlFlow;
 
 use calls::STACK_HEIGHT;
-pub use failure::{Cause, Failure};
+pub use failure::{Blame, Cause, Failure};
 pub use loops::{Nesting, Role, Sweep};
 use memo::Memo;
 pub use notes::{MAX_EXHIBITS, Notes};

@@ -7,7 +7,7 @@
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 
-use super::visited::{Recent, Visited, read_words, write_words};
+use super::visited::{Visited, read_words, write_words};
 use super::{Layer, Packed, Trouble};
 use crate::budget::{Budget, Halt};
 use crate::job::Job;
@@ -39,12 +39,8 @@ pub trait Exploring: Send {
     fn path(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, Trouble>;
 }
 
-/// What the batches of one level hand on to one another. A batch that is abandoned ends the level's use of it.
-#[derive(Default)]
-struct Spare<const W: usize> {
-    lists: Mutex<Vec<Vec<Vec<[u64; W]>>>>,
-    recent: Mutex<Vec<Recent<W>>>,
-}
+/// Lists of keys by shard, which the batches of one level hand on to one another.
+type Spare<const W: usize> = Mutex<Vec<Vec<Vec<[u64; W]>>>>;
 
 pub struct Search<const W: usize> {
     packed: Arc<Packed>,
@@ -131,19 +127,12 @@ impl<const W: usize> Search<W> {
         let chunks: Vec<&[[u64; W]]> =
             states.chunks(states.len().div_ceil(4 * job.threads()).clamp(CHUNK / 8, CHUNK)).collect();
         let sift = |chunk: u64, budget: &Budget| {
-            let mut shards = spare
-                .lists
-                .lock()
-                .expect("no holder panics")
-                .pop()
-                .unwrap_or_else(|| vec![Vec::new(); visited.shards()]);
+            let mut shards =
+                spare.lock().expect("no holder panics").pop().unwrap_or_else(|| vec![Vec::new(); visited.shards()]);
             shards.iter_mut().for_each(Vec::clear);
-            let recent = || spare.recent.lock().expect("no holder panics");
-            let mut filter = (visited.shards() > 1).then(|| recent().pop().unwrap_or_else(|| Recent::new(states)));
             let outcome = self.expand(context, budget, chunks[chunk as usize], CHUNK, |_, successors| {
-                visited.sift(layout, filter.as_mut().map_or(successors, |filter| filter.thin(successors)), &mut shards);
+                visited.sift(layout, successors, &mut shards)
             });
-            recent().extend(filter);
             Ok(outcome?.map(|()| shards))
         };
         let sifted = job
@@ -176,7 +165,7 @@ impl<const W: usize> Search<W> {
             .local(&name, pieces as u64, insert)?
             .iter()
             .for_each(|fresh| self.next.extend_from_slice(fresh.as_flattened()));
-        spare.lists.lock().expect("no holder panics").extend(sifted);
+        spare.lock().expect("no holder panics").extend(sifted);
         self.expanded += states.len();
         Ok(())
     }

@@ -18,7 +18,7 @@ const SHARDS: usize = 256;
 
 pub enum Visited<const W: usize> {
     Dense(BitVec<AtomicU64>, Ranking),
-    Hashed(Vec<Mutex<HashTable<[u64; W]>>>),
+    Hashed(Vec<Mutex<Shard<W>>>),
 }
 
 #[inline(always)]
@@ -61,27 +61,43 @@ fn keep_unset<const W: usize>(
     kept.truncate(length);
 }
 
-/// Keys lately passed on by one thread. Neighbouring states share many successors, and each repeat caught here is a
-/// cache miss saved. It is exact: a key is dropped only if that very key was passed on.
-pub struct Recent<const W: usize> {
-    keys: Vec<[u64; W]>,
-    kept: Vec<[u64; W]>,
+#[derive(Default)]
+pub struct Shard<const W: usize> {
+    table: HashTable<[u64; W]>,
+    /// Some keys of the table, those met most lately, by hash. Most successors repeat one of the level being built,
+    /// and each repeat caught here is a cache miss saved.
+    recent: Vec<[u64; W]>,
 }
 
-impl<const W: usize> Recent<W> {
-    /// For a frontier, all of whose states have been seen.
-    pub fn new(frontier: &[[u64; W]]) -> Self {
-        Self { keys: vec![frontier[0]; frontier.len().min((1 << 17) / W).next_power_of_two()], kept: Vec::new() }
-    }
+impl<const W: usize> Shard<W> {
+    const RECENT: usize = 4096 / W;
 
-    pub fn thin(&mut self, keys: &[[u64; W]]) -> &[[u64; W]] {
-        let (mask, mut length) = (self.keys.len() - 1, 0);
-        self.kept.resize(keys.len().max(self.kept.len()), [0; W]);
-        for key in keys {
-            self.kept[length] = *key;
-            length += usize::from(std::mem::replace(&mut self.keys[hash(key) as usize & mask], *key) != *key);
+    fn insert(&mut self, keys: &[[u64; W]], fresh: &mut Vec<[u64; W]>) {
+        if self.recent.is_empty() && self.table.len() >= Self::RECENT / 4 {
+            self.recent = self.table.iter().take(1).flat_map(|&key| vec![key; Self::RECENT]).collect();
         }
-        &self.kept[..length]
+        let mut unmet = [[0; W]; 128];
+        for mut keys in keys.chunks(unmet.len()) {
+            if !self.recent.is_empty() {
+                let mut length = 0;
+                for key in keys {
+                    unmet[length] = *key;
+                    length += usize::from(
+                        std::mem::replace(&mut self.recent[hash(key) as usize % Self::RECENT], *key) != *key,
+                    );
+                }
+                keys = &unmet[..length];
+            }
+            // Touches each key's likely bucket, with nothing waiting on it, so that the misses overlap.
+            let touched = keys.iter().filter_map(|key| self.table.iter_hash(hash(key)).next());
+            std::hint::black_box(touched.fold(0, |sum, found| sum ^ found[0]));
+            for key in keys {
+                if let Entry::Vacant(vacant) = self.table.entry(hash(key), |other| other == key, hash) {
+                    vacant.insert(*key);
+                    fresh.push(*key);
+                }
+            }
+        }
     }
 }
 
@@ -119,23 +135,7 @@ impl<const W: usize> Visited<W> {
     pub fn insert(&self, layout: &Layout, shard: usize, keys: &[[u64; W]], fresh: &mut Vec<[u64; W]>) {
         match self {
             Self::Dense(bits, ranking) => keep_unset(layout, *ranking, bits.as_raw_slice(), keys, Setting::Set, fresh),
-            Self::Hashed(tables) => {
-                let mut table = tables[shard].lock().expect("no holder panics");
-                for keys in keys.chunks(64) {
-                    // Touches each key's likely bucket, with nothing waiting on it, so that the misses overlap.
-                    let touched = keys
-                        .iter()
-                        .filter_map(|key| table.iter_hash(hash(key)).next())
-                        .fold(0, |sum, found| sum ^ found[0]);
-                    std::hint::black_box(touched);
-                    for key in keys {
-                        if let Entry::Vacant(vacant) = table.entry(hash(key), |other| other == key, hash) {
-                            vacant.insert(*key);
-                            fresh.push(*key);
-                        }
-                    }
-                }
-            }
+            Self::Hashed(tables) => tables[shard].lock().expect("no holder panics").insert(keys, fresh),
         }
     }
 
@@ -150,8 +150,8 @@ impl<const W: usize> Visited<W> {
     /// The bytes by which the set would grow, with so many more keys.
     pub fn growth(&self, keys: usize) -> u64 {
         let Self::Hashed(tables) = self else { return 0 };
-        let growth = |table: &Mutex<HashTable<[u64; W]>>| {
-            let table = table.lock().expect("no holder panics");
+        let growth = |shard: &Mutex<Shard<W>>| {
+            let table = &shard.lock().expect("no holder panics").table;
             if table.len() + keys / SHARDS > table.capacity() {
                 table.allocation_size() + 2 * keys / SHARDS * (8 * W + 1)
             } else {
@@ -168,7 +168,10 @@ impl<const W: usize> Visited<W> {
                 write_words(out, &bits.as_raw_slice().iter().map(|word| word.load(Relaxed)).collect::<Vec<_>>())
             }
             Self::Hashed(tables) => tables.iter().try_for_each(|table| {
-                write_words(out, &table.lock().expect("no holder panics").iter().flatten().copied().collect::<Vec<_>>())
+                write_words(
+                    out,
+                    &table.lock().expect("no holder panics").table.iter().flatten().copied().collect::<Vec<_>>(),
+                )
             }),
         }
     }
