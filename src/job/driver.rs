@@ -1,6 +1,6 @@
 //! What all the jobs of a run share: threads, progress, and the journal of finished chunks and answers.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
@@ -52,6 +52,10 @@ pub struct Settings {
 pub(super) struct Record {
     pub answer: Option<serde_json::Value>,
     pub rounds: BTreeMap<String, BTreeMap<u64, serde_json::Value>>,
+    /// In a claim's own record, the stems of the questions that any run of it has met. A later run may not meet them
+    /// all, and must still clear their files.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    met: BTreeSet<String>,
     #[serde(skip)]
     pub unsaved: bool,
     #[serde(skip)]
@@ -64,6 +68,8 @@ pub(super) struct Journal {
     next_save: Instant,
     /// The questions met since [`Driver::take_questions`] was last called.
     recent: HashSet<String>,
+    /// The claim in hand.
+    claim: Option<String>,
 }
 
 #[derive(Debug)]
@@ -84,6 +90,7 @@ impl Driver {
             journal: Mutex::new(Journal {
                 records: HashMap::new(),
                 recent: HashSet::new(),
+                claim: None,
                 next_save: Instant::now() + settings.interval,
             }),
             settings,
@@ -167,12 +174,26 @@ impl Driver {
         std::mem::take(&mut self.journal().recent)
     }
 
+    /// Starts on a claim, known by its source.
+    pub fn begin(&self, source: &str) {
+        let claim = format!("claim {}", stem(source));
+        self.journal().claim = None;
+        self.load(&claim);
+        self.journal().claim = Some(claim);
+    }
+
     /// Brings a question's saved record into the journal, and returns its answer if it has one.
     pub(super) fn load(&self, question: &str) -> Option<serde_json::Value> {
         if let Some(record) = self.journal().records.get(question) {
             return record.answer.clone();
         }
         let store = self.store.as_ref()?;
+        {
+            let journal = &mut *self.journal();
+            if let Some(claim) = journal.claim.as_ref().and_then(|claim| journal.records.get_mut(claim)) {
+                claim.unsaved |= claim.met.insert(stem(question));
+            }
+        }
         if self.settings.fresh && self.share() == Share::Whole {
             self.remove(|file, _| file == stem(question));
         }
@@ -192,6 +213,7 @@ impl Driver {
             let Some(saved) = store.read(question, &part, read, |damage| self.progress.say(&damage)) else { continue };
             record.unsaved = matches!(self.share(), Share::Merge { .. });
             record.from_disk = true;
+            record.met.extend(saved.met);
             record.answer = record.answer.or(saved.answer);
             for (round, chunks) in saved.rounds {
                 record.rounds.entry(round).or_default().extend(chunks);
@@ -223,7 +245,8 @@ impl Driver {
     /// Ends a run that settled everything. The answers to `useful` questions stay; all else that it met is removed.
     pub fn tidy(&self, useful: &HashSet<String>) -> Result<(), Halt> {
         let mut journal = self.journal();
-        let met: HashSet<String> = journal.records.keys().map(|question| stem(question)).collect();
+        let earlier = journal.records.values().flat_map(|record| record.met.iter().cloned());
+        let met: HashSet<String> = journal.records.keys().map(|question| stem(question)).chain(earlier).collect();
         journal.records.retain(|question, record| useful.contains(question) && record.answer.is_some());
         let kept: HashSet<String> = journal.records.keys().map(|question| stem(question)).collect();
         drop(journal);

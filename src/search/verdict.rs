@@ -92,6 +92,7 @@ impl Verifier {
         let (context, engines) =
             (Context::new(program), Engines::new(&self.driver, &self.answers, program, self.eagerness));
         let oracle: &dyn Oracle = if self.search == Search::Plain { &Plain } else { &engines };
+        self.driver.begin(&program.source());
         self.driver.progress.begin(&program.statement.id);
         let outcome = work(&mut Evaluator::new(&context, oracle, budget));
         self.driver.progress.clear();

@@ -56,6 +56,7 @@ fn saved_chunks(desk: &Desk) -> Vec<(std::path::PathBuf, Vec<u8>)> {
     paths
         .filter(|path| path.extension().unwrap() == "checkpoint")
         .map(|path| (path.clone(), std::fs::read(path).unwrap()))
+        .filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("perms(15)"))
         .collect()
 }
 

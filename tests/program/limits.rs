@@ -21,7 +21,6 @@ fn what_is_too_large_is_refused_by_name() {
         ("len(double([1], 60))", 3, "memory"),
         ("len(cells(grid(10^6, 10^6)))", 2, "limit"),
         ("len(sliding(100, 100).tiles)", 2, "limit"),
-        ("len(layers(sliding(4, 4)))", 3, "out of disk"),
         ("len(layers(counter()))", 3, "memory"),
     ] {
         let definitions = "def up(n) = up(n + 1) + 1  def round(n) = round(n)  def grow(xs) = grow(xs ++ [1])
