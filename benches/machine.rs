@@ -25,7 +25,21 @@ fn scatter(array: &mut [u64]) {
     (0..WORDS as u64 / 4).for_each(|i| array[(i.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 38) as usize] += 1);
 }
 
+const TURNS: usize = 1 << 20;
+
+/// Three logical operations on each of 512 words, which stay in the nearest cache.
+fn logic(array: &mut [u64]) {
+    let (target, source) = array[..1024].split_at_mut(512);
+    for _ in 0..TURNS {
+        target
+            .iter_mut()
+            .zip(black_box(&*source))
+            .for_each(|(target, source)| *target = (*target & source) ^ (*target | 5));
+    }
+}
+
 fn main() {
+    println!("logic in cache: {:.0} billion word operations a second", rate(3 * 512 * TURNS, logic));
     println!("one array into another: {:.1} GB/s read", rate(8 * WORDS, stream));
     println!("random updates of 512 MiB: {:.3} billion a second", rate(WORDS / 4, scatter));
     println!("first touch of fresh memory: {:.1} GB/s", rate(8 * WORDS, |_| drop(black_box(vec![2u64; WORDS]))));
