@@ -27,19 +27,19 @@ fn scatter(array: &mut [u64]) {
 
 const TURNS: usize = 1 << 20;
 
-/// Three logical operations on each of 512 words, which stay in the nearest cache.
+#[inline(never)]
+fn exclusive_or(target: &mut [u64], source: &[u64]) {
+    target.iter_mut().zip(source).for_each(|(target, source)| *target ^= *source);
+}
+
+/// On words that stay in the nearest cache.
 fn logic(array: &mut [u64]) {
-    let (target, source) = array[..1024].split_at_mut(512);
-    for _ in 0..TURNS {
-        target
-            .iter_mut()
-            .zip(black_box(&*source))
-            .for_each(|(target, source)| *target = (*target & source) ^ (*target | 5));
-    }
+    let (target, source) = array[..2048].split_at_mut(1024);
+    (0..TURNS).for_each(|_| exclusive_or(black_box(&mut *target), source));
 }
 
 fn main() {
-    println!("logic in cache: {:.0} billion word operations a second", rate(3 * 512 * TURNS, logic));
+    println!("logic in cache: {:.0} billion words a second", rate(1024 * TURNS, logic));
     println!("one array into another: {:.1} GB/s read", rate(8 * WORDS, stream));
     println!("random updates of 512 MiB: {:.3} billion a second", rate(WORDS / 4, scatter));
     println!("first touch of fresh memory: {:.1} GB/s", rate(8 * WORDS, |_| drop(black_box(vec![2u64; WORDS]))));
