@@ -1,5 +1,6 @@
-//! Every claim of the ledger can fail: some one change to a constant, a comparison or a rule that it uses flips its
-//! verdict. It takes minutes, so it runs only when asked:
+//! Every true claim of the ledger can fail: some one change to a constant, a comparison or a rule that it uses refutes
+//! it. A refuted claim has failed already, and the ledger's test requires that its repair holds. This takes a minute
+//! or more, so it runs only when asked:
 //!
 //! `cargo test --test mutated_ledger -- --ignored --nocapture`
 
@@ -51,18 +52,16 @@ fn mutants(source: &str) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn some_change_flips_every_claim() {
+#[ignore = "takes a minute or more"]
+fn some_change_refutes_every_true_claim() {
     let (mut survivors, mut claims, mut options) = (Vec::new(), 0, Options::default());
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/results/certificates")).unwrap() {
         let certificate: serde_json::Value =
             serde_json::from_slice(&std::fs::read(entry.unwrap().path()).unwrap()).unwrap();
-        if certificate.get("rows").is_some() {
+        if certificate.get("rows").is_some() || certificate["verdict"] == "refuted" {
             continue;
         }
         claims += 1;
-        let flipped: &[Verdict] =
-            if certificate["verdict"] == "refuted" { &[Verdict::Holds, Verdict::Proved] } else { &[Verdict::Refuted] };
         let source = certificate["source"].as_str().unwrap();
         // A change to the claim's id makes no other claim.
         let mutants: Vec<_> = mutants(source)
@@ -72,10 +71,10 @@ fn some_change_flips_every_claim() {
             .collect();
         let flips = [50, 1000].into_iter().any(|milliseconds| {
             options.time = Some(Duration::from_millis(milliseconds));
-            mutants.iter().any(|mutant| flipped.contains(&mutant.verify(&options).verdict))
+            mutants.iter().any(|mutant| mutant.verify(&options).verdict == Verdict::Refuted)
         });
         survivors.extend((!flips).then(|| certificate["id"].to_string()));
     }
     println!("{} of {claims} claims flipped", claims - survivors.len());
-    assert!(claims >= 205 && survivors.is_empty(), "no change flips {survivors:?}");
+    assert!(claims >= 182 && survivors.is_empty(), "no change flips {survivors:?}");
 }
