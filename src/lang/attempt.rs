@@ -6,7 +6,7 @@ use dashu_int::IBig;
 
 use super::domain::integers;
 use super::eval::{Evaluator, Failure, Flow, Nesting, Notes, Res, Total, stop_if};
-use super::tree::{Connective, Expr, Fold, Form, Op, Reducer};
+use super::tree::{Expr, Fold, Form, Op, Reducer};
 use crate::budget::Halt;
 use crate::value::Value;
 use crate::value::number::rational;
@@ -35,9 +35,7 @@ pub struct Attempt {
 
 impl Standing {
     pub fn is_vacuous(&self, body: &Expr) -> bool {
-        let mut has_premise = false;
-        body.visit(&mut |node| has_premise |= matches!(node.op, Op::Logic(Connective::Premise)));
-        self.cases == 0 || (has_premise && !self.premise_met)
+        self.cases == 0 || (body.has_premise() && !self.premise_met)
     }
 }
 

@@ -9,6 +9,7 @@ use super::builtins::numbers::{binomial, factorial};
 use super::eval::{Evaluator, Flow, Res};
 use super::oracle::StateQuestion;
 use super::question::{CoinsQuestion, InfectionQuestion, PermsQuestion, Question, SlidingQuestion};
+use super::types::Type;
 use crate::budget::{Halt, Meter};
 use crate::rules::listing::{Listing, Visitor};
 use crate::rules::shapes::Shape;
@@ -18,6 +19,26 @@ use crate::value::{Source, Value};
 
 /// The most members that a list may be written out with. Binders go through domains of any length.
 pub const MAX_LIST: u64 = 1 << 28;
+
+/// The members of a value and of all that is nested in it, counted no further than just past [`MAX_LIST`]. Parts may be
+/// shared, so it is this, and not the memory taken, that comparing, hashing or printing a value costs.
+pub fn unfolded(value: &Value) -> u64 {
+    let within = |items: &[Value]| {
+        let add = |sum: u64, item| Some(sum + unfolded(item)).filter(|&sum| sum <= MAX_LIST);
+        items.iter().try_fold(items.len() as u64, add).unwrap_or(MAX_LIST + 1)
+    };
+    match value {
+        Value::Str(letters) => letters.len() as u64,
+        Value::List(items) | Value::Set(items) if matches!(items[..], [Value::Int(_) | Value::Bool(_), ..]) => {
+            items.len() as u64
+        }
+        Value::State(state) => within(&state.fields),
+        Value::Domain(domain) if let Source::Words(letters, length) = &domain.source => {
+            letters.iter().map(unfolded).max().unwrap_or(0) * *length as u64
+        }
+        _ => within(value.items()),
+    }
+}
 
 pub struct Items(pub Arc<[Value]>);
 
@@ -165,6 +186,7 @@ impl Evaluator<'_> {
             if self.walk(&*listing, 0..listing.positions(), &mut visit)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
+            listing.require_whole()?;
         }
         Ok(ControlFlow::Continue(()))
     }
@@ -179,6 +201,19 @@ impl Evaluator<'_> {
             self.meter.budget().reserve(2 * length * size_of::<Value>() as u64)?;
         }
         Ok(self.meter.tick(1 + length / 4)?)
+    }
+
+    /// Passes on a value that was just put together, unless sharing has let it outgrow every list.
+    pub fn admit(&self, value: Value, ty: &Type) -> Res {
+        if ty.nesting() > 1 {
+            let members = unfolded(&value);
+            if members > MAX_LIST {
+                let limit = format!("a value may have at most {MAX_LIST} members, with all that is nested in it");
+                return Err(Halt::TooLarge(limit).into());
+            }
+            self.meter.tick(members / 16)?;
+        }
+        Ok(value)
     }
 
     /// The value with any domain written out.

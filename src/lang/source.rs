@@ -121,9 +121,19 @@ impl std::error::Error for Diagnostic {}
 
 /// A long value's beginning, for a message.
 pub fn brief(value: &impl fmt::Display) -> String {
-    let text = value.to_string();
+    /// It refuses to grow, so that the rest of a huge value is never spelled.
+    struct Beginning(String);
+    impl fmt::Write for Beginning {
+        fn write_str(&mut self, more: &str) -> fmt::Result {
+            self.0.push_str(more);
+            if self.0.len() > 1_000_000 { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    let mut beginning = Beginning(String::new());
+    let over = if fmt::write(&mut beginning, format_args!("{value}")).is_ok() { "" } else { "at least " };
+    let text = beginning.0;
     match text.char_indices().nth(400) {
-        Some((cut, _)) => format!("{}… ({} characters)", &text[..cut], text.chars().count()),
+        Some((cut, _)) => format!("{}… ({over}{} characters)", &text[..cut], text.chars().count()),
         None => text,
     }
 }

@@ -159,6 +159,11 @@ impl<'a> Fold<'a> {
         self.binders.first().is_some_and(|binder| binder.binding == Binding::From)
     }
 
+    /// Whether each value of binder `index` makes exactly one case.
+    pub fn is_one_each(&self, index: usize) -> bool {
+        self.filter.is_true() && self.binders[index + 1..].iter().all(|binder| binder.binding == Binding::Let)
+    }
+
     /// The variables from outside binder `index` that the loop beneath it reads.
     pub fn captured(&self, index: usize) -> Vec<(&'a Variable, &'a Type)> {
         let own: Vec<usize> =
@@ -187,6 +192,10 @@ impl Expr {
 
     pub fn is_true(&self) -> bool {
         matches!(self.op, Op::Literal(Value::Bool(true)))
+    }
+
+    pub fn has_premise(&self) -> bool {
+        matches!(self.op, Op::Logic(Connective::Premise)) || self.args.iter().any(Self::has_premise)
     }
 
     /// Visits this node and all beneath it, parents first.
@@ -393,7 +402,7 @@ impl Program {
 
     pub fn field_types(&self, system: SystemId) -> Vec<Type> {
         match system {
-            SystemId::Sliding => vec![Type::Number.list(), Type::Number.pair(Type::Number)],
+            SystemId::Sliding => Type::board_fields().map(|(_, ty)| ty).into(),
             SystemId::User(index) => self.systems[index].fields.iter().map(|field| field.declared.ty()).collect(),
         }
     }

@@ -35,6 +35,10 @@ impl Type {
         Self::Tuple([self, second].into())
     }
 
+    pub fn board_fields() -> [(&'static str, Self); 2] {
+        [("tiles", Self::Number.list()), ("blank", Self::Number.pair(Self::Number))]
+    }
+
     /// The name has a space, so that no system of a user's can share it.
     pub fn board() -> Self {
         Self::State("the sliding puzzle".into())
@@ -98,6 +102,16 @@ impl Type {
                 parts.len() == items.len() && parts.iter().zip(items.iter()).all(|(part, item)| part.describes(item))
             }
             _ => false,
+        }
+    }
+
+    /// How deeply lists, sets and strings lie within one another.
+    pub fn nesting(&self) -> usize {
+        match self {
+            Self::List(member) | Self::Set(member) => 1 + member.nesting(),
+            Self::Tuple(parts) => parts.iter().map(Self::nesting).max().unwrap_or(0),
+            Self::Str | Self::State(_) => 1,
+            _ => 0,
         }
     }
 

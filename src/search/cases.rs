@@ -19,7 +19,7 @@ use crate::certificate::{Exhibit, json};
 use crate::job::{Job, Share};
 use crate::lang::domain::{is_countable, source};
 use crate::lang::eval::{Evaluator, Flow, Nesting, Notes, Res, Role, Sweep, Total};
-use crate::lang::tree::{Calling, Connective, Expr, Op, Reducer};
+use crate::lang::tree::{Calling, Expr, Op, Reducer};
 use crate::value::{Source, Value};
 
 /// A loop stays in the evaluator until it has taken this long in all.
@@ -122,9 +122,7 @@ pub fn sweep(engines: &Engines, evaluator: &mut Evaluator, sweep: &Sweep, total:
                 && (is_data || fold.reducer.stops_early())
                 && (!gathers || sweep.role == Role::Outermost) =>
         {
-            let mut premise = false;
-            fold.node.visit(&mut |node| premise |= matches!(node.op, Op::Logic(Connective::Premise)));
-            let key = engines.key(&(question, premise));
+            let key = engines.key(&(question, fold.node.has_premise()));
             engines.driver.solve(&key, &budget, |job| job.round_until(name, chunks, work, settles).whole())?
         }
         _ => engines.briefly(&budget, |job: &Job| job.local_until(name, chunks, work, settles).whole())?,

@@ -6,7 +6,7 @@ use crate::lang::graph::state;
 use crate::lang::source::brief;
 use crate::lang::tree::{Binding, Connective, Expr, Fold, Op, Reducer, Relation};
 use crate::lang::types::Type;
-use crate::value::{Source, Value};
+use crate::value::{Source, Value, number};
 
 const MAX_LINES: usize = 24;
 
@@ -95,8 +95,12 @@ pub fn why(evaluator: &mut Evaluator, condition: &Expr, truth: bool) -> Vec<Stri
 fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<String>) -> Res<()> {
     let args = &expr.args;
     let show = |lines: &mut Vec<String>, part: &Expr, value: &Value| {
-        if part.span.quote() != value.to_string() {
-            lines.push(format!("  {} = {}", brief(&part.span.quote()), brief(value)));
+        // Finding the digits of a huge number takes seconds, and cannot be interrupted.
+        let words = number::words(value);
+        let spelled =
+            if words > 1 << 14 { format!("a number of about {} digits", words * 77 / 4) } else { brief(value) };
+        if brief(&part.span.quote()) != spelled {
+            lines.push(format!("  {} = {spelled}", brief(&part.span.quote())));
         }
     };
     let state = |lines: &mut Vec<String>, text: String| lines.push(format!("`{}` is {truth}", brief(&text)));

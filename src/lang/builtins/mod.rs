@@ -79,6 +79,9 @@ builtins! {
     Abs "abs" "abs(x)" "the absolute value", [], numeric::<1>, |_, a| numbers::abs(&a[0]);
     Floor "floor" "floor(x)" "the greatest integer not above x", [], numeric::<1>, |_, a| numbers::floor(&a[0]);
     Ceil "ceil" "ceil(x)" "the least integer not below x", [], numeric::<1>, |_, a| numbers::ceil(&a[0]);
+    Numerator "numerator" "numerator(x)" "the numerator in lowest terms, with the sign", [], numeric::<1>, |_, a| numbers::numerator(&a[0]);
+    Denominator "denominator" "denominator(x)" "the positive denominator in lowest terms", [], numeric::<1>, |_, a| numbers::denominator(&a[0]);
+    PowMod "pow_mod" "pow_mod(a, e, m)" "a^e mod m for integers e >= 0 and m >= 1, without forming a^e", [], numeric::<3>, numbers::pow_mod;
     Gcd "gcd" "gcd(a, b, ...)" "the greatest common divisor of integers; gcd(0, 0) is 0", [], several_numbers, numbers::gcd;
     Lcm "lcm" "lcm(a, b, ...)" "the least common multiple of integers", [], several_numbers, numbers::lcm;
     Isqrt "isqrt" "isqrt(n)" "the square root of an integer n >= 0, rounded down", [], numeric::<1>, |_, a| numbers::isqrt(&a[0]);

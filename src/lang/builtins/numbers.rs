@@ -1,11 +1,12 @@
 //! The built-ins on numbers.
 
 use dashu_base::{Abs, BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
+use dashu_int::fast_div::ConstDivisor;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
 use crate::budget::Meter;
-use crate::lang::eval::{Evaluator, Res};
+use crate::lang::eval::{Blame, Evaluator, Failure, Res};
 use crate::lang::source::brief;
 use crate::rules::numbers::{self, Primality};
 use crate::value::Value;
@@ -21,6 +22,25 @@ pub fn floor(x: &Value) -> Res {
 
 pub fn ceil(x: &Value) -> Res {
     Ok(rational(x)?.ceil().into())
+}
+
+pub fn numerator(x: &Value) -> Res {
+    Ok(rational(x)?.into_parts().0.into())
+}
+
+pub fn denominator(x: &Value) -> Res {
+    Ok(rational(x)?.into_parts().1.into())
+}
+
+pub fn pow_mod(evaluator: &mut Evaluator, arguments: &[Value]) -> Res {
+    let (exponent, ring) = (at_least(&arguments[1], 0)?, ConstDivisor::new(at_least(&arguments[2], 1)?));
+    let (base, words) = (ring.reduce(integer(&arguments[0])?), ring.value().as_words().len() as u64);
+    let mut power = ring.reduce(1u8);
+    for bit in (0..exponent.bit_len()).rev() {
+        evaluator.meter.tick(2 * words * (1 + words.isqrt()))?;
+        power = if exponent.bit(bit) { power.sqr() * &base } else { power.sqr() };
+    }
+    Ok(power.residue().into())
 }
 
 fn at_least(value: &Value, least: u8) -> Res<UBig> {
@@ -109,17 +129,17 @@ pub fn digits(evaluator: &mut Evaluator, arguments: &[Value]) -> Res {
     Ok(Value::list(digits.into_iter().rev()))
 }
 
-/// A number of factors of about `bits` bits each, if their product is not too large.
-fn factor_count(count: &UBig, bits: usize) -> Res<u64> {
-    Ok(u64::try_from(count)
-        .ok()
-        .filter(|count| count.saturating_mul(bits as u64) <= MAX_BITS)
-        .ok_or(ArithmeticError::TooLarge)?)
+/// A number of factors of `bits` bits each, if their product is not too large.
+fn factor_count(count: &UBig, bits: usize) -> Option<u64> {
+    u64::try_from(count).ok().filter(|count| count.saturating_mul(bits as u64) <= MAX_BITS)
 }
 
 pub fn factorial(n: &Value, meter: &Meter) -> Res {
     let n = at_least(n, 0)?;
-    Ok(numbers::product(1, factor_count(&n, n.bit_len().saturating_sub(1))?, &IBig::from, meter)?.into())
+    // n! is more than (n/e)^n.
+    let count = factor_count(&n, n.bit_len().saturating_sub(3)).ok_or(ArithmeticError::TooLarge)?;
+    let product = numbers::product(1, count, &IBig::from, meter)?;
+    if product.bit_len() as u64 > MAX_BITS { Err(ArithmeticError::TooLarge.into()) } else { Ok(product.into()) }
 }
 
 pub fn binomial(n: &Value, k: &Value, meter: &Meter) -> Res {
@@ -129,7 +149,8 @@ pub fn binomial(n: &Value, k: &Value, meter: &Meter) -> Res {
         k = (p - &k).min(k);
     }
     let Ok(k) = UBig::try_from(k) else { return Ok(Value::Int(0)) };
-    let count = factor_count(&k, (p.unsigned_abs() + &k * q).bit_len())?;
+    let too_large = || Failure::error(format!("n(n-1)...(n-k+1) may have more than {MAX_BITS} bits"), Blame::Limit);
+    let count = factor_count(&k, (p.unsigned_abs() + &k * q).bit_len()).ok_or_else(too_large)?;
     let falling = numbers::product(0, count, &|i| p - IBig::from(q * i), meter)?;
     let divisor = numbers::product(1, count, &|i| IBig::from(q * i), meter)?;
     if !n.is_int() {
@@ -147,7 +168,14 @@ pub fn term(evaluator: &mut Evaluator, arguments: &[Value]) -> Res {
             .next()
             .zip(terms.keys().next_back())
             .map(|(first, last)| format!(": its first index is {first} and its last is {last}"));
-        return Err(format!("{name} has no term {index}{}", range.unwrap_or_default()).into());
+        let failure = Failure::from(format!("{name} has no term {index}{}", range.unwrap_or_default()));
+        let statement = &evaluator.context.program.statement;
+        let needs_bound = statement.is_open() && terms.keys().next_back().is_some_and(|last| index > *last);
+        return Err(if needs_bound {
+            failure.note("end the claim with the file: give it `upto`".into())
+        } else {
+            failure
+        });
     };
     evaluator.notes.terms.insert((name, index.into()));
     Ok(term.clone().into())

@@ -7,8 +7,8 @@
 use std::ops::{ControlFlow, Range};
 
 use super::{Evaluator, Flow, Res, Total};
-use crate::lang::domain::source;
-use crate::lang::tree::{Binding, Calling, Expr, Fold, Op, Pattern};
+use crate::lang::domain::{MAX_LIST, is_dense, source};
+use crate::lang::tree::{Binding, Calling, Expr, Fold, Op, Pattern, Reducer};
 use crate::rules::listing::Listing;
 use crate::value::{Source, Value};
 
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
     pub(super) fn fold(&mut self, fold: Fold) -> Res {
         let mut total = Total::new(fold.reducer);
         let flow = self.bind(fold, 0, &mut total)?;
-        total.finish(flow)
+        self.admit(total.finish(flow)?, &fold.node.ty)
     }
 
     /// Runs the binders from `index` on.
@@ -133,6 +133,9 @@ impl Evaluator<'_> {
         for stage in 0.. {
             let Some(listing) = self.stage(collection, stage)? else { break };
             let (outer, length) = (self.nesting, listing.positions().saturating_mul(listing.weight()));
+            if total.reducer == Reducer::List && fold.is_one_each(index) && is_dense(collection) && length > MAX_LIST {
+                self.afford(length)?;
+            }
             let is_outermost = || {
                 self.context
                     .program
@@ -163,6 +166,7 @@ impl Evaluator<'_> {
             if flow?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
+            listing.require_whole()?;
         }
         Ok(ControlFlow::Continue(()))
     }

@@ -18,7 +18,7 @@ pub use notes::{MAX_EXHIBITS, Notes};
 pub use total::Total;
 
 use super::builtins::Builtin;
-use super::domain::{self, is_dense};
+use super::domain::{self, is_dense, unfolded};
 use super::graph::{Graphs, state};
 use super::oracle::Oracle;
 use super::source::brief;
@@ -199,7 +199,12 @@ impl<'a> Evaluator<'a> {
             .iter()
             .map(|arg| if keeps_domains { self.lazy(arg) } else { self.value(arg) })
             .collect::<Res<_>>()?;
-        self.operate(expr, args)
+        let value = self.operate(expr, args)?;
+        let grows = matches!(
+            expr.op,
+            Op::Tuple | Op::List | Op::Set | Op::Concat | Op::Builtin(Builtin::Union | Builtin::Words)
+        );
+        if grows { self.admit(value, &expr.ty) } else { Ok(value) }
     }
 
     /// Applies a node that needs all its arguments to their values.
@@ -232,7 +237,7 @@ impl<'a> Evaluator<'a> {
             (Op::Start(_, index), _) => self.start(*index, args)?,
             (Op::Builtin(builtin), _) => {
                 if !builtin.takes_domains() {
-                    self.meter.tick(args.iter().map(memo::weight).sum::<u64>() / 3)?;
+                    self.meter.tick(args.iter().map(|arg| unfolded(arg) + number::words(arg) / 3).sum())?;
                 }
                 if matches!(
                     builtin,
@@ -289,10 +294,13 @@ impl<'a> Evaluator<'a> {
             if side.ty.has_state() {
                 right.items().iter().try_for_each(|member| comparable(&left, member))?;
             }
+            self.meter.tick(unfolded(&left) / 4)?;
             return Ok(self.contains(right, &left)? == (relation == Relation::In));
         }
         let right = self.force(right.clone())?;
-        self.meter.tick(memo::weight(&left).min(memo::weight(&right)) / 8)?;
+        self.meter.tick(
+            [&left, &right].map(|side| 3 * unfolded(side) + number::words(side)).into_iter().min().unwrap_or(0) / 8,
+        )?;
         if side.ty.has_state() {
             comparable(&left, &right)?;
         }
@@ -352,6 +360,9 @@ fn range(low: &Value, high: &Value) -> Res {
 fn offset(index: &Value, length: usize) -> Res<usize> {
     match index {
         Value::Int(i) if *i >= 1 && *i as u64 <= length as u64 => Ok(*i as usize - 1),
+        Value::Big(_) if length > i64::MAX as usize && index.as_integer().is_some_and(|i| i > 0.into()) => {
+            Err(Failure::error("an index must be below the limit of 2^63".into(), Blame::Limit))
+        }
         _ => Err(format!("the index {} is outside 1..{length}", brief(index)).into()),
     }
 }

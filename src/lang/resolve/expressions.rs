@@ -222,9 +222,7 @@ impl Resolver<'_> {
     fn field(&self, state: &Expr, name: &Name, index: &mut usize) -> Checked {
         let fields: Vec<(&str, Type)> = match &state.ty {
             Type::Never => return Ok(Type::Never),
-            ty if *ty == Type::board() => {
-                vec![("tiles", Type::Number.list()), ("blank", Type::Number.pair(Type::Number))]
-            }
+            ty if *ty == Type::board() => Type::board_fields().into(),
             Type::State(system) => match self.used.get(system).map(|definition| &definition.meaning) {
                 Some(Meaning::System(system)) => {
                     system.fields.iter().map(|field| (&*field.name, field.declared.ty())).collect()

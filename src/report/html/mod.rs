@@ -137,7 +137,10 @@ fn article(entry: &Entry, figures: Markup) -> Markup {
                 (table(accepted))
                 dl { (facts(accepted)) dt { "Evidence" } dd { (evidence(certificate)) } (check) }
                 (figures)
-                blockquote.sentence { (accepted.sentence()) }
+                blockquote.sentence {
+                    (accepted.sentence())
+                    @if entry.examination.status == Status::Unchecked { " The checker could not confirm this." }
+                }
             } @else {
                 dl { (check) }
             }

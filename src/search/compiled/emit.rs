@@ -10,6 +10,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature};
 use cranelift_frontend::{FunctionBuilder, Variable};
+use cranelift_jit::JITModule;
 use cranelift_module::Module;
 
 use super::machine::Register;
@@ -126,7 +127,7 @@ pub struct Emitter<'e, 'a> {
     pub allocations: usize,
 }
 
-pub fn signature(module: &impl Module, words: usize) -> Signature {
+pub fn signature(module: &JITModule, words: usize) -> Signature {
     Signature {
         params: vec![AbiParam::new(I64); words],
         returns: vec![AbiParam::new(I64)],

@@ -13,7 +13,7 @@ use super::folds::Arena;
 use super::machine::{Heap, Machine, Memory, Register, is_scalar};
 use super::unit::{Code, Effort, compile};
 use crate::budget::Halt;
-use crate::lang::domain::{is_countable, shape, source};
+use crate::lang::domain::{is_countable, shape, source, unfolded};
 use crate::lang::eval::{Evaluator, Sweep, Total, stop_if};
 use crate::lang::tree::{Binding, Reducer, Relation};
 use crate::lang::types::Type;
@@ -249,10 +249,12 @@ impl Run<'_, '_> {
         };
         if matches!(fold.reducer, Reducer::Tally | Reducer::Set) && is_scalar(&fold.body.ty) {
             values.iter().for_each(|&word| *self.tallies.entry(word).or_default() += 1);
-        } else if let Err(failure) = values
-            .iter()
-            .try_for_each(|&word| self.total.absorb(machine.evaluator, machine.decode(&fold.body.ty, word)).map(drop))
-        {
+        } else if let Err(failure) = values.iter().try_for_each(|&word| {
+            // Decoding copies what compiled code had shared.
+            let value = machine.decode(&fold.body.ty, word);
+            machine.evaluator.meter.tick(unfolded(&value))?;
+            self.total.absorb(machine.evaluator, value).map(drop)
+        }) {
             return Err(failure.into_outcome().unwrap_or_else(|error| Halt::TooLarge(error.message)));
         }
         self.total.cases += cases as u64;

@@ -1,6 +1,7 @@
 //! One piece of compiled code: its entry, the recursive functions that it calls, and the tables that it refers to.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Deref, DerefMut};
 
 use cranelift_codegen::ir::{InstBuilder, TrapCode};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
@@ -18,6 +19,7 @@ use crate::lang::tree::Relation::{AtMost, Equal, Less};
 use crate::lang::tree::{Calling, Expr, Op, Program};
 use crate::value::Value;
 
+const MAX_NESTING: usize = 4;
 /// Deeper recursion goes to the plain evaluator, which can do without a stack.
 const MAX_DEPTH: i64 = 400;
 /// The nodes that may be gone through, since writing a definition out in place need not add any instruction.
@@ -35,7 +37,7 @@ pub enum Effort {
 
 pub struct Unit<'a> {
     pub program: &'a Program,
-    pub module: JITModule,
+    pub module: Jit,
     pub tables: Tables,
     /// The most copies that unrolling may make of any code.
     pub unrolling: u64,
@@ -50,8 +52,34 @@ pub struct Unit<'a> {
     steps: Budget,
 }
 
+/// A module that frees its code when it is dropped, which Cranelift's own does not.
+pub struct Jit(Option<JITModule>);
+
+impl Deref for Jit {
+    type Target = JITModule;
+
+    fn deref(&self) -> &JITModule {
+        self.0.as_ref().expect("it is taken only on drop")
+    }
+}
+
+impl DerefMut for Jit {
+    fn deref_mut(&mut self) -> &mut JITModule {
+        self.0.as_mut().expect("it is taken only on drop")
+    }
+}
+
+impl Drop for Jit {
+    #[allow(unsafe_code)]
+    fn drop(&mut self) {
+        // SAFETY: the only pointer into a module is the `entry` of the `Code` that owns it, and no call through that
+        // outlives a borrow of the `Code`.
+        self.0.take().into_iter().for_each(|module| unsafe { module.free_memory() });
+    }
+}
+
 pub struct Code {
-    module: Option<JITModule>,
+    _module: Jit,
     entry: extern "C" fn(&mut Machine) -> i64,
     pub tables: Tables,
     pub handed_over: BTreeSet<String>,
@@ -68,16 +96,12 @@ impl Code {
     }
 }
 
-impl Drop for Code {
-    #[allow(unsafe_code)]
-    fn drop(&mut self) {
-        // SAFETY: `entry` is the only pointer into the module, and no call through it outlives a borrow of `self`.
-        self.module.take().into_iter().for_each(|module| unsafe { module.free_memory() });
-    }
-}
-
 /// Compiles what `entry` writes, with as much unrolling as keeps it small.
 pub fn compile(program: &Program, effort: Effort, entry: &dyn Fn(&mut Emitter)) -> Result<Code, String> {
+    // Compiled code does not count what it shares, as `Evaluator::admit` does, so sharing must not go deep.
+    if program.reaches(&program.statement.body, |_| true, |node| node.ty.nesting() > MAX_NESTING) {
+        return Err(format!("its lists or sets are nested more than {MAX_NESTING} deep"));
+    }
     let context = Context::new(program);
     let attempts: &[(u64, usize)] = if effort == Effort::Thorough {
         &[(4096, 30_000), (64, 20_000), (0, 100_000)]
@@ -85,10 +109,15 @@ pub fn compile(program: &Program, effort: Effort, entry: &dyn Fn(&mut Emitter)) 
         &[(16, 1500), (0, 100_000)]
     };
     for &(unrolling, room) in attempts {
-        let flags =
-            [("opt_level", "speed"), ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" })];
-        let module =
-            JITModule::new(JITBuilder::with_flags(&flags, default_libcall_names()).map_err(|error| error.to_string())?);
+        let flags = [
+            ("opt_level", "speed"),
+            ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ];
+        let module = Jit(Some(JITModule::new(
+            JITBuilder::with_flags(&flags, default_libcall_names()).map_err(|error| error.to_string())?,
+        )));
         let (tables, steps) = (Tables::default(), Budget::unlimited().with_steps(ALL_CONSTANT_STEPS));
         let mut unit = Unit {
             program,
@@ -119,7 +148,7 @@ pub fn compile(program: &Program, effort: Effort, entry: &dyn Fn(&mut Emitter)) 
                     unit.module.get_finalized_function(main),
                 )
             };
-            return Ok(Code { module: Some(unit.module), entry, tables: unit.tables, handed_over: unit.handed_over });
+            return Ok(Code { _module: unit.module, entry, tables: unit.tables, handed_over: unit.handed_over });
         }
     }
     Err("its definitions, written out in place, are too long".into())
@@ -127,9 +156,8 @@ pub fn compile(program: &Program, effort: Effort, entry: &dyn Fn(&mut Emitter)) 
 
 impl Unit<'_> {
     fn declare(&mut self, parameters: usize) -> FuncId {
-        self.module
-            .declare_anonymous_function(&signature(&self.module, parameters + 1))
-            .expect("an anonymous function clashes with none")
+        let signature = signature(&self.module, parameters + 1);
+        self.module.declare_anonymous_function(&signature).expect("an anonymous function clashes with none")
     }
 
     fn define(
@@ -222,6 +250,8 @@ impl Emitter<'_, '_> {
         let id = self.unit.functions.get(&index).copied().unwrap_or_else(|| self.unit.declare(words.len()));
         self.unit.functions.insert(index, id);
         let callee = self.unit.module.declare_func_in_func(id, self.builder.func);
+        // Each function may get a mapping of its own, further away than a relative call reaches.
+        self.builder.func.dfg.ext_funcs[callee].colocated = false;
         let arguments: Vec<_> = [Word::any(self.machine)].iter().chain(words).map(|&word| self.ssa(word)).collect();
         let call = self.builder.ins().call(callee, &arguments);
         let result = Word::any(self.builder.inst_results(call)[0]);
