@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 
 /// Why work ended without an answer. None of these says anything about the claim.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Halt {
     #[error("stopped by a signal")]
     Stopped,

@@ -14,7 +14,7 @@ const SBATCH: &str = r#"[ "$1" != --version ] || exit 0
 case "$*" in *--partition=closed*merge*) exit 1 ;; esac
 id=$(($(ls "$QUEUE" | wc -l) + 1))
 printf '%s\n' "$@" >"$QUEUE/$id"
-echo "$id;cluster""#;
+case "$*" in *--clusters=*) echo "$id;west" ;; *) echo "$id" ;; esac"#;
 const CLAIMS: &str = "claim small upto 5: forall n >= 1, p in perms(n): lis(p) * lds(p) >= n
 claim euler expect refuted: forall n >= 0: is_prime(n^2 + n + 41)";
 const OUT: &str = "it's 100% $out";
@@ -153,6 +153,26 @@ fn a_merge_that_needs_more_queues_one_further_round() {
 fn a_refused_job_withdraws_its_round() {
     let run = Cluster::new(CLAIMS).submit(&["--", "--partition=closed"]);
     assert!(run.status.code() == Some(2) && errors(&run).contains("cancelled 1 2"), "{}", errors(&run));
+}
+
+#[test]
+fn a_round_stays_on_the_cluster_that_took_its_first_job() {
+    let cluster = Cluster::new(CLAIMS);
+    let run = cluster.submit(&["--", "--clusters=east,west", "--partition=closed"]);
+    assert!(cluster.job(2).contains(&"--clusters=west".into()), "{:?}", cluster.job(2));
+    assert!(errors(&run).contains("cancelled --clusters=west 1 2"), "{}", errors(&run));
+}
+
+#[test]
+fn options_that_would_undo_the_arrangement_are_refused_however_they_are_spelled() {
+    let cluster = Cluster::new(CLAIMS);
+    let status = |option| cluster.submit(&["--dry-run", "--", option]).status.code();
+    for option in ["--arr=1-9", "-a1-9", "--test", "-HW", "--quiet", "-Q", "--signal=TERM@30", "--no-requeue"] {
+        assert_eq!(status(option), Some(2), "{option}");
+    }
+    for option in ["--account=a", "-Aa", "-Jwait", "--wait-all-nodes=1", "--no-kill", "--time=10", "--qos=Q"] {
+        assert_eq!(status(option), Some(0), "{option}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::verify::{Decided, Run};
+use super::run::{Decided, Run};
 use crate::budget::Halt;
 use crate::certificate::Decision;
 use crate::lang::source::Diagnostic;

@@ -6,8 +6,8 @@ use std::process::Command;
 use clap::value_parser;
 
 use super::load::Selection;
-use super::merge::require_bounds;
 use super::options::Resources;
+use super::receipts::require_bounds;
 use super::{Ending, Exit, remark};
 use crate::job::slurm::{Submission, array_limit, utf8};
 use crate::job::write_atomically;

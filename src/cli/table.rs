@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::load::Selection;
 use super::options::Resources;
-use super::verify::Run;
+use super::run::Run;
 use super::{Ending, Exit, remark};
 use crate::certificate::Certificate;
 use crate::job::{Share, write_atomically};

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::{Display, Progress};
 use super::rounds::Job;
+use super::state::unknown_format;
 use super::store::{Store, stem};
 use crate::budget::{Budget, Halt};
 
@@ -31,6 +33,16 @@ pub enum Share {
     Merge {
         of: u64,
     },
+}
+
+impl Share {
+    /// What the records that it writes are called.
+    fn part(self) -> String {
+        match self {
+            Self::Shard { index, of } => format!("shard-{index}-of-{of}"),
+            Self::Whole | Self::Merge { .. } => "record".into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +68,9 @@ pub(super) struct Record {
     /// all, and must still clear their files.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     met: BTreeSet<String>,
+    /// A merge under `--fresh` left it for the next round, so it is that run's own work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    between_fresh_rounds: bool,
     #[serde(skip)]
     pub unsaved: bool,
     #[serde(skip)]
@@ -84,7 +99,7 @@ pub struct Driver {
 impl Driver {
     pub fn new(settings: Settings) -> Self {
         Self {
-            store: settings.folder.clone().map(|folder| Store { folder }),
+            store: settings.folder.clone().map(Store::new),
             progress: Progress::new(settings.display),
             pool: OnceLock::new(),
             journal: Mutex::new(Journal {
@@ -105,6 +120,10 @@ impl Driver {
 
     pub fn share(&self) -> Share {
         self.settings.share
+    }
+
+    pub fn time_spent_saving(&self) -> Duration {
+        self.store.as_ref().map_or(Duration::ZERO, |store| *store.spent.lock().expect("no holder panics"))
     }
 
     pub(super) fn pool(&self) -> Result<&ThreadPool, Halt> {
@@ -134,13 +153,13 @@ impl Driver {
         let job = Job::new(self, question, budget);
         let answer = search(&job)?;
         // A quick answer is not worth a file, unless saved work went into it.
-        if started.elapsed() > Duration::from_millis(10) || job.has_resumed() || job.has_state() {
+        if started.elapsed() > Duration::from_millis(10) || job.has_resumed() || job.has_state.load(Relaxed) {
             let record = Record { answer: serde_json::to_value(&answer).ok(), unsaved: true, ..Record::default() };
             self.journal().records.insert(question.into(), record);
         } else {
             self.journal().records.insert(question.into(), Record::default());
         }
-        if job.has_state() {
+        if job.has_state.load(Relaxed) {
             // The answer must be durable before the state that led to it goes.
             self.save()?;
             self.remove(|file, part| {
@@ -194,24 +213,31 @@ impl Driver {
                 claim.unsaved |= claim.met.insert(stem(question));
             }
         }
-        if self.settings.fresh && self.share() == Share::Whole {
-            self.remove(|file, _| file == stem(question));
+        let (fresh, is_merge) = (self.settings.fresh, matches!(self.share(), Share::Merge { .. }));
+        if fresh && !is_merge {
+            let own = format!("{}.", self.share().part());
+            self.remove(|file, part| {
+                file == stem(question) && (self.share() == Share::Whole || part.starts_with(&own))
+            });
         }
-        let shard = |index, of| format!("shard-{index}-of-{of}");
-        let parts: Vec<String> = match self.share() {
-            Share::Whole => vec!["record".into()],
-            Share::Shard { .. } if self.settings.fresh => vec!["record".into()],
-            Share::Shard { index, of } => vec!["record".into(), shard(index, of)],
-            Share::Merge { of } => (1..=of).map(|index| shard(index, of)).chain(["record".into()]).collect(),
+        let shares: Vec<Share> = match self.share() {
+            Share::Whole => vec![Share::Whole],
+            shard @ Share::Shard { .. } => vec![Share::Whole, shard],
+            Share::Merge { of } => (1..=of).map(|index| Share::Shard { index, of }).chain([Share::Whole]).collect(),
         };
         let mut record = Record::default();
-        for part in parts {
+        for share in shares {
             let read = |version, bytes: &mut dyn std::io::Read| match version {
                 RECORD_FORMAT => Ok(serde_json::from_reader::<_, Record>(bytes)?),
-                _ => Err(std::io::Error::other(format!("its record format, {version}, is unknown"))),
+                _ => Err(unknown_format(version)),
             };
-            let Some(saved) = store.read(question, &part, read, |damage| self.progress.say(&damage)) else { continue };
-            record.unsaved = matches!(self.share(), Share::Merge { .. });
+            let saved =
+                store.read(question, &share.part(), &Budget::unlimited(), read, |damage| self.progress.say(&damage));
+            let Ok(Some(saved)) = saved else { continue };
+            record.unsaved = is_merge;
+            if fresh && share == Share::Whole && !saved.between_fresh_rounds {
+                continue;
+            }
             record.from_disk = true;
             record.met.extend(saved.met);
             record.answer = record.answer.or(saved.answer);
@@ -228,14 +254,16 @@ impl Driver {
 
     /// Writes whatever has been finished since the last save.
     pub fn save(&self) -> Result<(), Halt> {
+        self.write_records(self.settings.fresh && matches!(self.share(), Share::Merge { .. }))
+    }
+
+    fn write_records(&self, between_fresh_rounds: bool) -> Result<(), Halt> {
         let Some(store) = &self.store else { return Ok(()) };
-        let part = match self.share() {
-            Share::Shard { index, of } => format!("shard-{index}-of-{of}"),
-            _ => "record".into(),
-        };
         let (mut journal, started) = (self.journal(), Instant::now());
         for (question, record) in journal.records.iter_mut().filter(|(_, record)| record.unsaved) {
-            store.write(question, &part, RECORD_FORMAT, |out| Ok(serde_json::to_writer(out, record)?))?;
+            record.between_fresh_rounds = between_fresh_rounds;
+            store
+                .write(question, &self.share().part(), RECORD_FORMAT, |out| Ok(serde_json::to_writer(out, record)?))?;
             record.unsaved = false;
         }
         journal.next_save = Instant::now() + self.settings.interval.max(SAVING_RATIO * started.elapsed());
@@ -249,8 +277,9 @@ impl Driver {
         let met: HashSet<String> = journal.records.keys().map(|question| stem(question)).chain(earlier).collect();
         journal.records.retain(|question, record| useful.contains(question) && record.answer.is_some());
         let kept: HashSet<String> = journal.records.keys().map(|question| stem(question)).collect();
+        journal.records.values_mut().for_each(|record| record.unsaved |= record.between_fresh_rounds);
         drop(journal);
-        self.save()?;
+        self.write_records(false)?;
         self.remove(|file, part| met.contains(file) && !(kept.contains(file) && part == "record.checkpoint"));
         Ok(())
     }
@@ -260,7 +289,7 @@ impl Driver {
             store.remove(&unwanted);
         }
         if let Some(scratch) = &self.settings.scratch {
-            Store { folder: scratch.join("everycase") }.remove(&unwanted);
+            Store::new(scratch.join("everycase")).remove(&unwanted);
         }
     }
 }

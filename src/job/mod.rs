@@ -5,11 +5,15 @@ mod driver;
 mod progress;
 mod rounds;
 pub mod slurm;
+mod state;
 mod store;
 
 pub use driver::{Driver, Settings, Share};
 pub use progress::Display;
-pub use rounds::{Job, Workspace};
+pub use rounds::Job;
+pub use state::{Workspace, fits, read_count, read_list, unknown_format, write_count, write_list};
+#[cfg(any(test, fuzzing))]
+pub use store::stem;
 
 use std::time::Duration;
 
@@ -40,6 +44,16 @@ pub fn free_memory() -> u64 {
     // Stacks, allocator arenas and growing lists take address space without being resident.
     let address_space = rlimit::Resource::AS.get_soft().ok().map(|limit| limit / 2);
     [cgroup, address_space].into_iter().flatten().fold(system.available_memory(), u64::min) / 8 * 7
+}
+
+/// A rename, or a new folder, is durable only once the folder that holds it is.
+pub fn sync_folder(folder: &std::path::Path) -> std::io::Result<()> {
+    let absolute = std::path::absolute(folder)?;
+    // The folders above may be closed to this user, and then they are not of this run's making.
+    let above = absolute.ancestors().skip(1).take(2).filter_map(|parent| std::fs::File::open(parent).ok());
+    std::fs::File::open(folder)?.sync_all()?;
+    above.for_each(|parent| drop(parent.sync_all()));
+    Ok(())
 }
 
 /// Writes a file whole or not at all.

@@ -1,9 +1,6 @@
-//! One question's work: rounds of chunks, and the saved state of a search that cannot be split.
+//! One question's work, as rounds of chunks.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -11,14 +8,11 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::driver::{Driver, SAVING_RATIO, Share};
-use super::store::{io_halt, stem};
+use super::driver::{Driver, Settings, Share};
 use crate::budget::{Budget, Halt};
 
 /// Work that is another shard's is tried for this long first, so that small things need no further round of shards.
 const GRACE: Duration = Duration::from_millis(400);
-/// Bytes a second that a disk is taken to write, until a save has been timed.
-const DISK_RATE: f64 = 300e6;
 
 /// The results of chunks `0..results.len()`, and why the rest are missing, if they were wanted.
 pub struct Prefix<T> {
@@ -32,21 +26,16 @@ impl<T> Prefix<T> {
     }
 }
 
-/// A folder for one question's large files, locked against other runs. It outlives an interrupted run.
-pub struct Workspace {
-    pub folder: PathBuf,
-    _lock: File,
-    _temporary: Option<tempfile::TempDir>,
-}
-
 pub struct Job<'a> {
-    driver: &'a Driver,
-    question: String,
+    pub(super) driver: &'a Driver,
+    pub(super) question: String,
     pub budget: Budget,
     /// When the state was last saved, and how long that took.
-    last_save: Mutex<(Instant, Duration)>,
+    pub(super) last_save: Mutex<(Instant, Duration)>,
+    /// Held by the one thread that is saving.
+    pub(super) saving: Mutex<()>,
     resumed: AtomicBool,
-    has_state: AtomicBool,
+    pub(super) has_state: AtomicBool,
 }
 
 impl<'a> Job<'a> {
@@ -57,6 +46,7 @@ impl<'a> Job<'a> {
             question: question.into(),
             budget: budget.clone(),
             last_save,
+            saving: Mutex::default(),
             resumed: false.into(),
             has_state: false.into(),
         }
@@ -64,7 +54,7 @@ impl<'a> Job<'a> {
 
     /// Runs `work` as a job that saves nothing.
     pub fn unsaved<T>(threads: usize, budget: &Budget, work: impl FnOnce(&Job) -> T) -> T {
-        let driver = Driver::new(super::Settings { threads: Some(threads), ..Default::default() });
+        let driver = Driver::new(Settings { threads: Some(threads), ..Default::default() });
         work(&Job::new(&driver, "", budget))
     }
 
@@ -77,28 +67,47 @@ impl<'a> Job<'a> {
         self.driver.passing(&Budget::unlimited())
     }
 
+    /// A driver with the same folder, for work that this process does without the other shards.
+    pub fn alone(&self) -> Driver {
+        Driver::new(Settings { share: Share::Whole, ..self.driver.settings.clone() })
+    }
+
+    /// A stage of the work with an answer and a saved state of its own. The question and `name` determine the answer.
+    pub fn stage<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        search: impl FnOnce(&Job) -> Result<T, Halt>,
+    ) -> Result<T, Halt> {
+        if self.question.is_empty() {
+            return search(self);
+        }
+        self.driver.solve(&format!("{name} of {}", self.question), &self.budget, search)
+    }
+
+    /// After a halt the items are all there, in some order.
     pub fn sort<T: Ord + Send>(&self, items: &mut [T]) -> Result<(), Halt> {
-        fn halves<T: Ord + Send>(items: &mut [T], ways: usize) {
-            if ways <= 1 || items.len() < 1 << 15 {
-                return items.sort_unstable();
+        fn halves<T: Ord + Send>(items: &mut [T], ways: usize, budget: &Budget) -> Result<(), Halt> {
+            if items.len() < if ways > 1 { 1 << 15 } else { 1 << 24 } {
+                items.sort_unstable();
+                return Ok(());
             }
+            budget.poll()?;
             let (low, _, high) = items.select_nth_unstable(items.len() / 2);
-            rayon::join(|| halves(low, ways / 2), || halves(high, ways - ways / 2));
+            if ways == 1 {
+                return halves(low, 1, budget).and_then(|()| halves(high, 1, budget));
+            }
+            let (low, high) = rayon::join(|| halves(low, ways / 2, budget), || halves(high, ways - ways / 2, budget));
+            low.and(high)
         }
         if self.threads() == 1 || items.len() < 1 << 15 || rayon::current_thread_index().is_some() {
-            halves(items, 1);
+            halves(items, 1, &self.budget)
         } else {
-            self.driver.pool()?.install(|| halves(items, self.threads()));
+            self.driver.pool()?.install(|| halves(items, self.threads(), &self.budget))
         }
-        Ok(())
     }
 
     pub(super) fn has_resumed(&self) -> bool {
         self.resumed.load(Relaxed)
-    }
-
-    pub(super) fn has_state(&self) -> bool {
-        self.has_state.load(Relaxed)
     }
 
     /// Works chunks `0..chunks` in parallel and returns their results in order. Finished chunks are saved, and are
@@ -256,62 +265,6 @@ impl<'a> Job<'a> {
             .collect::<Vec<_>>();
         halts.sort_by_key(|halt| (!matches!(halt, Halt::Io(_)), *halt == Halt::Pending));
         halts.into_iter().next()
-    }
-
-    /// The state that [`Job::save`] last wrote. `read` is given that state's format version.
-    pub fn restore<S>(&self, read: impl FnMut(u32, &mut dyn Read) -> io::Result<S>) -> Option<S> {
-        let state = self.driver.store.as_ref()?.read(&self.question, "state", read, |damage| self.say(&damage))?;
-        self.has_state.store(true, Relaxed);
-        Some(state)
-    }
-
-    /// Whether a state of about this size should be saved now. The interval stretches to keep saving cheap.
-    pub fn save_due(&self, bytes: u64) -> bool {
-        let (at, took) = *self.last_save.lock().expect("no holder panics");
-        let cost = took.max(Duration::from_secs_f64(bytes as f64 / DISK_RATE));
-        self.driver.store.is_some() && at.elapsed() >= self.driver.settings.interval.max(SAVING_RATIO * cost)
-    }
-
-    /// Whether a search that ends with this halt should save its state first.
-    pub fn save_on(&self, halt: &Halt) -> bool {
-        self.driver.store.is_some() && matches!(halt, Halt::Stopped | Halt::Time)
-    }
-
-    pub fn save(&self, format: u32, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {
-        let Some(store) = &self.driver.store else { return Ok(()) };
-        let started = Instant::now();
-        self.has_state.store(true, Relaxed);
-        store.write(&self.question, "state", format, write)?;
-        *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
-        Ok(())
-    }
-
-    /// A folder with room for `bytes` in all, counting what an earlier run left in it. It is removed with the answer.
-    pub fn workspace(&self, bytes: u64) -> Result<Workspace, Halt> {
-        let settings = &self.driver.settings;
-        let base = settings.scratch.as_ref().map(|scratch| scratch.join("everycase")).or(settings.folder.clone());
-        let named = base.clone().unwrap_or_else(std::env::temp_dir);
-        let fail = |error| io_halt(&named, &error);
-        let temporary = if base.is_some() { None } else { Some(tempfile::tempdir().map_err(fail)?) };
-        let folder =
-            temporary.as_ref().map_or(&*named, |dir| dir.path()).join(format!("{}.scratch", stem(&self.question)));
-        let held: u64 = fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|file| file.metadata().ok())
-            .map(|file| file.len())
-            .sum();
-        let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(".".as_ref());
-        let free = fs4::available_space(existing).map_err(fail)? + held;
-        if free < bytes {
-            return Err(Halt::Disk { needed: bytes, free });
-        }
-        fs::create_dir_all(&folder).map_err(fail)?;
-        let lock = File::create(folder.join("lock")).map_err(fail)?;
-        lock.try_lock().map_err(|_| Halt::Io(format!("another run is using {}", folder.display())))?;
-        self.has_state.store(true, Relaxed);
-        Ok(Workspace { folder, _lock: lock, _temporary: temporary })
     }
 
     /// Tells the user something, on stderr.

@@ -5,8 +5,27 @@ use std::process::Command;
 
 /// The largest array index under Slurm's default `MaxArraySize`.
 const DEFAULT_LAST_INDEX: u64 = 1000;
-/// These would take the arrays or their order out of the script's hands.
-const RESERVED: [&str; 6] = ["--array", "-a", "--wrap", "--wait", "-W", "--test-only"];
+/// These would take the arrays, their order, their ids or their requeueing out of the script's hands. Each long option
+/// has the length of its shortest abbreviation, as sbatch takes those too.
+const RESERVED: [(&str, usize); 7] = [
+    ("--array", 4),
+    ("--wrap", 4),
+    ("--wait", 6),
+    ("--test-only", 4),
+    ("--quiet", 4),
+    ("--signal", 4),
+    ("--no-requeue", 6),
+];
+const RESERVED_LETTERS: &str = "aWQ";
+/// The short options that take no value, and so may have another joined on.
+const FLAG_LETTERS: [char; 6] = ['H', 'O', 'h', 's', 'v', 'V'];
+
+fn is_reserved(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or(word);
+    let letter = word.strip_prefix('-').and_then(|letters| letters.trim_start_matches(FLAG_LETTERS).chars().next());
+    RESERVED.iter().any(|&(full, shortest)| name.len() >= shortest && full.starts_with(name))
+        || letter.is_some_and(|letter| RESERVED_LETTERS.contains(letter))
+}
 
 /// A sharded run, to be queued.
 pub struct Submission {
@@ -72,7 +91,7 @@ impl Submission {
         let is_option = |word: &str, name: &str| {
             word.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('=') || name.len() == 2)
         };
-        if let Some(word) = self.sbatch.iter().find(|word| RESERVED.iter().any(|name| is_option(word, name))) {
+        if let Some(word) = self.sbatch.iter().find(|word| is_reserved(word)) {
             return Err(format!("the sbatch option {word} cannot be passed on: `submit` arranges the jobs itself"));
         }
         let sbatch = "sbatch --parsable --requeue --open-mode=append --signal=B:USR1@60 --job-name=everycase";
@@ -85,12 +104,12 @@ impl Submission {
         for before in (0..self.shards).step_by(array_limit as usize) {
             let tasks = array_limit.min(self.shards - before);
             queue.push(format!(
-                "    queue {sbatch} {shard_log}{options}{lifted} --array=1-{tasks}{throttle} \"$script\" shard {before}"
+                "    queue {sbatch} {shard_log}{options}{lifted} $cluster --array=1-{tasks}{throttle} \"$script\" shard {before}"
             ));
         }
         // After `afterok`, one failed task would leave the merge pending for ever. This way it names that shard.
         queue.push(format!(
-            "    queue {sbatch}-merge {}{options} --dependency=afterany\"$queued\" \"$script\" merge \"$1\"",
+            "    queue {sbatch}-merge {}{options} $cluster --dependency=afterany\"$queued\" \"$script\" merge \"$1\"",
             self.log("merge-%j")?
         ));
         let (program, arguments) = (quoted(utf8(&self.program)?)?, quoted_words(&self.arguments)?);

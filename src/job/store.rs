@@ -6,12 +6,16 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::budget::Halt;
+use super::state::unknown_format;
+use crate::budget::{Budget, Halt};
 
 const FORMAT: u32 = 1;
+const BUFFER: usize = 1 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -23,7 +27,9 @@ struct Header {
 
 #[derive(Debug)]
 pub struct Store {
-    pub folder: PathBuf,
+    folder: PathBuf,
+    /// Writing, in all.
+    pub spent: Mutex<Duration>,
 }
 
 /// The part of a file name that stands for a question.
@@ -49,7 +55,34 @@ impl<W: Write> Write for Hashing<W> {
     }
 }
 
+impl From<Halt> for io::Error {
+    fn from(halt: Halt) -> Self {
+        Self::other(halt)
+    }
+}
+
+/// A file that heeds the budget while it is read, as a large one takes both time and memory.
+struct Polled<'a> {
+    file: &'a File,
+    budget: &'a Budget,
+    unpolled: usize,
+}
+
+impl Read for Polled<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        if self.unpolled >= BUFFER {
+            self.unpolled = 0;
+            self.budget.poll()?;
+        }
+        self.file.read(bytes).inspect(|length| self.unpolled += length)
+    }
+}
+
 impl Store {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, spent: Mutex::default() }
+    }
+
     fn path(&self, question: &str, part: &str, age: &str) -> PathBuf {
         self.folder.join(format!("{}.{part}.{age}", stem(question)))
     }
@@ -59,14 +92,14 @@ impl Store {
         question: &str,
         part: &str,
         payload: u32,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write: impl Fn(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Halt> {
-        let path = self.path(question, part, "checkpoint");
+        let (path, started) = (self.path(question, part, "checkpoint"), Instant::now());
         let attempt = || -> io::Result<()> {
             fs::create_dir_all(&self.folder)?;
             let prefix = format!("{}.{part}.", stem(question));
             let draft = crate::job::draft_in(&self.folder, &prefix)?;
-            let mut out = BufWriter::with_capacity(1 << 20, Hashing(draft.as_file(), blake3::Hasher::new()));
+            let mut out = BufWriter::with_capacity(BUFFER, Hashing(draft.as_file(), blake3::Hasher::new()));
             serde_json::to_writer(
                 &mut out,
                 &Header { everycase_checkpoint: FORMAT, question: question.into(), payload },
@@ -80,14 +113,14 @@ impl Store {
                 fs::rename(&path, self.path(question, part, "previous"))?;
             }
             draft.persist(&path)?;
-            // A rename is durable only once its folder is.
-            File::open(&self.folder)?.sync_all()
+            super::sync_folder(&self.folder)
         };
-        match attempt() {
-            // Another run has finished this question and cleared its files.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            outcome => outcome.map_err(|error| io_halt(&path, &error)),
-        }
+        // Another run that has finished this question may clear the draft or the folder meanwhile.
+        let is_cleared =
+            |outcome: &io::Result<()>| outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        let outcome = std::iter::repeat_with(attempt).take(8).find(|outcome| !is_cleared(outcome));
+        *self.spent.lock().expect("no holder panics") += started.elapsed();
+        outcome.unwrap_or(Err(io::ErrorKind::NotFound.into())).map_err(|error| io_halt(&path, &error))
     }
 
     /// The newest sound file's contents. `read` is given the payload's version; `warn` hears of each damaged file.
@@ -95,19 +128,22 @@ impl Store {
         &self,
         question: &str,
         part: &str,
+        budget: &Budget,
         mut read: impl FnMut(u32, &mut dyn Read) -> io::Result<T>,
         warn: impl Fn(String),
-    ) -> Option<T> {
-        ["checkpoint", "previous"].into_iter().find_map(|age| {
-            let path = self.path(question, part, age);
-            let file = File::open(&path).ok()?;
-            open(file, question)
-                .and_then(|(version, mut payload)| read(version, &mut payload))
-                .inspect_err(|error| {
+    ) -> Result<Option<T>, Halt> {
+        for path in ["checkpoint", "previous"].map(|age| self.path(question, part, age)) {
+            let Ok(file) = File::open(&path) else { continue };
+            let contents = open(&file, question, budget).and_then(|(version, mut payload)| read(version, &mut payload));
+            match contents.map_err(io::Error::downcast::<Halt>) {
+                Ok(contents) => return Ok(Some(contents)),
+                Err(Ok(halt)) => return Err(halt),
+                Err(Err(error)) => {
                     warn(format!("the checkpoint {} is damaged and is not used: {error}", path.display()))
-                })
-                .ok()
-        })
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Removes the files whose names, split into the question's stem and the rest, are `unwanted`.
@@ -122,21 +158,22 @@ impl Store {
     }
 }
 
-fn open(mut file: File, question: &str) -> io::Result<(u32, impl Read)> {
+fn open<'a>(mut file: &'a File, question: &str, budget: &'a Budget) -> io::Result<(u32, impl Read + use<'a>)> {
     let length = file.metadata()?.len().checked_sub(32).ok_or_else(|| io::Error::other("it is cut short"))?;
-    let found = blake3::Hasher::new().update_reader((&file).take(length))?.finalize();
+    let contents = move || Polled { file, budget, unpolled: 0 }.take(length);
+    let found = blake3::Hasher::new().update_reader(contents())?.finalize();
     let mut stored = [0; 32];
     file.read_exact(&mut stored)?;
     if found != stored {
         return Err(io::Error::other("its checksum is wrong"));
     }
     file.rewind()?;
-    let mut reader = BufReader::with_capacity(1 << 20, file.take(length));
+    let mut reader = BufReader::with_capacity(BUFFER, contents());
     let mut line = String::new();
     reader.read_line(&mut line)?;
     let header: Header = serde_json::from_str(&line)?;
     if header.everycase_checkpoint != FORMAT {
-        return Err(io::Error::other(format!("its format, {}, is unknown", header.everycase_checkpoint)));
+        return Err(unknown_format(header.everycase_checkpoint));
     }
     if header.question != question {
         return Err(io::Error::other("it belongs to another question"));

@@ -3,13 +3,14 @@
 mod cases;
 pub mod coins;
 mod compiled;
-mod engines;
+pub mod engines;
 pub mod explain;
 pub mod infection;
 pub mod perms;
 pub mod plan;
 pub mod sliding;
 mod systems;
+mod undivided;
 pub mod verdict;
 
 #[cfg(test)]

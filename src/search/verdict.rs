@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use dashu_int::IBig;
 
 use super::engines::{Answers, Eagerness, Engines};
-use super::explain;
+use super::{explain, undivided};
 use crate::budget::{Budget, Halt};
 use crate::certificate::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
 use crate::certificate::evidence::Piece;
 use crate::certificate::{Certificate, Decision, FORMAT, Search};
-use crate::job::Driver;
+use crate::job::{Driver, Share};
 use crate::lang::attempt::{Attempt, Standing};
 use crate::lang::eval::{Context, Evaluator, Nesting, Notes, Res, Total};
 use crate::lang::oracle::{Oracle, Plain};
@@ -55,6 +55,14 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// With nothing to say of how far the work got.
+    pub fn halted(halt: Halt) -> Self {
+        match halt {
+            Halt::Io(cause) => Self::Error(Diagnostic::unplaced(cause)),
+            halt => Self::Undecided { halt, reached: None, cases: 0, progress: None },
+        }
+    }
+
     pub fn certificate(&self) -> Option<&Certificate> {
         if let Self::Decided { certificate, .. } = self { Some(certificate) } else { None }
     }
@@ -139,6 +147,10 @@ impl Verifier {
         finished: &mut dyn FnMut(&Standing),
     ) -> Outcome {
         let (statement, started) = (&program.statement, Instant::now());
+        let ends = !statement.is_open() || matches!(reach, Reach::To(_));
+        if self.driver.share() != Share::Whole && ends && undivided::is_one_walk(program) {
+            return undivided::decide(self, program, reach, budget, finished);
+        }
         let proof = order_bound(program, budget);
         let bound = match (&proof, reach) {
             _ if !statement.is_open() => None,
@@ -178,7 +190,7 @@ impl Verifier {
                     conclude(&mut certificate, program, &standing, None);
                     limit = Some(halt);
                 }
-                Err(Ok(Halt::Io(cause))) => return Outcome::Error(Diagnostic::unplaced(cause)),
+                Err(Ok(halt @ Halt::Io(_))) => return Outcome::halted(halt),
                 Err(Ok(halt)) => {
                     return Outcome::Undecided {
                         halt,

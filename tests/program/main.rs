@@ -6,6 +6,7 @@ mod commands;
 mod interruptions;
 mod ledger;
 mod limits;
+mod shards;
 mod stored;
 
 use std::collections::BTreeMap;

@@ -1,5 +1,6 @@
 //! What users stored with a release opens in every later one. These fixtures are never regenerated.
 
+use crate::interruptions::chunks_done;
 use crate::{Desk, Ran, repository};
 
 #[test]
@@ -21,6 +22,5 @@ fn a_format_1_checkpoint_is_carried_on() {
         );
     }
     let ran = desk.run("verify c.claims --time 1s --threads 1").exits(3);
-    let chunks: u64 = ran.out.split("cases: ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-    assert!(chunks > 1500 && !ran.err.contains("damaged"), "{}{}", ran.out, ran.err);
+    assert!(chunks_done(&ran) > 1500 && !ran.err.contains("damaged"), "{}{}", ran.out, ran.err);
 }

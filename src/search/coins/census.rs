@@ -1,19 +1,49 @@
 //! Counts strategies on labelled coins, a class at a time.
 
+use std::io::{self, Read, Write};
+
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use hashbrown::HashMap;
 
 use super::classes::{Classes, LEFT, OFF, Position, RIGHT};
 use crate::budget::{Halt, Meter};
+use crate::job::{Job, fits, read_count, read_list, write_count, write_list};
 
+const FORMAT: u32 = 1;
 const MAX_BITS: usize = 1 << 24;
+
+/// What has been counted so far.
+struct Counts {
+    /// By depth, up to that of the question.
+    known: Vec<HashMap<Position, UBig>>,
+    /// The strategies whose first weighing has fewer than `first_left` suspects on the left.
+    first_left: u64,
+    sum: UBig,
+}
+
+impl Counts {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let sizes = self.known.iter().map(|known| known.len() as u64);
+        write_list(out, &Vec::from_iter([self.first_left].into_iter().chain(sizes)))?;
+        write_count(out, &self.sum)?;
+        let mut known = self.known.iter().flatten();
+        known.try_for_each(|(position, count)| write_list(out, position).and_then(|()| write_count(out, count)))
+    }
+
+    fn read(input: &mut dyn Read, depth: u32) -> io::Result<Self> {
+        let (head, sum): (Vec<u64>, _) = (read_list(input)?, read_count(input)?);
+        fits(head.len() == depth as usize + 2)?;
+        let level = |&size: &u64| (0..size).map(|_| Ok((read_list(input)?, read_count(input)?))).collect();
+        Ok(Self { known: head[1..].iter().map(level).collect::<io::Result<_>>()?, first_left: head[0], sum })
+    }
+}
 
 pub struct Census<'a> {
     classes: &'a Classes,
-    meter: &'a Meter,
-    /// By depth.
-    known: Vec<HashMap<Position, UBig>>,
+    job: &'a Job<'a>,
+    meter: Meter,
+    counts: Counts,
     /// Rows of Pascal's triangle.
     binomials: HashMap<u64, Vec<UBig>>,
 }
@@ -29,9 +59,15 @@ struct Partial<'a> {
 }
 
 impl<'a> Census<'a> {
-    pub fn count(classes: &'a Classes, start: &[u64], depth: u32, meter: &'a Meter) -> Result<UBig, Halt> {
-        Self { classes, meter, known: vec![HashMap::new(); depth as usize + 1], binomials: HashMap::new() }
-            .strategies(start, depth)
+    pub fn count(classes: &'a Classes, start: &[u64], depth: u32, job: &'a Job) -> Result<UBig, Halt> {
+        let none = || Counts { known: vec![HashMap::new(); depth as usize + 1], first_left: 0, sum: UBig::ZERO };
+        let counts = job.restore_format(FORMAT, |input| Counts::read(input, depth))?.unwrap_or_else(none);
+        let mut census = Self { classes, job, meter: job.budget.meter(), counts, binomials: HashMap::new() };
+        census.strategies(start, depth).or_else(|halt| census.checkpoint(Some(&halt)).and(Err(halt)))
+    }
+
+    fn checkpoint(&self, halt: Option<&Halt>) -> Result<(), Halt> {
+        self.job.checkpoint(halt, || 0, FORMAT, |out| self.counts.write(out))
     }
 
     fn choose(&mut self, n: u64, k: u64) -> Result<&UBig, Halt> {
@@ -48,7 +84,7 @@ impl<'a> Census<'a> {
         if is_settled || depth == 0 {
             return Ok(u8::from(is_settled).into());
         }
-        if let Some(count) = self.known[depth as usize].get(position) {
+        if let Some(count) = self.counts.known[depth as usize].get(position) {
             return Ok(count.clone());
         }
         let (real, suspects) = (position[0], position[1..].iter().sum::<u64>());
@@ -62,8 +98,8 @@ impl<'a> Census<'a> {
         }
         let after = [OFF, LEFT, RIGHT].map(|_| self.classes.start(0, real + suspects));
         let count = self.place(&mut Partial { position, depth, fillings, after, pans: [0, 0] }, 1)?;
-        self.known[depth as usize].insert(position.to_vec(), count.clone());
-        Ok(count)
+        self.counts.known[depth as usize].insert(position.to_vec(), count.clone());
+        self.checkpoint(None).map(|()| count)
     }
 
     /// The strategies that begin with any completion of this weighing.
@@ -87,8 +123,12 @@ impl<'a> Census<'a> {
             }
             return Ok(ways);
         };
-        let (coins, before, mut sum) = (position[class], (partial.after.clone(), partial.pans), UBig::ZERO);
-        for left in 0..=coins {
+        let (coins, before) = (position[class], (partial.after.clone(), partial.pans));
+        // At the start the suspects are all of one class, so the first weighing passes this way once.
+        let is_first = partial.depth as usize + 1 == self.counts.known.len();
+        let (first_left, mut sum) =
+            if is_first { (self.counts.first_left, self.counts.sum.clone()) } else { (0, UBig::ZERO) };
+        for left in first_left..=coins {
             for right in 0..=coins - left {
                 partial.pans = [before.1[0] + left, before.1[1] + right];
                 for (outcome, after) in partial.after.iter_mut().enumerate() {
@@ -102,6 +142,10 @@ impl<'a> Census<'a> {
                 if !ways.is_zero() {
                     sum += ways * self.choose(coins, left)? * self.choose(coins - left, right)?;
                 }
+            }
+            if is_first {
+                (self.counts.first_left, self.counts.sum) = (left + 1, sum.clone());
+                self.checkpoint(None)?;
             }
         }
         Ok(sum)

@@ -13,7 +13,7 @@ use super::region::{Region, Space};
 use crate::budget::{Halt, Meter};
 use crate::certificate::coins::{Evidence, Lemma, Loss, Node, Proof, Witness};
 use crate::certificate::evidence::Piece;
-use crate::job::Job;
+use crate::job::{Job, fits};
 use crate::lang::question::Method;
 use crate::value::CoinPuzzle;
 
@@ -64,10 +64,14 @@ impl<'a> Minimax<'a> {
     ) -> Result<T, Halt> {
         let classes = Classes::new(puzzle)?;
         job.undivided(|job| {
-            let known = job.restore(|format, bytes| match format {
-                STATE_FORMAT => Ok(serde_json::from_reader(bytes)?),
-                _ => Err(std::io::Error::other(format!("its state format, {format}, is unknown"))),
-            });
+            let known = job.restore_format(STATE_FORMAT, |input| {
+                let known: Knowledge = serde_json::from_reader(input)?;
+                let is_position = |position: &Position| {
+                    position.len() == classes.next.len() && position.iter().all(|&coins| coins < 1 << 56)
+                };
+                fits(known.wins.len() == known.losses.len())?;
+                fits(known.wins.iter().chain(&known.losses).flatten().all(is_position)).map(|()| known)
+            })?;
             let (known, meter) = (known.unwrap_or_default(), job.budget.meter());
             let mut minimax = Minimax { classes, bounds: Bounds::default(), method, known, grounds: None, job, meter };
             let outcome = search(&mut minimax);

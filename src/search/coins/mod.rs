@@ -7,6 +7,7 @@ mod minimax;
 mod packing;
 mod region;
 mod schedule;
+mod simplex;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ const MAX_DEPTH: u32 = 1000;
 const MAX_COINS: u64 = 1 << 48;
 
 /// An exact value, a strategy that attains it, and the proof that none does better.
+#[derive(serde::Serialize, serde::Deserialize)]
 struct Optimum {
     value: u64,
     strategy: Option<Evidence>,
@@ -37,14 +39,14 @@ pub fn answer(question: &CoinsQuestion, job: &Job) -> Result<Finding<Evidence>, 
         CoinsQuestion::Strategies { coins, ref puzzle, depth } => {
             let classes = Classes::new(puzzle)?;
             let (start, depth) = (classes.start(coins.into(), puzzle.genuine.into()), within_depth(depth)?);
-            let count = job.undivided(|job| Census::count(&classes, &start, depth, &job.budget.meter()))?;
+            let count = job.undivided(|job| Census::count(&classes, &start, depth, job))?;
             return Ok(Finding { answer: count.into(), evidence: vec![Piece::Recount(Recount::StrategiesByClass {})] });
         }
         CoinsQuestion::Weighings { coins, ref puzzle, .. } if is_hopeless(coins, puzzle) => {
             return Ok(Finding { answer: Value::Infinity, evidence: vec![Piece::Proof(Proof::InseparablePair {})] });
         }
         CoinsQuestion::Weighings { coins, ref puzzle, method } => {
-            let adaptive = Minimax::run(puzzle, method, job, |minimax| least_depth(minimax, coins.into(), puzzle))?;
+            let adaptive = adaptively(puzzle, method, job, |minimax| least_depth(minimax, coins.into(), puzzle))?;
             match puzzle.timing {
                 Timing::Adaptive => adaptive,
                 Timing::Oblivious => shortest_schedule(adaptive, coins.into(), puzzle, method, job)?,
@@ -52,7 +54,7 @@ pub fn answer(question: &CoinsQuestion, job: &Job) -> Result<Finding<Evidence>, 
         }
         CoinsQuestion::Capacity { weighings, ref puzzle, method } => {
             let adaptive =
-                Minimax::run(puzzle, method, job, |minimax| most_coins(minimax, within_depth(weighings)?, puzzle))?;
+                adaptively(puzzle, method, job, |minimax| most_coins(minimax, within_depth(weighings)?, puzzle))?;
             match puzzle.timing {
                 Timing::Adaptive => adaptive,
                 Timing::Oblivious => widest_schedule(adaptive, weighings, puzzle, method, job)?,
@@ -80,6 +82,17 @@ pub fn forecast(question: &CoinsQuestion) -> Forecast {
 
 fn within_depth(depth: u32) -> Result<u32, Halt> {
     if depth > MAX_DEPTH { Err(Halt::TooLarge(format!("more than {MAX_DEPTH} weighings"))) } else { Ok(depth) }
+}
+
+/// For an oblivious question this is only the first stage, and every shard needs its answer to go on.
+fn adaptively(
+    puzzle: &CoinPuzzle,
+    method: Method,
+    job: &Job,
+    search: impl FnOnce(&mut Minimax) -> Result<Optimum, Halt>,
+) -> Result<Optimum, Halt> {
+    let run = |job: &Job| Minimax::run(puzzle, method, job, search);
+    if puzzle.timing == Timing::Adaptive { run(job) } else { job.stage("the adaptive optimum", run) }
 }
 
 fn least_depth(minimax: &mut Minimax, coins: u64, puzzle: &CoinPuzzle) -> Result<Optimum, Halt> {
@@ -133,10 +146,10 @@ fn most_coins(minimax: &mut Minimax, depth: u32, puzzle: &CoinPuzzle) -> Result<
 }
 
 fn packing(puzzle: &CoinPuzzle, weighings: u32, method: Method, job: &Job) -> Result<Packing, Halt> {
-    let meter = job.budget.meter();
-    let mut packing = Packing::new(puzzle, weighings, &meter)?;
+    let mut packing = Packing::new(puzzle, weighings, &job.budget.meter())?;
     if method == Method::Any {
-        packing.weigh_words(&meter)?;
+        let name = format!("the weights for {weighings} weighings");
+        packing.weights = job.stage(&name, |job| job.undivided(|job| simplex::weights(&packing, job)))?;
     }
     Ok(packing)
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::binomial;
 use super::skylines::{Count, Outbox, Skyline, Waiting, lock};
 use crate::budget::{Budget, Halt};
-use crate::job::Job;
+use crate::job::{Job, fits};
 use crate::value::{Edges, Grid, Value};
 
 const FORMAT: u32 = 1;
@@ -55,7 +55,7 @@ pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
 pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
     let (longest, widest) = sides(grid)?;
     let (mut table, mut resumed) =
-        job.restore(restore).map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
+        job.restore_format(FORMAT, restore)?.map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
     table.resize(widest, Vec::new());
     for width in 1..=widest {
         for height in width + table[width - 1].len()..=longest {
@@ -92,7 +92,9 @@ fn scan<C: Count, const N: usize>(
 ) -> Result<Vec<UBig>, Halt> {
     let scan = Scan::<C, N>::new(height, width, degree, table);
     match resumed {
-        Some(saved) => scan.resume(saved).map_err(|error| Halt::Io(format!("cannot resume the scan: {error}")))?,
+        Some(saved) => scan
+            .resume(saved)
+            .map_err(|error| Halt::Io(format!("cannot resume the saved scan: {error}; try --fresh")))?,
         None => {
             let mut one = vec![C::default(); degree + 1];
             one[0] = 1.into();
@@ -109,10 +111,7 @@ fn scan<C: Count, const N: usize>(
             let name = format!("rectangles in {height} by {width}, row {}", cell / width + 1);
             job.local(&name, shards as u64, |shard, budget| scan.visit(cell, shard as usize, budget)).map(drop)
         };
-        let bytes = || scan.waiting.bytes();
-        if outcome.as_ref().map_or_else(|halt| job.save_on(halt), |()| job.save_due(0) && job.save_due(bytes())) {
-            job.save(FORMAT, |out| scan.save(table, out))?;
-        }
+        job.checkpoint(outcome.as_ref().err(), || scan.waiting.bytes(), FORMAT, |out| scan.save(table, out))?;
         outcome?;
     }
     Ok(lock(&scan.ended).drain(..).map(Into::into).collect())
@@ -263,6 +262,7 @@ impl<C: Count, const N: usize> Scan<C, N> {
             input.read_exact(&mut bytes).map(|()| usize::from(u16::from_le_bytes(bytes)))
         };
         *lock(&self.ended) = saved.ended.into_iter().map(narrow).collect::<io::Result<_>>()?;
+        fits(lock(&self.ended).len() == self.degree + 1)?;
         let (mut input, mut skyline, mut ways) = (&saved.skylines[..], [0; N], Vec::new());
         let mut outbox = self.waiting.outbox();
         while !input.is_empty() {
@@ -273,6 +273,10 @@ impl<C: Count, const N: usize> Scan<C, N> {
                 let bytes = input.split_off(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
                 ways.push(narrow(UBig::from_le_bytes(bytes))?);
             }
+            let (inside, outside) = skyline.split_at(self.width);
+            let height = self.height as u8;
+            fits(inside.iter().all(|&top| top <= height) && outside.iter().all(|&top| top == height))?;
+            fits(skyline != [height; N] && (1..=self.degree + 1 - TAIL).contains(&ways.len()))?;
             outbox.send(&skyline, &ways);
         }
         Ok(())
@@ -305,10 +309,7 @@ struct Unfinished {
     skylines: Vec<u8>,
 }
 
-fn restore(format: u32, input: &mut dyn Read) -> io::Result<(Table, Unfinished)> {
-    if format != FORMAT {
-        return Err(io::Error::other(format!("its format, {format}, is unknown")));
-    }
+fn restore(input: &mut dyn Read) -> io::Result<(Table, Unfinished)> {
     let (mut input, mut line, mut skylines) = (io::BufReader::new(input), String::new(), Vec::new());
     input.read_line(&mut line)?;
     input.read_to_end(&mut skylines)?;

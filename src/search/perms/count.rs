@@ -1,6 +1,7 @@
 //! Counts completions, once for each state.
 
 use std::hash::BuildHasher;
+use std::io::{self, Read, Write};
 use std::sync::{Mutex, MutexGuard};
 
 use dashu_int::UBig;
@@ -8,7 +9,9 @@ use hashbrown::{DefaultHashBuilder, HashMap};
 
 use super::threats::{Scratch, State, Threats, effort};
 use crate::budget::{Halt, Meter};
+use crate::job::{Job, read_count, read_list, write_count, write_list};
 
+const FORMAT: u32 = 1;
 const SHARDS: usize = 64;
 /// What an entry takes beside its key: a slot in a table that may be growing, and the allocator's share.
 const ENTRY_BYTES: u64 = 128;
@@ -20,6 +23,7 @@ struct Shard {
 }
 
 /// Counts that the threads share. It is only a cache: a full shard forgets the states that are cheapest to redo.
+/// It is saved beside the chunks, because the first of them does much of the work for all.
 pub struct Memo {
     shards: Vec<Mutex<Shard>>,
     hasher: DefaultHashBuilder,
@@ -32,11 +36,40 @@ impl Memo {
         Self { shards, hasher: DefaultHashBuilder::default(), shard_bytes: bytes / SHARDS as u64 }
     }
 
+    pub fn restore(job: &Job) -> Result<Self, Halt> {
+        let new = || Self::new(job.budget.memory_left() / 2);
+        Ok(job.restore_format(FORMAT, |input| new().read(input))?.unwrap_or_else(new))
+    }
+
+    fn read(self, input: &mut dyn Read) -> io::Result<Self> {
+        while let state @ [_, ..] = &read_list::<u8>(input)?[..] {
+            self.insert(state, read_count(input)?);
+        }
+        Ok(self)
+    }
+
+    /// Each state and its count, and then an empty state. Other threads may work meanwhile, as every count is final.
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        for shard in &self.shards {
+            let counts = &shard.lock().expect("no holder panics").counts;
+            counts
+                .iter()
+                .try_for_each(|(state, count)| write_list(out, state).and_then(|()| write_count(out, count)))?;
+        }
+        write_list::<u8>(out, &[])
+    }
+
+    pub fn checkpoint(&self, job: &Job, halt: Option<&Halt>) -> Result<(), Halt> {
+        let bytes = || self.shards.iter().map(|shard| shard.lock().expect("no holder panics").bytes).sum();
+        job.checkpoint(halt, bytes, FORMAT, |out| self.write(out))
+    }
+
     fn shard(&self, state: &[u8]) -> MutexGuard<'_, Shard> {
         self.shards[(self.hasher.hash_one(state) >> 32) as usize % SHARDS].lock().expect("no holder panics")
     }
 
-    fn insert(&self, state: &[u8], count: UBig) {
+    /// Returns the size of the state's shard.
+    fn insert(&self, state: &[u8], count: UBig) -> usize {
         let Shard { counts, bytes } = &mut *self.shard(state);
         if counts.insert(state.into(), count).is_none() {
             *bytes += ENTRY_BYTES + state.len() as u64;
@@ -48,9 +81,10 @@ impl Memo {
                     .extract_if(|state, _| state[0] <= unused)
                     .map(|(state, _)| ENTRY_BYTES + state.len() as u64)
                     .sum::<u64>();
-                unused += 1;
+                unused = unused.saturating_add(1);
             }
         }
+        counts.len()
     }
 
     pub fn completions(
@@ -59,6 +93,7 @@ impl Memo {
         state: &[u8],
         scratch: &mut Scratch,
         meter: &Meter,
+        job: &Job,
     ) -> Result<UBig, Halt> {
         if let [unused] = *state {
             return Ok((1..=unused).map(UBig::from).product());
@@ -70,10 +105,12 @@ impl Memo {
         let (mut count, mut next) = (UBig::ZERO, State::with_capacity(2 * state.len()));
         for rank in 0..state[0] {
             if threats.step(state, rank, scratch, &mut next) {
-                count += self.completions(threats, &next, scratch, meter)?;
+                count += self.completions(threats, &next, scratch, meter, job)?;
             }
         }
-        self.insert(state, count.clone());
+        if self.insert(state, count.clone()).is_multiple_of(64) {
+            self.checkpoint(job, None)?;
+        }
         Ok(count)
     }
 }

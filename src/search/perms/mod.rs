@@ -6,7 +6,7 @@ mod listing;
 mod tests;
 mod threats;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use count::Memo;
 use dashu_int::{IBig, UBig};
@@ -41,11 +41,17 @@ pub fn answer(question: &PermsQuestion, job: &Job) -> Result<Finding<Evidence>, 
     let threats = threats(length, patterns)?;
     let longest = length.saturating_sub(FREE_ENTRIES);
     let prefix = (1..=longest).take_while(|&prefix| prefix_count(length, prefix) <= MAX_CHUNKS).count();
-    let memo = Memo::new(job.budget.memory_left() / 2);
-    let counts: Vec<Value> = job.round("avoiders", prefix_count(length, prefix), |rank, budget| {
+    // A merge that finds every chunk done has no use for it.
+    let memo = LazyLock::new(|| Memo::restore(job));
+    let counts: Result<Vec<Value>, Halt> = job.round("avoiders", prefix_count(length, prefix), |rank, budget| {
         let Some((state, _)) = threats.after_prefix(prefix, rank) else { return Ok(UBig::ZERO.into()) };
-        Ok(memo.completions(&threats, &state, &mut Scratch::default(), &budget.meter())?.into())
-    })?;
+        let memo = memo.as_ref().map_err(Halt::clone)?;
+        Ok(memo.completions(&threats, &state, &mut Scratch::default(), &budget.meter(), job)?.into())
+    });
+    if let (Err(halt), Some(Ok(memo))) = (&counts, LazyLock::get(&memo)) {
+        memo.checkpoint(job, Some(halt))?;
+    }
+    let counts = counts?;
     let answer = counts.iter().filter_map(Value::as_integer).sum::<IBig>().into();
     Ok(Finding { answer, evidence: vec![Piece::Recount(Recount::AvoidersByPrefix { prefix, counts })] })
 }

@@ -47,7 +47,8 @@ fn published_counts() {
 #[test]
 fn a_full_memo_changes_no_count() {
     let (threats, meter) = (threats(10, &[vec![1, 3, 2, 4]]).unwrap(), Budget::unlimited().meter());
-    let count =
-        Memo::new(1 << 15).completions(&threats, threats.start.as_ref().unwrap(), &mut Scratch::default(), &meter);
+    let count = Job::unsaved(1, &Budget::unlimited(), |job| {
+        Memo::new(1 << 15).completions(&threats, threats.start.as_ref().unwrap(), &mut Scratch::default(), &meter, job)
+    });
     assert_eq!(count, Ok(591_950u32.into()));
 }

@@ -11,7 +11,7 @@ use multiversion::multiversion;
 
 use super::kernel::{Reorder, absorb};
 use super::layout::Layout;
-use super::{read_list, write_list};
+use crate::job::{fits, read_list, write_list};
 
 /// Marks the count of a block that grew in the last step of its colour. Only such a block has anything new to give.
 const GREW: u32 = 1 << 31;
@@ -134,6 +134,7 @@ impl Census {
 
     pub fn read(&mut self, input: &mut dyn Read) -> io::Result<()> {
         self.layers = read_list(input)?;
+        fits(!self.layers.is_empty())?;
         let mut bytes = [0; 4];
         let mut numbers = self.counts.iter().chain(&self.steps);
         numbers.try_for_each(|number| {

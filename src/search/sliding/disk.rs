@@ -15,10 +15,10 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::census::Census;
 use super::dense::overhead;
+use super::format;
 use super::layout::Extent;
-use super::{format, read_list, write_list};
 use crate::budget::Halt;
-use crate::job::{Job, Workspace};
+use crate::job::{Job, Workspace, fits, read_list, write_list};
 
 /// A checkpoint is made once the files that are kept only for the last one come to this many bytes.
 const SLACK: u64 = 16 << 30;
@@ -141,6 +141,7 @@ impl Disk {
     pub fn adopt(&self, census: &Census, input: &mut dyn Read, job: &Job) -> io::Result<Result<(), Halt>> {
         for [segment, step, checksum] in read_list::<[u32; 3]>(input)? {
             let (segment, mut buffers) = (segment as usize, self.buffers(0));
+            fits(segment < self.files.len())?;
             let version = Version { step, checksum, bytes: self.number_blocks(census, segment), listed: true };
             let path = self.path(segment, step);
             read_segment(census, segment, &path, version, &mut buffers.segment)
@@ -234,18 +235,16 @@ impl Disk {
     }
 
     pub fn save(&self, census: &Census, job: &Job) -> Result<(), Halt> {
-        let sync = |path: &Path| File::open(path).and_then(|file| file.sync_all()).map_err(failure(path));
-        let mut list = Vec::new();
-        for segment in 0..self.files.len() {
-            let Some((path, version)) = self.current(segment) else { continue };
-            if !version.listed {
-                sync(&path)?;
-                *lock(&self.files[segment]) = Some(Version { listed: true, ..version });
-            }
-            list.push([segment as u32, version.step, version.checksum]);
-        }
-        sync(&self.workspace.folder)?;
-        job.save(format::BLOCKS_IN_FILES, |out| census.write(out).and_then(|()| write_list(out, &list)))?;
+        let sync = |path: &Path| File::open(path)?.sync_all();
+        let files = Vec::from_iter((0..self.files.len()).filter_map(|at| Some((at, self.current(at)?))));
+        let list = Vec::from_iter(files.iter().map(|(at, (_, version))| [*at as u32, version.step, version.checksum]));
+        // Making the files durable is part of the cost by which saves are spaced.
+        job.save(format::BLOCKS_IN_FILES, |out| {
+            files.iter().filter(|(_, (_, version))| !version.listed).try_for_each(|(_, (path, _))| sync(path))?;
+            sync(&self.workspace.folder)?;
+            census.write(out).and_then(|()| write_list(out, &list))
+        })?;
+        files.iter().for_each(|&(at, (_, version))| *lock(&self.files[at]) = Some(Version { listed: true, ..version }));
         self.retired_bytes.store(0, Relaxed);
         lock(&self.retired).drain(..).try_for_each(|path| fs::remove_file(&path).map_err(failure(&path)))
     }

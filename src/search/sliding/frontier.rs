@@ -8,9 +8,9 @@
 
 use std::io::{self, Read, Write};
 
-use super::{apart, around, read_list, write_list};
+use super::{apart, around};
 use crate::budget::{Budget, Halt};
-use crate::job::Job;
+use crate::job::{Job, fits, read_list, write_list};
 use crate::value::Board;
 
 /// The blank's cell, then those of the marked tiles ascending, then `u16::MAX`.
@@ -270,9 +270,14 @@ impl Layer {
         self.buckets.iter().try_for_each(|(_, packed)| write_list(out, packed))
     }
 
-    pub fn read(input: &mut dyn Read, boards: u64) -> io::Result<Self> {
+    pub fn read(input: &mut dyn Read, packing: &Packing, boards: u64) -> io::Result<Self> {
         let labels: Vec<Label> = read_list(input)?;
-        let buckets = labels.into_iter().map(|label| Ok((label, read_list(input)?))).collect::<io::Result<_>>()?;
-        Ok(Self { buckets, boards })
+        let buckets: Vec<(Label, Vec<u64>)> =
+            labels.into_iter().map(|label| Ok((label, read_list(input)?))).collect::<io::Result<_>>()?;
+        let is_sound = |(label, packed): &(Label, Vec<u64>)| {
+            usize::from(label[0]) < packing.fields.len() && packed.len().is_multiple_of(packing.words)
+        };
+        let held = buckets.iter().map(|(_, packed)| (packed.len() / packing.words) as u64);
+        fits(buckets.iter().all(is_sound) && held.sum::<u64>() == boards).map(|()| Self { buckets, boards })
     }
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::dense::{Dense, Place, overhead};
 use super::frontier::{Keep, Layer, Packing};
 use super::layout::{Extent, Layout, classes};
-use super::{around, disk, format, is_line, read_list, write_list};
+use super::{around, disk, format, is_line};
 use crate::budget::Halt;
-use crate::job::{Forecast, Job};
+use crate::job::{Forecast, Job, fits, read_list, unknown_format, write_list};
 use crate::lang::question::Method;
 use crate::value::Board;
 
@@ -40,8 +40,8 @@ pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> R
             let place = if format == format::BLOCKS_INLINE { bits.place(last, job) } else { bits.on_disk(last) };
             Ok(Saved::Dense(Dense::resume(&bits.extent, || bits.layout(), place, (format, input), job)?.map(Box::new)))
         }
-        _ => Err(format::unknown(format)),
-    });
+        _ => Err(unknown_format(format)),
+    })?;
     let frontier = match saved {
         Some(Saved::Dense(search)) => return search?.run(last, job),
         Some(Saved::Frontier(frontier)) => frontier,
@@ -76,11 +76,12 @@ struct Frontier {
 impl Frontier {
     fn read(input: &mut dyn Read, packing: &Packing, job: &Job) -> io::Result<Result<Self, Halt>> {
         let sizes: Vec<u64> = read_list(input)?;
-        let boards = *sizes.last().ok_or_else(|| io::Error::other("it has no layer"))?;
+        fits(sizes.first() == Some(&1) && sizes.iter().all(|size| (1..1 << 48).contains(size)))?;
+        let boards = sizes[sizes.len() - 1];
         if let Err(halt) = job.budget.reserve(packing.bytes(boards)) {
             return Ok(Err(halt));
         }
-        Ok(Ok(Self { sizes, layer: Layer::read(input, boards)? }))
+        Ok(Ok(Self { sizes, layer: Layer::read(input, packing, boards)? }))
     }
 
     /// The sizes up to `depth`, unless `most` boards are met first.

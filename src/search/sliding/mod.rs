@@ -13,7 +13,6 @@ mod proofs;
 mod tests;
 mod walk;
 
-use std::io::{self, Read, Write};
 use std::time::Duration;
 
 pub use listing::Frontiers;
@@ -100,23 +99,4 @@ mod format {
     pub const BLOCKS_INLINE: u32 = 2;
     pub const BLOCKS_IN_FILES: u32 = 3;
     pub const BOUND: u32 = 4;
-
-    pub fn unknown(format: u32) -> std::io::Error {
-        std::io::Error::other(format!("its format, {format}, is unknown"))
-    }
-}
-
-/// Writes a list of numbers after its length. Saved state is in the machine's own byte order.
-fn write_list<T: bytemuck::Pod>(out: &mut dyn Write, list: &[T]) -> io::Result<()> {
-    out.write_all(&(list.len() as u64).to_ne_bytes())?;
-    out.write_all(bytemuck::cast_slice(list))
-}
-
-fn read_list<T: bytemuck::Pod>(input: &mut dyn Read) -> io::Result<Vec<T>> {
-    let mut length = [0; 8];
-    input.read_exact(&mut length)?;
-    let length = u32::try_from(u64::from_ne_bytes(length)).map_err(|_| io::Error::other("a list is too long"))?;
-    let mut list = vec![T::zeroed(); length as usize];
-    input.read_exact(bytemuck::cast_slice_mut(&mut list))?;
-    Ok(list)
 }

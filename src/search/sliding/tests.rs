@@ -250,7 +250,7 @@ fn bits_saved_from_memory_resume_on_disk() {
     assert_eq!(saved_in(folder.path(), (0, &briefly(0)), search), Err(Halt::Time));
     let resume = |job: &Job| {
         let (extent, layout) = (Extent::new(&cut, Method::Any), || Layout::new(&start, &cut, Method::Any));
-        job.restore(|format, input| Dense::resume(&extent, layout, ON_DISK, (format, input), job))
+        job.restore(|format, input| Dense::resume(&extent, layout, ON_DISK, (format, input), job))?
             .unwrap()?
             .run(99, job)
     };

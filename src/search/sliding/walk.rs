@@ -1,9 +1,9 @@
 //! Shortest walks: layers spread from the end, within a bound on the length that rises until the start is met.
 
 use super::frontier::{Keep, Layer, Packing};
-use super::{LETTERS, apart, around, format, read_list, write_list};
+use super::{LETTERS, apart, around, format};
 use crate::budget::Halt;
-use crate::job::Job;
+use crate::job::{Job, read_list, write_list};
 use crate::value::Board;
 
 /// The boards and the moves of the first of the shortest walks. The two boards must be connected.
@@ -15,10 +15,7 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>
         (0..cells).for_each(|cell| away[cell * cells + usize::from(tile)] = apart(from.cols, cell, home) as u16);
     }
     let least = taxicab(&away, cells, to.tiles.iter().copied());
-    let saved = job.restore(|format, input| match format {
-        format::BOUND => read_list::<u64>(input),
-        _ => Err(format::unknown(format)),
-    });
+    let saved = job.restore_format(format::BOUND, read_list::<u64>)?;
     let mut bound = saved.and_then(|saved| saved.first().copied()).unwrap_or(least);
     let mut layers = vec![packing.first_layer(to)];
     while !packing.contains(&layers[layers.len() - 1], from) {

@@ -7,10 +7,10 @@
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 
-use super::visited::{Visited, read_words, write_words};
+use super::visited::Visited;
 use super::{Layer, Packed, Trouble};
 use crate::budget::{Budget, Halt};
-use crate::job::Job;
+use crate::job::{Job, fits, read_list, write_list};
 use crate::lang::eval::{Context, Evaluator, Nesting};
 use crate::lang::oracle::Plain;
 use crate::value::{State, Value};
@@ -55,21 +55,15 @@ pub struct Search<const W: usize> {
 }
 
 impl<const W: usize> Search<W> {
-    pub fn start(packed: Arc<Packed>, start: &State, keep: Keep, job: &Job) -> Option<Box<dyn Exploring>> {
-        let key = packed.layout.pack::<W>(start)?;
-        Some(Box::new(job.restore(|format, input| Self::read(&packed, keep, format, input)).unwrap_or_else(|| {
-            let visited = Visited::new(&packed.layout, job.budget.memory_left());
-            visited.insert_all(&packed.layout, &[key]);
-            Self {
-                packed,
-                keep,
-                visited,
-                sizes: vec![1],
-                levels: vec![Arc::new(key.to_vec())],
-                expanded: 0,
-                next: Vec::new(),
-            }
-        })))
+    pub fn start(packed: Arc<Packed>, start: &State, keep: Keep, job: &Job) -> Result<Box<dyn Exploring>, Trouble> {
+        let key = packed.layout.pack::<W>(start).ok_or(Trouble::Outgrown)?;
+        if let Some(search) = job.restore_format(FORMAT, |input| Self::read(&packed, keep, input, &job.budget))? {
+            return Ok(Box::new(search));
+        }
+        let visited = Visited::new(&packed.layout, job.budget.memory_left());
+        visited.insert_all(&packed.layout, &[key], &job.budget)?;
+        let levels = vec![Arc::new(key.to_vec())];
+        Ok(Box::new(Self { packed, keep, visited, sizes: vec![1], levels, expanded: 0, next: Vec::new() }))
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -77,27 +71,47 @@ impl<const W: usize> Search<W> {
         [&head[..], &self.sizes, &self.next]
             .into_iter()
             .chain(self.levels.iter().map(|level| &level[..]))
-            .try_for_each(|words| write_words(out, words))?;
+            .try_for_each(|words| write_list(out, words))?;
         if self.keep == Keep::Sizes { self.visited.write(out) } else { Ok(()) }
     }
 
-    fn read(packed: &Arc<Packed>, keep: Keep, format: u32, input: &mut dyn Read) -> io::Result<Self> {
-        let (FORMAT, &[levels @ 1..=u64::MAX, expanded]) = (format, &read_words(input)?[..]) else {
-            return Err(io::Error::other("its format is unknown"));
+    fn read(packed: &Arc<Packed>, keep: Keep, input: &mut dyn Read, budget: &Budget) -> io::Result<Self> {
+        let (head, sizes, next): (Vec<u64>, Vec<u64>, _) = (read_list(input)?, read_list(input)?, read_list(input)?);
+        let kept = if keep == Keep::Sizes { 1 } else { sizes.len() };
+        fits(sizes.first() == Some(&1) && head.len() == 2 && head[0] == kept as u64)?;
+        let levels = (0..kept).map(|_| read_list(input).map(Arc::new)).collect::<io::Result<Vec<_>>>()?;
+        let visited = match keep {
+            Keep::Sizes => Visited::read(&packed.layout, input, budget)?,
+            Keep::Levels => Visited::new(&packed.layout, budget.memory_left()),
         };
-        let (sizes, next) = (read_words(input)?, read_words(input)?);
-        let levels = (0..levels).map(|_| read_words(input).map(Arc::new)).collect::<io::Result<Vec<_>>>()?;
-        let visited = if keep == Keep::Sizes {
-            Visited::read(&packed.layout, input)?
-        } else {
-            Visited::new(&packed.layout, u64::MAX)
-        };
-        levels
-            .iter()
-            .map(|level| &**level)
-            .chain([&next])
-            .for_each(|words| visited.insert_all(&packed.layout, words.as_chunks().0));
-        Ok(Self { packed: packed.clone(), keep, visited, sizes, levels, expanded: expanded as usize, next })
+        for words in levels.iter().map(|level| &**level).chain([&next]) {
+            let (keys, rest) = words.as_chunks::<W>();
+            fits(rest.is_empty() && keys.iter().all(|key| packed.layout.is_key(key)))?;
+            visited.insert_all(&packed.layout, keys, budget)?;
+        }
+        Ok(Self { packed: packed.clone(), keep, visited, sizes, levels, expanded: head[1] as usize, next })
+    }
+
+    /// Saves if that is due, and passes the outcome on.
+    fn checkpoint(&self, job: &Job, outcome: Result<(), Trouble>) -> Result<(), Trouble> {
+        let bytes = || self.sizes.iter().sum::<u64>() * 8 * W as u64;
+        job.checkpoint(outcome.as_ref().err().and_then(Trouble::halt), bytes, FORMAT, |out| self.write(out))?;
+        outcome
+    }
+
+    fn sort_next(&mut self, job: &Job) -> Result<(), Halt> {
+        let (layout, keys) = (&self.packed.layout, self.next.as_chunks_mut::<W>().0);
+        // Even where only sizes are kept, neighbouring states take the same branches through the moves, which repays it.
+        if self.keep == Keep::Sizes || !layout.has_sets {
+            return job.sort(keys);
+        }
+        // Sets are not ordered as their bits are.
+        let meter = job.budget.meter();
+        let unpack = |key: &[u64; W]| meter.tick(50).map(|()| (layout.unpack(key).fields, *key));
+        let mut states = keys.iter().map(unpack).collect::<Result<Vec<_>, _>>()?;
+        job.sort(&mut states)?;
+        keys.iter_mut().zip(states).for_each(|(key, (_, sorted))| *key = sorted);
+        Ok(())
     }
 
     /// Gives `found` the successors of some states. It hears of each state separately if they come one at a time.
@@ -185,28 +199,16 @@ impl<const W: usize> Exploring for Search<W> {
         let frontier = frontier.as_chunks().0;
         for states in frontier[self.expanded.min(frontier.len())..].chunks(CHUNK * CHUNKS * job.threads().min(16)) {
             let outcome = self.batch(context, job, states, &spare);
-            let bytes = || self.sizes.iter().sum::<u64>() * 8 * W as u64;
-            if matches!(&outcome, Err(Trouble::Halted(halt)) if job.save_on(halt))
-                || (job.save_due(0) && job.save_due(bytes()))
-            {
-                job.save(FORMAT, |out| self.write(out))?;
-            }
-            outcome?;
+            self.checkpoint(job, outcome)?;
+        }
+        if let Err(halt) = self.sort_next(job) {
+            return self.checkpoint(job, Err(halt.into()));
         }
         let mut level = std::mem::take(&mut self.next);
         level.shrink_to_fit();
-        let keys = level.as_chunks_mut::<W>().0;
-        self.sizes.push(keys.len() as u64);
-        match self.keep {
-            // Neighbouring states take the same branches through the moves, which repays the sort.
-            Keep::Sizes => {
-                self.levels.clear();
-                job.sort(keys)?;
-            }
-            Keep::Levels if self.packed.layout.has_sets => {
-                keys.sort_by_cached_key(|key| self.packed.layout.unpack(key))
-            }
-            Keep::Levels => job.sort(keys)?,
+        self.sizes.push((level.len() / W) as u64);
+        if self.keep == Keep::Sizes {
+            self.levels.clear();
         }
         self.levels.push(Arc::new(level));
         self.expanded = 0;

@@ -1,16 +1,25 @@
 //! The values of a game's positions, by depth-first search of packed states. It visits every reachable position, so
 //! that any cycle is found.
+//!
+//! Only values are saved. A position has one only once all beneath it have, so a search that starts again from them
+//! walks straight down to where it was.
+
+use std::io::{self, Read, Write};
 
 use hashbrown::HashTable;
 
 use super::layout::{Layout, Ranking};
 use super::visited::hash;
 use super::{Packed, Trouble};
-use crate::budget::Budget;
+use crate::budget::{Budget, Halt};
+use crate::job::{Job, fits, read_list, write_list};
 use crate::lang::eval::Evaluator;
 use crate::lang::graph::GameValue;
 use crate::value::State;
 
+const FORMAT: u32 = 1;
+/// Positions to a saved list, and to each look at the clock.
+const BATCH: usize = 1 << 12;
 /// The most ranks that get an entry each. Only the pages touched become resident.
 const DENSE_LIMIT: u64 = 1 << 27;
 
@@ -26,7 +35,7 @@ fn value(entry: u32) -> Option<GameValue> {
 pub trait Valuing: Send + Sync {
     fn known(&self, position: &State) -> Option<GameValue>;
     /// After trouble the table is not to be used again.
-    fn solve(&mut self, evaluator: &mut Evaluator, position: &State) -> Result<GameValue, Trouble>;
+    fn solve(&mut self, evaluator: &mut Evaluator, position: &State, job: &Job) -> Result<GameValue, Trouble>;
 }
 
 enum Table<const W: usize> {
@@ -43,7 +52,7 @@ impl<const W: usize> Table<W> {
         }
     }
 
-    fn set(&mut self, layout: &Layout, key: [u64; W], entry: u32, budget: &Budget) -> Result<(), Trouble> {
+    fn set(&mut self, layout: &Layout, key: [u64; W], entry: u32, budget: &Budget) -> Result<(), Halt> {
         match self {
             Self::Dense(entries, ranking) => entries[layout.rank(*ranking, &key)] = entry,
             Self::Hashed(table) => {
@@ -55,19 +64,71 @@ impl<const W: usize> Table<W> {
         }
         Ok(())
     }
+
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Dense(entries, _) => 4 * entries.len() as u64,
+            Self::Hashed(table) => table.allocation_size() as u64,
+        }
+    }
+
+    /// Lists of valued positions, each a rank or a key and then its entry. An empty list ends them.
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut words = Vec::new();
+        let mut push = |name: &[u64], entry: u32| {
+            words.extend(name.iter().copied().chain([entry.into()]));
+            if words.len() < BATCH { Ok(()) } else { write_list(out, &std::mem::take(&mut words)) }
+        };
+        match self {
+            Self::Dense(entries, _) => {
+                let mut valued = (0..).zip(entries).filter(|&(_, &entry)| entry >= VALUED);
+                valued.try_for_each(|(rank, &entry)| push(&[rank], entry))?
+            }
+            Self::Hashed(table) => {
+                table.iter().filter(|(_, entry)| *entry >= VALUED).try_for_each(|(key, entry)| push(key, *entry))?
+            }
+        }
+        if !words.is_empty() {
+            write_list(out, &words)?;
+        }
+        write_list::<u64>(out, &[])
+    }
+
+    fn new(layout: &Layout) -> Self {
+        let dense = |(ranking, ranks)| Self::Dense(vec![UNSEEN; ranks as usize], ranking);
+        layout.ranking(DENSE_LIMIT).map_or(Self::Hashed(HashTable::new()), dense)
+    }
+
+    fn read(layout: &Layout, input: &mut dyn Read, budget: &Budget) -> io::Result<Self> {
+        let mut table = Self::new(layout);
+        let width = if let Self::Dense(..) = table { 1 } else { W };
+        while let words @ [_, ..] = &read_list::<u64>(input)?[..] {
+            for position in words.chunks(width + 1) {
+                fits(position.get(width).is_some_and(|entry| (VALUED.into()..1 << 31).contains(entry)))?;
+                let entry = position[width] as u32;
+                if let Self::Dense(entries, _) = &mut table {
+                    fits(position[0] < entries.len() as u64)?;
+                    entries[position[0] as usize] = entry;
+                } else {
+                    table.set(layout, std::array::from_fn(|word| position[word]), entry, budget)?;
+                }
+            }
+        }
+        Ok(table)
+    }
 }
 
 pub struct Game<const W: usize> {
     packed: Packed,
     table: Table<W>,
+    /// How many positions this process has valued.
+    valued: usize,
 }
 
 impl<const W: usize> Game<W> {
-    pub fn start(packed: Packed) -> Box<dyn Valuing> {
-        let table = packed.layout.ranking(DENSE_LIMIT).map_or(Table::Hashed(HashTable::new()), |(ranking, ranks)| {
-            Table::Dense(vec![UNSEEN; ranks as usize], ranking)
-        });
-        Box::new(Self { packed, table })
+    pub fn start(packed: Packed, job: &Job) -> Result<Box<dyn Valuing>, Halt> {
+        let saved = job.restore_format(FORMAT, |input| Table::read(&packed.layout, input, &job.budget))?;
+        Ok(Box::new(Self { table: saved.unwrap_or_else(|| Table::new(&packed.layout)), packed, valued: 0 }))
     }
 }
 
@@ -76,19 +137,26 @@ impl<const W: usize> Valuing for Game<W> {
         value(self.table.get(&self.packed.layout, &self.packed.layout.pack(position)?))
     }
 
-    fn solve(&mut self, evaluator: &mut Evaluator, position: &State) -> Result<GameValue, Trouble> {
-        let (Self { packed, table }, meter) = (self, evaluator.meter.budget().meter());
+    fn solve(&mut self, evaluator: &mut Evaluator, position: &State, job: &Job) -> Result<GameValue, Trouble> {
+        let (Self { packed, table, valued }, meter) = (self, evaluator.meter.budget().meter());
         let layout = &*packed.layout;
         // The options of every position on the line of play, end to end, and the values of those looked at so far.
         let (mut options, mut values) = (vec![layout.pack::<W>(position).ok_or(Trouble::Outgrown)?], Vec::new());
         // Each position on the line, with where its options and their values begin.
         let mut line: Vec<([u64; W], usize, usize)> = Vec::new();
-        packed.with_mover(evaluator, |mover| {
+        let checkpoint = |table: &Table<W>, halt: Option<&Halt>| {
+            job.checkpoint(halt, || table.bytes(), FORMAT, |out| table.write(out))
+        };
+        let outcome = packed.with_mover(evaluator, |mover| {
             loop {
                 if let Some(&(key, first_option, first_value)) = line.last().filter(|last| last.1 == options.len()) {
                     let found = GameValue::from_options(&values[first_value..]);
                     meter.tick(10 + (values.len() - first_value) as u64)?;
                     table.set(layout, key, VALUED + 2 * found.grundy + u32::from(found.wins_misere), meter.budget())?;
+                    *valued += 1;
+                    if valued.is_multiple_of(BATCH) {
+                        checkpoint(table, None)?;
+                    }
                     line.pop();
                     options.truncate(first_option);
                     values.truncate(first_value);
@@ -107,6 +175,10 @@ impl<const W: usize> Valuing for Game<W> {
                     entry => values.extend(value(entry)),
                 }
             }
-        })
+        });
+        if let (Err(Trouble::Halted(halt)), 1..) = (&outcome, *valued) {
+            checkpoint(table, Some(halt))?;
+        }
+        outcome
     }
 }

@@ -185,6 +185,16 @@ impl Layout {
         self.like.with_fields(self.fields.iter().map(|part| read(part, key)).collect())
     }
 
+    /// Whether these words are some state's.
+    pub fn is_key(&self, key: &[u64]) -> bool {
+        self.digits.iter().all(|digit| match digit {
+            Digit::Plain(slot, radix) => slot.read(key) < *radix || *radix == u64::MAX,
+            Digit::Order(slots) => {
+                slots.iter().fold(0, |met, slot| met | 1u64 << slot.read(key)) == (1 << slots.len()) - 1
+            }
+        })
+    }
+
     /// How many states the declared types allow.
     pub fn declared_states(&self) -> f64 {
         let values = |digit: &Digit| match digit {

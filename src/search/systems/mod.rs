@@ -46,6 +46,12 @@ pub enum Trouble {
     Cycle,
 }
 
+impl Trouble {
+    fn halt(&self) -> Option<&Halt> {
+        if let Self::Halted(halt) = self { Some(halt) } else { None }
+    }
+}
+
 impl From<Halt> for Trouble {
     fn from(halt: Halt) -> Self {
         Self::Halted(halt)
@@ -133,11 +139,11 @@ macro_rules! by_key_size {
 }
 
 /// What is known of one system called with one list of arguments.
-struct Instance {
+struct Instance<'a> {
     plain_steps: Budget,
     /// `Some(None)` if it is not for the packed search.
     packed: Mutex<Option<Option<Arc<Packed>>>>,
-    game: RwLock<Option<Box<dyn Valuing>>>,
+    game: RwLock<Option<(Box<dyn Valuing>, Job<'a>)>>,
 }
 
 struct Kept<'a> {
@@ -153,12 +159,12 @@ type Work<'w, T> = &'w dyn Fn(&mut dyn Exploring, &Context, &Job) -> Result<T, T
 
 #[derive(Default)]
 pub struct Systems<'a> {
-    instances: RwLock<HashMap<Call, Arc<Instance>>>,
+    instances: RwLock<HashMap<Call, Arc<Instance<'a>>>>,
     searches: Mutex<Vec<Kept<'a>>>,
 }
 
 impl<'a> Engines<'a> {
-    fn instance(&self, state: &State) -> Arc<Instance> {
+    fn instance(&self, state: &State) -> Arc<Instance<'a>> {
         let key = (state.instance.system, state.instance.arguments.clone());
         if let Some(instance) = self.systems.instances.read().expect("no holder panics").get(&key) {
             return instance.clone();
@@ -208,18 +214,16 @@ impl<'a> Engines<'a> {
         };
         let serves = |kept: &mut Kept| kept.start == *start && (kept.keep == keep || kept.keep == Keep::Levels);
         let kept = self.systems.searches.lock().expect("no holder panics").extract_if(.., serves).next();
-        let Some(mut kept) = kept.or_else(|| {
-            let job = self
-                .driver
-                .open(&self.key(&("states", start.to_string(), keep == Keep::Levels)), evaluator.meter.budget());
-            Some(Kept {
-                start: start.clone(),
-                keep,
-                search: by_key_size!(packed.layout.words, Search::start(packed.clone(), start, keep, &job))?,
-                job,
-            })
-        }) else {
-            return plain(evaluator);
+        let open = || {
+            let question = self.key(&("states", start.to_string(), keep == Keep::Levels));
+            let job = self.driver.open(&question, evaluator.meter.budget());
+            let search = by_key_size!(packed.layout.words, Search::start(packed.clone(), start, keep, &job))?;
+            Ok(Kept { start: start.clone(), keep, search, job })
+        };
+        let mut kept = match kept.map_or_else(open, Ok) {
+            Ok(kept) => kept,
+            Err(Trouble::Halted(halt)) => return Err(halt.into()),
+            Err(_) => return plain(evaluator),
         };
         kept.job.budget = evaluator.meter.budget().clone();
         let outcome = match work(&mut *kept.search, context, &kept.job) {
@@ -298,7 +302,7 @@ impl<'a> Engines<'a> {
     pub(super) fn game_value(&self, evaluator: &mut Evaluator, position: &Arc<State>) -> Res<GameValue> {
         let instance = self.instance(position);
         if let Some(value) =
-            instance.game.read().expect("no holder panics").as_ref().and_then(|game| game.known(position))
+            instance.game.read().expect("no holder panics").as_ref().and_then(|(game, _)| game.known(position))
         {
             return Ok(value);
         }
@@ -309,9 +313,13 @@ impl<'a> Engines<'a> {
         let is_packable = || !matches!(*instance.packed.lock().expect("no holder panics"), Some(None));
         let compile =
             || is_packable().then(|| Packed::new(evaluator.context.program, position, Loops::Kept).ok()).flatten();
-        let mut game =
-            table.take().or_else(|| compile().map(|packed| by_key_size!(packed.layout.words, Game::start(packed))));
-        match game.as_mut().map(|game| game.solve(evaluator, position)) {
+        let start = |packed: Packed| {
+            let question = self.key(&("game", &position.instance.name, spelled(&position.instance.arguments)));
+            let job = self.driver.open(&question, evaluator.meter.budget());
+            by_key_size!(packed.layout.words, Game::start(packed, &job)).map(|game| (game, job))
+        };
+        let mut game = table.take().map(Ok).or_else(|| compile().map(start)).transpose()?;
+        match game.as_mut().map(|(game, job)| game.solve(evaluator, position, job)) {
             Some(Ok(value)) => {
                 *table = game;
                 Ok(value)
@@ -325,6 +333,10 @@ impl<'a> Engines<'a> {
             }
         }
     }
+}
+
+fn spelled(values: &[Value]) -> Vec<String> {
+    values.iter().map(Value::to_string).collect()
 }
 
 fn is_finished(search: &dyn Exploring) -> bool {

@@ -10,6 +10,8 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::layout::{Layout, Ranking};
+use crate::budget::{Budget, Halt};
+use crate::job::{read_list, write_list};
 
 /// The most ranks that get a bit each.
 pub const DENSE_LIMIT: u64 = 1 << 30;
@@ -109,7 +111,8 @@ enum Setting {
 
 impl<const W: usize> Visited<W> {
     pub fn new(layout: &Layout, memory: u64) -> Self {
-        match layout.ranking(DENSE_LIMIT.min(memory.max(1))) {
+        // With a power of two for the limit, the number of words saved tells which ranking was chosen.
+        match layout.ranking(DENSE_LIMIT.min(1 << memory.max(64).ilog2())) {
             Some((ranking, ranks)) => Self::Dense(BitVec::repeat(false, ranks.next_multiple_of(64) as usize), ranking),
             None => Self::Hashed((0..SHARDS).map(|_| Mutex::default()).collect()),
         }
@@ -139,12 +142,16 @@ impl<const W: usize> Visited<W> {
         }
     }
 
-    pub fn insert_all(&self, layout: &Layout, keys: &[[u64; W]]) {
+    pub fn insert_all(&self, layout: &Layout, keys: &[[u64; W]], budget: &Budget) -> Result<(), Halt> {
         for batch in keys.chunks(1 << 18) {
+            if keys.len() > 1 << 12 {
+                budget.poll().and_then(|()| budget.reserve(self.growth(batch.len())))?;
+            }
             let mut shards = vec![Vec::new(); self.shards()];
             self.sift(layout, batch, &mut shards);
             shards.iter().enumerate().for_each(|(shard, keys)| self.insert(layout, shard, keys, &mut Vec::new()));
         }
+        Ok(())
     }
 
     /// The bytes by which the set would grow, with so many more keys.
@@ -162,13 +169,14 @@ impl<const W: usize> Visited<W> {
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        write_words(out, &[self.shards() as u64])?;
+        write_list(out, &[self.shards() as u64])?;
         match self {
             Self::Dense(bits, _) => {
-                write_words(out, &bits.as_raw_slice().iter().map(|word| word.load(Relaxed)).collect::<Vec<_>>())
+                out.write_all(&(bits.as_raw_slice().len() as u64).to_ne_bytes())?;
+                bits.as_raw_slice().iter().try_for_each(|word| out.write_all(&word.load(Relaxed).to_ne_bytes()))
             }
             Self::Hashed(tables) => tables.iter().try_for_each(|table| {
-                write_words(
+                write_list(
                     out,
                     &table.lock().expect("no holder panics").table.iter().flatten().copied().collect::<Vec<_>>(),
                 )
@@ -176,14 +184,14 @@ impl<const W: usize> Visited<W> {
         }
     }
 
-    pub fn read(layout: &Layout, input: &mut dyn Read) -> io::Result<Self> {
-        if read_words(input)? != [1] {
+    pub fn read(layout: &Layout, input: &mut dyn Read, budget: &Budget) -> io::Result<Self> {
+        if read_list::<u64>(input)? != [1] {
             let visited = Self::Hashed((0..SHARDS).map(|_| Mutex::default()).collect());
             return (0..SHARDS)
-                .try_for_each(|_| read_words(input).map(|words| visited.insert_all(layout, words.as_chunks().0)))
+                .try_for_each(|_| Ok(visited.insert_all(layout, read_list(input)?.as_chunks().0, budget)?))
                 .map(|()| visited);
         }
-        let words = read_words(input)?;
+        let words: Vec<u64> = read_list(input)?;
         let ranking = layout
             .ranking(64 * words.len().max(1) as u64)
             .filter(|(_, ranks)| ranks.div_ceil(64) == words.len() as u64);
@@ -192,20 +200,4 @@ impl<const W: usize> Visited<W> {
             ranking.ok_or(io::Error::other("its bits do not fit the system"))?.0,
         ))
     }
-}
-
-/// A count, then so many words, all little-endian.
-pub fn write_words(out: &mut dyn Write, words: &[u64]) -> io::Result<()> {
-    out.write_all(&(words.len() as u64).to_le_bytes())?;
-    words.chunks(1 << 12).try_for_each(|chunk| {
-        out.write_all(chunk.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_flattened())
-    })
-}
-
-pub fn read_words(input: &mut dyn Read) -> io::Result<Vec<u64>> {
-    let mut word = || {
-        let mut bytes = [0; 8];
-        input.read_exact(&mut bytes).map(|()| u64::from_le_bytes(bytes))
-    };
-    (0..word()?).map(|_| word()).collect()
 }

@@ -1,0 +1,137 @@
+//! The receipts by which `merge` knows that every shard of a round has done its share.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::load::Selection;
+use super::options::Resources;
+use crate::budget::{Budget, Halt};
+use crate::certificate::json;
+use crate::check::command::files_in;
+use crate::job::write_atomically;
+use crate::lang::source::Diagnostic;
+use crate::lang::tree::{Expectation, Form, Program};
+use crate::proof::recurrence::order_bound;
+use crate::search::verdict::{Outcome, Reach};
+
+/// Why a shard could not do its share of a claim. It would meet the same in every round.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Setback {
+    Limit(Halt),
+    Error(String),
+}
+
+/// By claim.
+pub type GivenUp = BTreeMap<String, Setback>;
+
+impl Setback {
+    pub fn of(outcome: Outcome) -> Option<Self> {
+        match outcome {
+            Outcome::Decided { .. } | Outcome::Undecided { halt: Halt::Pending, .. } => None,
+            Outcome::Undecided { halt, .. } => Some(Self::Limit(halt)),
+            Outcome::Error(diagnostic) => Some(Self::Error(diagnostic.one_line())),
+        }
+    }
+
+    /// Makes this the ending of a claim that is waiting for the shard.
+    pub fn end_waiting(self, outcome: &mut Outcome) {
+        let Outcome::Undecided { halt: halt @ Halt::Pending, .. } = outcome else { return };
+        match self {
+            Self::Limit(limit) => *halt = limit,
+            Self::Error(message) => *outcome = Outcome::Error(Diagnostic::unplaced(message)),
+        }
+    }
+}
+
+/// Says that one shard has done its share of the round. Its work is in checkpoints, keyed by question.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Receipt {
+    format: u32,
+    /// Stands for the claims and their bounds.
+    run: String,
+    shard: u64,
+    of: u64,
+    #[serde(default, skip_serializing_if = "GivenUp::is_empty")]
+    given_up: GivenUp,
+}
+
+pub fn folder(resources: &Resources) -> PathBuf {
+    resources.out.join("shards")
+}
+
+pub fn fingerprint(selection: &Selection, programs: &[Program]) -> String {
+    let claims: Vec<_> =
+        programs.iter().map(|program| (program.source(), &program.sequences, selection.reach(program))).collect();
+    blake3::hash(format!("{claims:?}").as_bytes()).to_string()
+}
+
+/// Shards that each ran to a time limit of their own would not agree on a range.
+pub fn require_bounds(selection: &Selection, programs: &[Program]) -> Result<(), Diagnostic> {
+    let never_ends = |program: &&Program| {
+        program.statement.is_open()
+            && matches!(selection.reach(program), Reach::Onward)
+            && program.statement.form != Form::Claim(Expectation::Refuted)
+            && order_bound(program, &Budget::unlimited()).is_none()
+    };
+    match programs.iter().find(never_ends) {
+        Some(program) => Err(program
+            .statement
+            .span
+            .error("an open claim needs a bound to be shared among shards: give it `upto`, or pass --upto")),
+        None => Ok(()),
+    }
+}
+
+pub fn write(resources: &Resources, run: String, shard: u64, of: u64, given_up: GivenUp) -> Result<(), Halt> {
+    let path = folder(resources).join(format!("{shard}-of-{of}.json"));
+    write_atomically(&path, &json(&Receipt { format: 1, run, shard, of, given_up }))
+}
+
+/// The number of shards and what they gave up, if the folder holds one receipt from each and no other.
+pub fn gather(folder: &Path, run: &str) -> Result<(u64, GivenUp), String> {
+    let mut all_given_up = GivenUp::new();
+    let mut found: BTreeMap<(u64, u64), PathBuf> = BTreeMap::new();
+    for path in files_in(folder, "json").unwrap_or_default() {
+        let receipt = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
+        let receipt = receipt.filter(|receipt| receipt.format == 1 && (1..=receipt.of).contains(&receipt.shard));
+        let Receipt { run: theirs, shard, of, given_up, .. } =
+            receipt.ok_or(format!("{} is damaged: run that shard again", path.display()))?;
+        if theirs != run {
+            return Err(format!(
+                "shard {shard}/{of} is foreign: it ran other claims or bounds. Run it again, or remove {}",
+                path.display()
+            ));
+        }
+        all_given_up.extend(given_up);
+        if let Some(earlier) = found.insert((of, shard), path.clone()) {
+            return Err(format!(
+                "shard {shard}/{of} is repeated, in {} and {}: remove one",
+                earlier.display(),
+                path.display()
+            ));
+        }
+    }
+    let votes = |of: &u64| found.keys().filter(|key| key.0 == *of).count();
+    let of = found
+        .keys()
+        .map(|key| key.0)
+        .max_by_key(votes)
+        .ok_or(format!("every shard is missing: there is none in {}", folder.display()))?;
+    if let Some(((other, shard), path)) = found.iter().find(|(key, _)| key.0 != of) {
+        return Err(format!("shard {shard}/{other} is foreign to a run of {of} shards: remove {}", path.display()));
+    }
+    let missing: Vec<String> = (1..=of)
+        .filter(|&shard| !found.contains_key(&(of, shard)))
+        .take(20)
+        .map(|shard| format!("{shard}/{of}"))
+        .collect();
+    if missing.is_empty() {
+        Ok((of, all_given_up))
+    } else {
+        Err(format!("missing shard {}: nothing was merged", missing.join(", ")))
+    }
+}

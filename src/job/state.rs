@@ -1,0 +1,151 @@
+//! The saved state of a search that cannot be split into rounds, and the folder for its large files.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+use dashu_int::UBig;
+
+use super::driver::{SAVING_RATIO, Share};
+use super::rounds::Job;
+use super::store::{io_halt, stem};
+use crate::budget::Halt;
+
+/// Bytes a second that a disk is taken to write, until a save has been timed.
+const DISK_RATE: f64 = 300e6;
+
+/// A folder for one question's large files, locked against other runs. It outlives an interrupted run.
+pub struct Workspace {
+    pub folder: PathBuf,
+    _lock: File,
+    _temporary: Option<tempfile::TempDir>,
+}
+
+impl Job<'_> {
+    /// The state that [`Job::save`] last wrote. `read` is given that state's format version. An error of its that
+    /// holds a [`Halt`] ends the work; any other marks the file as damaged.
+    pub fn restore<S>(&self, read: impl FnMut(u32, &mut dyn Read) -> io::Result<S>) -> Result<Option<S>, Halt> {
+        let settings = &self.driver.settings;
+        // A fresh run of one process has removed what was there. Shards cannot, as another may be writing it.
+        let is_ignored = self.question.is_empty() || (settings.fresh && settings.share != Share::Whole);
+        let Some(store) = self.driver.store.as_ref().filter(|_| !is_ignored) else { return Ok(None) };
+        let state = store.read(&self.question, "state", &self.budget, read, |damage| self.say(&damage))?;
+        self.has_state.fetch_or(state.is_some(), Relaxed);
+        Ok(state)
+    }
+
+    /// The same, for a state that has only ever had one format.
+    pub fn restore_format<S>(
+        &self,
+        format: u32,
+        mut read: impl FnMut(&mut dyn Read) -> io::Result<S>,
+    ) -> Result<Option<S>, Halt> {
+        self.restore(|found, input| if found == format { read(input) } else { Err(unknown_format(found)) })
+    }
+
+    /// Whether a state of about this size should be saved now. The interval stretches to keep saving cheap.
+    pub fn save_due(&self, bytes: u64) -> bool {
+        let (at, took) = *self.last_save.lock().expect("no holder panics");
+        let cost = took.max(Duration::from_secs_f64(bytes as f64 / DISK_RATE));
+        self.driver.store.is_some() && at.elapsed() >= self.driver.settings.interval.max(SAVING_RATIO * cost)
+    }
+
+    /// Whether a search that ends with this halt should save its state first.
+    pub fn save_on(&self, halt: &Halt) -> bool {
+        self.driver.store.is_some() && matches!(halt, Halt::Stopped | Halt::Time)
+    }
+
+    pub fn save(&self, format: u32, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {
+        let Some(store) = &self.driver.store else { return Ok(()) };
+        let started = Instant::now();
+        self.has_state.store(true, Relaxed);
+        store.write(&self.question, "state", format, write)?;
+        *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
+        Ok(())
+    }
+
+    /// Saves if the search has halted and can be carried on, or if it is running and a save is due. Any of a round's
+    /// threads may call it.
+    pub fn checkpoint(
+        &self,
+        halt: Option<&Halt>,
+        bytes: impl FnOnce() -> u64,
+        format: u32,
+        write: impl Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Halt> {
+        let Ok(_saving) = self.saving.try_lock() else { return Ok(()) };
+        let is_due = halt.map_or_else(|| self.save_due(0) && self.save_due(bytes()), |halt| self.save_on(halt));
+        if is_due { self.save(format, write) } else { Ok(()) }
+    }
+
+    /// A folder with room for `bytes` in all, counting what an earlier run left in it. It is removed with the answer.
+    pub fn workspace(&self, bytes: u64) -> Result<Workspace, Halt> {
+        let settings = &self.driver.settings;
+        let base = settings.scratch.as_ref().map(|scratch| scratch.join("everycase")).or(settings.folder.clone());
+        let named = base.clone().unwrap_or_else(std::env::temp_dir);
+        let fail = |error| io_halt(&named, &error);
+        let temporary = if base.is_some() { None } else { Some(tempfile::tempdir().map_err(fail)?) };
+        let folder =
+            temporary.as_ref().map_or(&*named, |dir| dir.path()).join(format!("{}.scratch", stem(&self.question)));
+        let held: u64 = fs::read_dir(&folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|file| file.metadata().ok())
+            .map(|file| file.len())
+            .sum();
+        let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(".".as_ref());
+        let free = fs4::available_space(existing).map_err(fail)? + held;
+        if free < bytes {
+            return Err(Halt::Disk { needed: bytes, free });
+        }
+        fs::create_dir_all(&folder).map_err(fail)?;
+        let lock = File::create(folder.join("lock")).map_err(fail)?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Halt::Io(format!("another run is using {}", folder.display())),
+            TryLockError::Error(error) => Halt::Io(format!("cannot lock {}: {error}", folder.display())),
+        })?;
+        self.has_state.store(true, Relaxed);
+        Ok(Workspace { folder, _lock: lock, _temporary: temporary })
+    }
+}
+
+pub fn unknown_format(format: u32) -> io::Error {
+    io::Error::other(format!("its format, {format}, is unknown"))
+}
+
+/// Refuses a saved state whose parts do not fit its question.
+pub fn fits(condition: bool) -> io::Result<()> {
+    if condition { Ok(()) } else { Err(io::Error::other("it does not fit its question")) }
+}
+
+/// Writes a list after its length. Saved state is in the machine's own byte order.
+pub fn write_list<T: Pod>(out: &mut dyn Write, list: &[T]) -> io::Result<()> {
+    out.write_all(&(list.len() as u64).to_ne_bytes())?;
+    out.write_all(bytemuck::cast_slice(list))
+}
+
+pub fn read_list<T: Pod>(input: &mut dyn Read) -> io::Result<Vec<T>> {
+    let (mut length, mut list) = ([0; 8], Vec::new());
+    input.read_exact(&mut length)?;
+    let length = usize::try_from(u64::from_ne_bytes(length)).map_err(io::Error::other)?;
+    list.try_reserve_exact(length)?;
+    // In pieces, so that memory is touched only for items that are really there.
+    while list.len() < length {
+        let read = list.len();
+        list.resize(length.min(read + (1 << 16)), T::zeroed());
+        input.read_exact(bytemuck::cast_slice_mut(&mut list[read..]))?;
+    }
+    Ok(list)
+}
+
+pub fn write_count(out: &mut dyn Write, count: &UBig) -> io::Result<()> {
+    write_list(out, count.as_words())
+}
+
+pub fn read_count(input: &mut dyn Read) -> io::Result<UBig> {
+    read_list(input).map(|words| UBig::from_words(&words))
+}
