@@ -37,6 +37,10 @@ mod api;
 #[cfg(feature = "search")]
 mod cli;
 
+#[cfg(all(feature = "search", any(test, fuzzing)))]
+#[doc(hidden)]
+pub mod fuzzing;
+
 #[cfg(feature = "search")]
 pub use api::{Claim, Error, Options, Value, Verdict, Verification, eval, load, parse};
 pub use check::{Effort, Examination, Status};

@@ -89,7 +89,7 @@ pub enum Eagerness {
     #[default]
     Patient,
     /// At once, so that a test reaches the fast paths with small cases.
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     Eager,
 }
 

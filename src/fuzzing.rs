@@ -1,0 +1,184 @@
+//! What the targets in `fuzz/` do with an input. Each panics on a fault, and `cargo test` runs a seeded slice.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::budget::Budget;
+use crate::certificate::{Certificate, Decision, Search};
+use crate::check::audit::Audit;
+use crate::check::{self, Status};
+use crate::job::{Driver, Settings, stem};
+use crate::lang::library::Library;
+use crate::lang::resolve::{self, Data};
+use crate::lang::source::Diagnostic;
+use crate::lang::tree::Program;
+use crate::report::entry::{Accepted, Entry};
+use crate::report::html;
+use crate::search::engines::Eagerness;
+use crate::search::verdict::{Reach, Verifier};
+
+fn programs(text: &str) -> Result<Vec<Program>, Diagnostic> {
+    let files = BTreeMap::from([(PathBuf::from("b.txt"), text.rsplit("#b\n").next().unwrap_or_default().to_string())]);
+    let mut library = Library::new(&files);
+    let module = library.add("fuzz".as_ref(), text)?;
+    resolve::definitions(&library, module)?;
+    let statements = library.modules[module].statements.iter();
+    statements.map(|statement| resolve::program(&library, module, statement, Data::Files)).collect()
+}
+
+/// It goes to the engines at once, and saves as often as it can.
+fn verifier(folder: &Path) -> Verifier {
+    let settings = Settings { threads: Some(1), folder: Some(folder.into()), ..Settings::default() };
+    let mut verifier = Verifier::new(Driver::new(settings), Search::Engines);
+    verifier.eagerness = Eagerness::Eager;
+    verifier
+}
+
+/// Any text gives an error that can be printed, or statements that mean the same when a certificate quotes them.
+/// What follows `#b` on a line of its own is also the b-file `b.txt`.
+pub fn claims(text: &str) {
+    crate::lang::on_large_stack(|| match programs(text) {
+        Err(error) => assert!(!error.to_string().is_empty() && !error.one_line().is_empty()),
+        Ok(found) => {
+            for program in found.iter().filter(|program| program.sequences.is_empty()) {
+                let quoted = programs(&program.source()).expect("a statement's source is a claims file");
+                assert_eq!(quoted[0].statement.body.to_string(), program.statement.body.to_string());
+            }
+        }
+    });
+}
+
+/// Any text is examined and reported on without a panic, and the plain rules confirm whatever is `checked`.
+pub fn certificate(text: &str) {
+    let Ok(certificate) = Certificate::parse(text) else { return };
+    // A recount has a floor of steps, so it is time that keeps an input short.
+    let steps = |steps| Budget::unlimited().with_memory(1 << 30).with_steps(steps).within(Duration::from_millis(30));
+    crate::lang::on_large_stack(|| {
+        let examination = check::check(&certificate, &Audit::new(steps(100_000), steps(100_000)));
+        let (true, Ok(program)) = (examination.status != Status::Rejected, check::program(&certificate)) else {
+            return;
+        };
+        let bound = certificate.upto.as_ref().and_then(|upto| upto.as_integer());
+        if examination.status == Status::Checked && certificate.assumes.is_empty() {
+            let budget = Budget::unlimited().with_memory(1 << 30).within(Duration::from_millis(10));
+            let outcome = Verifier::new(Driver::new(Settings::default()), Search::Plain).decide(
+                &program,
+                &bound.map_or(Reach::Onward, Reach::To),
+                &budget,
+                &mut |_| {},
+            );
+            if let Some(found) = outcome.certificate().filter(|found| found.upto == certificate.upto) {
+                assert_eq!(found.verdict == Decision::Refuted, certificate.verdict == Decision::Refuted);
+                assert_eq!(found.rows, certificate.rows);
+            }
+        }
+        let entry = Entry { examination, accepted: Some(Accepted { certificate, program }) };
+        // Pictures may take a search of their own.
+        let pictures = if entry.examination.status == Status::Checked { html::pictures(&entry) } else { Vec::new() };
+        assert!(!html::page(&[entry], &[pictures], &[]).is_empty());
+    });
+}
+
+/// One question for each kind of saved work.
+const SAVERS: [&str; 12] = [
+    "count(p in perms(10) where lis(p) = 4)",
+    "len(filling(grid(9, 9), 9, method: \"rectangles\"))",
+    "len(avoiders(16, [[1, 3, 2, 4]]))",
+    "capacity(7, [\"LR\", \"RL\"], method: \"exhaustive\")",
+    "len(strategies(20, [\"LR\"], 4))",
+    "capacity(6, [\"LR\"], oblivious: true)",
+    "len(layers(sliding(3, 3)))",
+    "len(layers(sliding(5, 5), 16))",
+    "distance(sliding(3, 3), sliding([[8, 6, 7], [2, 5, 4], [3, 0, 1]]))",
+    "len(layers(turns(7)))",
+    "distance(turns(12), turns(12) with p: reverse(1..12))",
+    "grundy(heap(100000))",
+];
+const SYSTEMS: &str = "
+system turns(n) { var p: perm(n) = 1..n  move turn(i in 1..n - 1) do p[i] := p[i + 1], p[i + 1] := p[i] }
+system heap(n) { var left: 0..n = n  move take(k in 1..3) when left >= k do left := left - k }
+";
+
+fn run_saver(saver: u8, folder: &Path, time: Duration) {
+    let source = format!("{SYSTEMS} claim c: {} >= 0", SAVERS[usize::from(saver) % SAVERS.len()]);
+    crate::lang::on_large_stack(|| {
+        let (verifier, program) = (verifier(folder), &programs(&source).expect("it is sound")[0]);
+        verifier.decide(program, &Reach::Onward, &Budget::unlimited().with_memory(2 << 30).within(time), &mut |_| {});
+        verifier.driver.save().expect("the folder can be written");
+    });
+}
+
+/// Real checkpoints, as inputs for [`checkpoint`]: each search is given twice as long until it has saved a state.
+pub fn checkpoint_seeds() -> Vec<Vec<u8>> {
+    let mut seeds = BTreeSet::new();
+    for saver in 0..SAVERS.len() as u8 {
+        let mut with_states = 0;
+        for time in (0..11).map(|doublings| Duration::from_micros(50 << doublings)) {
+            let folder = tempfile::tempdir().expect("there is a temporary folder");
+            run_saver(saver, folder.path(), time);
+            let paths =
+                Vec::from_iter(std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|file| file.path()));
+            let is_state = |path: &PathBuf| path.to_string_lossy().contains(".state.");
+            for path in &paths {
+                let bytes = std::fs::read(path).expect("it was just written");
+                seeds.insert([&[saver, is_state(path).into()], &bytes[..bytes.len() - blake3::OUT_LEN]].concat());
+            }
+            with_states += usize::from(paths.iter().any(is_state));
+            if with_states == 4 {
+                break;
+            }
+        }
+    }
+    seeds.into_iter().collect()
+}
+
+/// No checkpoint makes a search panic as it resumes. The input is the question's number, 1 for a state or 0 for a
+/// record, and the file. That is given a right checksum, or nothing behind the checksum would be reached.
+pub fn checkpoint(input: &[u8]) {
+    let [saver, is_state, file @ ..] = input else { return };
+    let header = serde_json::Deserializer::from_slice(file).into_iter::<serde_json::Value>().next();
+    let Some(question) = header.and_then(|header| Some(stem(header.ok()?["question"].as_str()?))) else { return };
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let name = format!("{question}.{}.checkpoint", if *is_state == 0 { "record" } else { "state" });
+    std::fs::write(folder.path().join(name), [file, blake3::hash(file).as_bytes()].concat())
+        .expect("it can be written");
+    run_saver(*saver, folder.path(), Duration::from_millis(2));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(folder: &str) -> Vec<String> {
+        let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+        let texts: BTreeSet<String> =
+            files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
+        assert!(texts.len() > 5);
+        texts.into_iter().collect()
+    }
+
+    /// Each text with one of its characters changed to another from the same text.
+    fn damaged(texts: Vec<String>, times: usize) -> impl Iterator<Item = String> {
+        let mut rng = fastrand::Rng::with_seed(8);
+        texts.into_iter().flat_map(move |text| vec![text; times]).map(move |text| {
+            let mut letters: Vec<char> = text.chars().collect();
+            let (from, to) = (rng.usize(..letters.len()), rng.usize(..letters.len()));
+            letters[to] = letters[from];
+            letters.into_iter().collect()
+        })
+    }
+
+    #[test]
+    fn damaged_claims_and_certificates_are_met_calmly() {
+        damaged(texts("examples"), 10).for_each(|text| claims(&text));
+        damaged(texts("tests/fixtures/format-1"), 40).for_each(|text| certificate(&text));
+    }
+
+    #[test]
+    fn checkpoints_that_are_cut_short_and_resealed_are_met_calmly() {
+        let (seeds, mut rng) = (checkpoint_seeds(), fastrand::Rng::with_seed(8));
+        assert!(seeds.len() > SAVERS.len());
+        seeds.iter().for_each(|seed| checkpoint(&seed[..rng.usize(seed.len() / 2..seed.len())]));
+    }
+}
