@@ -2,182 +2,10 @@
 
 use fastrand::Rng;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sort {
-    Number,
-    Truth,
-    List,
-    Set,
-    Pair,
-    Text,
-    Pairs,
-}
+use super::forms::Sort::{self, *};
+use super::forms::{DOMAINS, LAWS, LETTERS, forms};
 
-use Sort::*;
-
-const SORTS: [Sort; 9] = [Number, Number, Number, Truth, List, Set, Pair, Text, Pairs];
-
-pub const PRELUDE: &str = "
-def fib(0) = 0
-def fib(1) = 1
-def fib(n) = if n < 0 or n > 200 then 2 else fib(n - 1) + fib(n - 2)
-def steps(n) = if n <= 1 or n > 10^19 then 0 else 1 + steps(if n mod 2 = 0 then n / 2 else n - 1)
-def flip(xs) = if xs = [] then xs else flip(xs[2..len(xs)]) ++ [xs[1]]
-def swap(p) = let (a, b) = p: (b, a)
-def pick(1, x) = x
-def pick(2, x) = -x
-def pick(k, x) = k
-def score(\"a\") = 1
-def score(w) = len(w)
-def primes = [p for p in 1..30 where is_prime(p)]
-def ways(xs) = if len(xs) <= 1 then len(xs) else ways(xs[2..len(xs)]) + ways(xs[1..len(xs) - 1]) + xs[1] mod 2
-def coprime(k) = count(i in 1..k, j in 1..k where gcd(i, j) = 1)
-def upward(n) = 1..n
-";
-
-/// In a form, a letter after `$` stands for an expression of a sort: Number, Boolean, List, Set, Pair, Text, or Q for
-/// a list of pairs; K is a small number. `@` opens binders, which hold for the rest of the form.
-fn forms(sort: Sort) -> &'static [&'static str] {
-    match sort {
-        Number => &[
-            "$N + $N",
-            "$N - $N",
-            "$N * $N",
-            "$N * $K",
-            "$N / $N",
-            "$N div $N",
-            "$N mod $N",
-            "$N div 4",
-            "$N mod 8",
-            "$N mod 3",
-            "-$N",
-            "$N ^ $K",
-            "2 ^ $K",
-            "(-1) ^ $N",
-            "$K ^ ($K * 9)",
-            "abs($N)",
-            "floor($N / $N)",
-            "ceil($N / 3)",
-            "gcd($N, $N)",
-            "lcm($N, $N)",
-            "isqrt(abs($N))",
-            "xor($N, $N)",
-            "binomial($N, $K)",
-            "(3 * $K)!",
-            "min($N, $N)",
-            "max($N, $N, $N)",
-            "len($L)",
-            "len($S)",
-            "len($T)",
-            "len($Q)",
-            "sum($L)",
-            "product($S)",
-            "min($L ++ [$N])",
-            "max($S)",
-            "mex($L)",
-            "lis($L)",
-            "lds($L)",
-            "inversions($L)",
-            "descents($L)",
-            "$L[$K]",
-            "($L ++ [1, 2, 3])[$K mod 3 + 1]",
-            "$P[1]",
-            "$P[2]",
-            "fib($N)",
-            "ways($L)",
-            "coprime($K)",
-            "steps($N)",
-            "pick($K, $N)",
-            "score($T)",
-            "count(@)",
-            "sum(@ $N)",
-            "product(@ $K)",
-            "min(@ $N)",
-            "max(@ $N)",
-            "first(@ $N)",
-            "len(perms($K))",
-            "primes[$K + 1]",
-            "rounds(grid(2, 2), {(1, 1), (2, $K mod 2 + 1)})",
-        ],
-        Truth => &[
-            "$N < $N",
-            "$N <= $N < $N",
-            "$N = $N",
-            "$N != $N",
-            "$N >= $N",
-            "$K = $K",
-            "$N > $K",
-            "$N ≡ $N (mod $N)",
-            "$N ≡ $K ≡ $N (mod 2)",
-            "not $B",
-            "$B and $B",
-            "$B or $B",
-            "$B implies $B",
-            "$B iff $B",
-            "$B < $B",
-            "$N in $L",
-            "$K not in $S",
-            "$P in $Q",
-            "$L = $L",
-            "$L < $L",
-            "$S != $S",
-            "$P <= $P",
-            "$P = $P",
-            "$T = $T",
-            "$T > $T",
-            "$Q >= $Q",
-            "\"a\" in $T",
-            "is_prime($N)",
-            "is_integer($N / $N)",
-            "distinct($L)",
-            "distinct($T)",
-            "is_subset($S, $L)",
-            "contains($L, [2, 1])",
-            "avoids($L, $L)",
-            "$L in perms($K)",
-            "(let w = [1..u for u in 1..$K]: [1, 2] in w and len(w[1]) = 1 and (w, 1) > ([$L], 0) or w in [[[1]]])",
-            "$S in [$S, $S]",
-            "forall @ $B",
-            "exists @ $B",
-            "let w = [$K, $K, $N, $K]: exists i in 1..3, j in i..4, k in j..4 where i != $K: w[i] < w[j] <= w[k] or not w[j] != 2 and k > j",
-            "forall w in perms(3): forall i in 1..3, j in 1..$K: w[i] < 3 or not (j < w[i] and w[j] > 1)",
-        ],
-        List => &[
-            "[$N, $N]",
-            "[$K, $K, $K]",
-            "$K..$K",
-            "upward($K)",
-            "$L ++ $L",
-            "reverse($L)",
-            "sort($L)",
-            "list($S)",
-            "$L[$K..$K]",
-            "$L[1..len(primes) div 10]",
-            "flip($L)",
-            "[@ $N]",
-            "[@ $K]",
-            "inverse($L)",
-            "digits(abs($N))",
-            "divisors($K + 1)",
-            "factors(abs($N) mod 1000 + 1)",
-            "max([$L, $L])",
-            "perms(3)[$K + 1]",
-        ],
-        Set => &[
-            "{$N}",
-            "{$K, $N, $K}",
-            "set($L)",
-            "union($S, $L)",
-            "intersection($S, $S)",
-            "difference($L, $S)",
-            "{@ $N}",
-            "{@ $K}",
-        ],
-        Pair => &["($N, $N)", "($K, $K)", "swap($P)", "$Q[1]", "min(@ $P)", "first(@ $P)"],
-        Text => &["$T ++ $T", "reverse($T)", "$T[1..$K]", "($T ++ \"b\")[1]", "max(@ $T)"],
-        Pairs => &["[$P, $P]", "tally($L)", "tally(@ $K)", "sort($Q)", "list(set($Q))", "$Q ++ $Q", "[@ $P]"],
-    }
-}
+const SORTS: [Sort; 11] = [Number, Number, Number, Truth, List, Set, Pair, Text, Pairs, Lists, Sets];
 
 pub struct Generator {
     pub rng: Rng,
@@ -225,6 +53,8 @@ impl Generator {
             Pair => &["(1, 2)", "(0, 0)"],
             Text => &["\"\"", "\"a\"", "\"ab\"", "\"bé\""],
             Pairs => &["[(1, 2)]", "[(2, 0), (1, 5)]"],
+            Lists => &["[[1, 2], [1]]", "[1..2, [], [2, 1, 3]]", "[[1]]"],
+            Sets => &["{{1, 2}, {}}", "{{0, 3, 5}, {1}, {1, 2}}"],
         };
         self.choose(options).into()
     }
@@ -244,6 +74,9 @@ impl Generator {
                 ("9223372036854775805..9223372036854775809", &[Number]),
                 ("-9223372036854775808..-9223372036854775806", &[Number]),
                 ("$Q", &[Number, Number]),
+                ("$M", &[List]),
+                ("$F", &[Set]),
+                ("$D", &[List]),
                 ("perms(3)", &[List]),
                 ("perms($K mod 4)", &[List]),
                 ("subsets(1..3)", &[Set]),
@@ -276,8 +109,12 @@ impl Generator {
         let mut parts = form.split('$');
         let first = parts.next().unwrap_or_default().to_string();
         parts.fold(first, |text, part| {
-            let filled = match "NBLSPTQ".find(&part[..1]) {
-                Some(sort) => self.expr([Number, Truth, List, Set, Pair, Text, Pairs][sort], depth),
+            let filled = match LETTERS.iter().find(|(letter, _)| part.starts_with(*letter)) {
+                Some(&(_, sort)) => self.expr(sort, depth),
+                None if part.starts_with('D') => {
+                    let domain = self.choose(&DOMAINS);
+                    self.fill(domain, depth)
+                }
                 None if self.rng.bool() => self.rng.u8(..5).to_string(),
                 None => format!("(floor({}) mod 5)", self.expr(Number, depth.min(1))),
             };
@@ -323,6 +160,24 @@ impl Generator {
             }
             _ => format!("table c for {binders}: \"x\" = {}", self.expr(sort, depth)),
         }
+    }
+
+    /// A claim that must never be refuted.
+    pub fn law(&mut self) -> String {
+        let (binders, law, depth) = (self.binders(1), self.choose(LAWS), self.rng.u32(0..=2));
+        format!("claim law: forall {binders}: {}", self.fill(law, depth))
+    }
+
+    /// An open claim, with a bound past the values that are run singly, and the same as a finite one.
+    pub fn open_and_finite(&mut self) -> [String; 2] {
+        let (relation, from) =
+            (self.choose(&[">", ">="]), self.choose(&["0", "1", "-3", "1/2", "-5/2", "7 - 1/3", "2^3"]));
+        let (n, bound) = (self.declare(Number), self.rng.i32(-4..150));
+        let body = format!("{n} < {} or {}", self.rng.i32(-4..150), self.expr(Truth, 2));
+        [
+            format!("claim c upto {bound}: forall {n} {relation} {from}: {body}"),
+            format!("claim c: forall {n} in -9..{bound} where {n} {relation} {from}: {body}"),
+        ]
     }
 
     pub fn system(&mut self) -> String {

@@ -3,6 +3,7 @@
 //! `EVERYCASE_SEEDS=first..end` runs another range of seeds.
 
 mod forgeries;
+mod forms;
 mod generate;
 mod identities;
 
@@ -10,7 +11,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use generate::{Generator, PRELUDE};
+use forms::PRELUDE;
+use generate::Generator;
 
 use super::engines::Eagerness;
 use super::verdict::{Outcome, Reach, Verifier};
@@ -77,6 +79,7 @@ fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) 
             let single = verifier(Search::Engines, Eagerness::Eager, 1);
             let found = decide(if seed % 4 == 0 { &parallel } else { &single }, &program);
             assert_eq!(line(&found), line(&expected), "seed {seed}: {statement}");
+            assert!(!statement.starts_with("claim law") || expected.verdict() != "refuted", "seed {seed}: {statement}");
             if let Some(certificate) = found.certificate() {
                 let examination = examine(&Certificate::parse(&certificate.to_text()).unwrap(), u64::MAX);
                 assert!(
@@ -102,4 +105,29 @@ fn compiled_and_parallel_claims_agree_with_plain_ones() {
 fn packed_systems_and_games_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..400), Generator::system);
     assert!(["proved", "refuted", "error"].iter().all(|verdict| verdicts[*verdict] > 5), "{verdicts:?}");
+}
+
+#[test]
+fn laws_are_never_refuted_and_agree_with_plain_ones() {
+    let verdicts = agree(seeds(0..600), Generator::law);
+    assert!(verdicts["proved"] > 100, "{verdicts:?}");
+}
+
+#[test]
+fn open_claims_agree_with_plain_finite_ones() {
+    let verdicts = agree(seeds(0..200), |generator| {
+        let statements = generator.open_and_finite();
+        let [open, finite] = statements.each_ref().map(|statement| {
+            let program = program(&format!("{PRELUDE}{statement}"));
+            let outcome = decide(&verifier(Search::Plain, Eagerness::Patient, 1), &program);
+            // A recurrence is run as far as its proof needs, whatever the bound.
+            let is_recurrence = crate::proof::recurrence::order_bound(&program, &Budget::unlimited()).is_some();
+            let line = crate::report::json::line(&program.statement, &outcome);
+            let verdict = outcome.verdict().replace("holds", "proved");
+            (!is_recurrence).then(|| (verdict, line["cases"].clone(), line["counterexample"].clone()))
+        });
+        assert!(open.is_none() || open == finite, "{statements:?}: {open:?}, {finite:?}");
+        statements[0].clone()
+    });
+    assert!(verdicts["holds"] > 10 && verdicts["refuted"] > 10, "{verdicts:?}");
 }
