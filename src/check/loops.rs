@@ -10,7 +10,7 @@ use crate::certificate::cases::{LoopQuestion, LoopRecount, LoopWitness, chunk_st
 use crate::certificate::evidence::Piece;
 use crate::lang::domain::is_dense;
 use crate::lang::eval::{Evaluator, Flow, Res, Role, Sweep, Total};
-use crate::lang::tree::{Binding, Reducer};
+use crate::lang::tree::Reducer;
 use crate::value::Value;
 
 pub fn sweep(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
@@ -74,9 +74,7 @@ fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end: u6
                     done as f64 / pieces as f64 + begun,
                 );
                 examiner.skipped.store(true, Relaxed);
-                let one_each = sweep.fold.filter.is_true()
-                    && sweep.fold.binders[sweep.binder + 1..].iter().all(|binder| binder.binding == Binding::Let);
-                if one_each && is_dense(sweep.collection) {
+                if sweep.fold.is_one_each(sweep.binder) && is_dense(sweep.collection) {
                     total.cases = before.saturating_add(end);
                 } else if sweep.role == Role::Outermost {
                     examiner.uncounted.store(true, Relaxed);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use dashu_int::UBig;
 
 use super::listing::{Listing, Visitor};
+use super::numbers::choose;
 use crate::budget::{Halt, Meter};
 use crate::value::{Edges, Grid, Value};
 
@@ -112,13 +113,6 @@ pub fn binomial(n: usize, k: usize) -> UBig {
     n.checked_sub(k).map_or(UBig::ZERO, |rest| (0..k.min(rest)).fold(UBig::ONE, |ways, i| ways * (n - i) / (i + 1)))
 }
 
-/// The same, or `u64::MAX` if that is less.
-fn choices(n: usize, k: usize) -> u64 {
-    let Some(rest) = n.checked_sub(k) else { return 0 };
-    let next = |ways: u64, i: usize| u64::try_from(u128::from(ways) * (n - i) as u128 / (i as u128 + 1)).ok();
-    (0..k.min(rest)).try_fold(1, next).unwrap_or(u64::MAX)
-}
-
 /// The seeds of one size, by lexicographic rank.
 pub struct Seeds {
     grid: Grid,
@@ -178,7 +172,7 @@ impl Seeds {
         let mut seed = Vec::new();
         for cell in 0..self.neighbours.len() {
             let Some(later) = self.size.checked_sub(seed.len() + 1) else { break };
-            match rank.checked_sub(choices(self.neighbours.len() - cell - 1, later)) {
+            match rank.checked_sub(choose(self.neighbours.len() - cell - 1, later)) {
                 Some(rest) => rank = rest,
                 None => seed.push(cell),
             }
@@ -209,7 +203,7 @@ impl Seeds {
 
 impl Listing for Seeds {
     fn positions(&self) -> u64 {
-        choices(self.neighbours.len(), self.size)
+        choose(self.neighbours.len(), self.size)
     }
 
     fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {

@@ -132,3 +132,10 @@ pub fn product(first: u64, count: u64, factor: &impl Fn(u64) -> IBig, meter: &Me
     meter.tick(2 * product.as_sign_words().1.len() as u64)?;
     Ok(product)
 }
+
+/// The number of ways to choose `k` of `n`, or `u64::MAX` if that is less.
+pub fn choose(n: usize, k: usize) -> u64 {
+    let Some(rest) = n.checked_sub(k) else { return 0 };
+    let step = |ways: u64, i: usize| u64::try_from(u128::from(ways) * (n - i) as u128 / (i + 1) as u128).ok();
+    (0..k.min(rest)).try_fold(1, step).unwrap_or(u64::MAX)
+}

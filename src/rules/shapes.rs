@@ -3,6 +3,7 @@
 //! [`Shape::advance`] steps from one member to the next, and [`Shape::seek`] jumps to a rank by counting the members
 //! under each prefix. They are written independently, and a test compares them.
 
+use super::numbers::choose;
 use crate::budget::{Halt, Meter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,15 +22,9 @@ pub enum Shape {
     SetPartitions(usize),
 }
 
+/// Saturating, as are all the counts here.
 fn power(base: u64, exponent: usize) -> u64 {
     base.saturating_pow(exponent.min(64) as u32)
-}
-
-/// Saturating, as are all the counts here.
-fn choose(n: usize, k: usize) -> u64 {
-    let Some(rest) = n.checked_sub(k) else { return 0 };
-    let step = |ways: u64, i: usize| u64::try_from(u128::from(ways) * (n - i) as u128 / (i + 1) as u128).ok();
-    (0..k.min(rest)).try_fold(1, step).unwrap_or(u64::MAX)
 }
 
 fn bell(n: usize) -> u64 {

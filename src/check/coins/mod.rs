@@ -11,7 +11,7 @@ use super::audit::{Audit, Fault, require};
 use crate::certificate::coins::{Evidence, Proof, Recount};
 use crate::certificate::evidence::{Finding, Piece};
 use crate::lang::question::CoinsQuestion;
-use crate::rules::coins::{Classes, count_strategies, is_hopeless};
+use crate::rules::coins::{Classes, MAX_DEPTH, count_strategies, is_hopeless};
 use crate::value::Value;
 
 /// Keeps every sum of coins far from overflow.
@@ -40,7 +40,7 @@ pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Au
             Ok(())
         }
         CoinsQuestion::Weighings { coins, puzzle, method } => {
-            let (weighings, coins) = (whole(answer, u32::MAX.into())? as u32, u64::from(*coins));
+            let (weighings, coins) = (whole(answer, MAX_DEPTH.into())? as u32, u64::from(*coins));
             let classes = Classes::new(puzzle, &meter)?;
             let proofs = strategy::replay(evidence, puzzle, &classes, coins, weighings, &meter)?;
             let losses = Losses::verify(proofs, puzzle, &classes, weighings.saturating_sub(1), *method, audit)?;

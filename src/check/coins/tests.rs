@@ -58,6 +58,7 @@ fn forged_trees() {
 fn forged_lower_bounds() {
     let question = &alternator(12, Method::Any);
     rejects(question, "whole number", |f| f.answer = (-1).into());
+    rejects(question, "whole number", |f| f.answer = 1002.into());
     rejects(question, "4 weighings are too few", |f| f.evidence.truncate(1));
     rejects(question, "5 weighings are too few", |f| f.answer = 6.into());
     let question = &alternator(12, Method::Exhaustive);

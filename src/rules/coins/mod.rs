@@ -17,7 +17,7 @@ use crate::budget::{Halt, Meter};
 use crate::value::{CoinKind, CoinPuzzle, Mood, Outcome, Strategy, Target};
 
 /// The searches recurse once for each weighing.
-const MAX_DEPTH: u32 = 1000;
+pub const MAX_DEPTH: u32 = 1000;
 
 /// Where a coin lies during one weighing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
