@@ -205,7 +205,7 @@ impl Generator {
                 "t := (I - 1, $K mod 2 + 1)",
                 "p[I] := $K",
                 "xs[I] := $K, xs[2] := 1",
-                "a := if a = 0 then 9223372036854775806 else if a > 9223372036854775807 then 0 else a + 1",
+                "a := if a < 3 then 9223372036854775806 else if a > 9223372036854775807 then 0 else a + 1",
                 "s := {$K}",
             ])];
             if ends && !assignments[0].starts_with('a') {
