@@ -9,3 +9,6 @@ pub mod rectangles;
 pub mod sequences;
 pub mod shapes;
 pub mod sliding;
+
+#[cfg(test)]
+mod tests;

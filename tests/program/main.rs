@@ -2,6 +2,7 @@
 
 #![cfg(feature = "search")]
 
+mod checker;
 mod commands;
 mod interruptions;
 mod ledger;

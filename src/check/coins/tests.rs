@@ -1,9 +1,10 @@
 use super::*;
 use crate::budget::Budget;
-use crate::certificate::coins::{Loss, Node, Witness};
+use crate::certificate::coins::{Lemma, Loss, Node, Witness};
 use crate::job::Job;
 use crate::lang::question::Method;
-use crate::rules::coins::tests::puzzle;
+use crate::rules::coins::tests::{is_won, puzzle, random_puzzle};
+use crate::rules::shapes::Shape;
 use crate::search::coins::answer;
 use crate::value::{CoinPuzzle, Timing};
 
@@ -110,4 +111,53 @@ fn forged_schedules() {
     rejects(question, "has no weight", |f| f.evidence[1] = packing(&[0, 1]));
     rejects(question, "4 coins are too many", |f| f.evidence[1] = packing(&[1, 2]));
     rejects(question, "do have a schedule", |f| f.evidence.push(Piece::Recount(Recount::NoSchedule { coins: 3 })));
+}
+
+/// Every way to put this many coins into classes.
+fn positions(classes: &Classes, coins: usize) -> Vec<Vec<u64>> {
+    let (length, meter) = (classes.members.len(), Budget::unlimited().meter());
+    let shape = Shape::Combinations(coins + length - 1, coins);
+    let position = |rank| {
+        let mut position = vec![0; length];
+        shape.seek(rank, &meter).unwrap().iter().zip(0..).for_each(|(place, i)| position[(place - i) as usize] += 1);
+        position
+    };
+    (0..shape.count(&[])).map(position).collect()
+}
+
+#[test]
+fn a_position_passes_for_lost_just_when_it_is() {
+    let (mut rng, audit) = (fastrand::Rng::with_seed(3), Audit::new(Budget::unlimited(), Budget::unlimited()));
+    let table = |positions| Piece::Proof(Proof::LostPositions { lemma: Lemma::Domination, positions });
+    let mut outcomes = [0, 0];
+    for _ in 0..150 {
+        let puzzle = random_puzzle(&mut rng);
+        let classes = Classes::new(&puzzle, &audit.replay.meter()).unwrap();
+        if classes.members.len() > 6 {
+            continue;
+        }
+        let verify = |proofs, depth| Losses::verify(proofs, &puzzle, &classes, depth, Method::Any, &audit);
+        let all = positions(&classes, rng.usize(2..=5));
+        let lost = all.iter().filter(|position| !is_won(&classes, position, 1));
+        let lost: Vec<Loss> = lost.map(|position| Loss { coins: position.clone(), weighings: 1 }).collect();
+        let mut trials = Vec::new();
+        for weighings in [1, 2, 1, 2, 2, 2] {
+            let loss = Loss { coins: rng.choice(&all).unwrap().clone(), weighings };
+            let is_lost = !is_won(&classes, &loss.coins, weighings);
+            let bound = Piece::Proof(Proof::CountingBound { words: puzzle.kinds.clone() });
+            trials.push(([table([&lost[..], &[loss]].concat()), bound], weighings, is_lost));
+        }
+        for (proofs, depth, is_lost) in &trials {
+            outcomes[usize::from(*is_lost)] += 1;
+            for proofs in [&proofs[..1], proofs] {
+                let losses = verify(proofs, *depth);
+                assert_eq!(losses.is_ok(), *is_lost, "{puzzle:?} {proofs:?}");
+                for (suspects, genuine) in (1..=4).flat_map(|suspects| [0, 1, 3].map(|genuine| (suspects, genuine))) {
+                    let is_ruled_out = losses.as_ref().is_ok_and(|losses| losses.rule_out(suspects, genuine));
+                    assert!(!is_ruled_out || !is_won(&classes, &classes.start(suspects, genuine), *depth));
+                }
+            }
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
 }

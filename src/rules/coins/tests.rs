@@ -21,6 +21,16 @@ pub fn random_puzzle(rng: &mut fastrand::Rng) -> CoinPuzzle {
     CoinPuzzle { target, genuine, ..puzzle(&words.iter().map(String::as_str).collect::<Vec<_>>()) }
 }
 
+/// Whether any position at all is won, with no table and no lemma.
+#[cfg(feature = "search")]
+pub fn is_won(classes: &Classes, position: &[u64], depth: u32) -> bool {
+    let mut wins = |weighing: &Weighing| {
+        let is_good = |outcome| is_won(classes, &classes.after(position, weighing, outcome), depth - 1);
+        Ok(crate::lang::eval::stop_if(Outcome::ALL.into_iter().all(is_good)))
+    };
+    classes.is_settled(position) || (depth > 0 && classes::each_weighing(position, &mut wins).unwrap().is_break())
+}
+
 /// Coin, kind and phase.
 type Hypotheses = Vec<(usize, usize, usize)>;
 

@@ -1,8 +1,10 @@
 //! Identities that are proved for all n, and look-alikes that must not be.
 
-use super::{certify, examine};
+use super::{certify, examine, program};
+use crate::budget::Budget;
 use crate::certificate::Decision::{self, *};
 use crate::check::Status;
+use crate::proof::recurrence::{OrderBound, order_bound};
 
 const SEQUENCES: &str = "
 def F(0) = 0
@@ -22,6 +24,15 @@ def even(0) = 1
 def even(n) = odd(n-1)
 def odd(0) = 0
 def odd(n) = even(n-1)
+def K(0) = 1
+def K(n) = K(n-1) * 3 + 2^n + (F(n) - K(n-1) / 2)
+def square(0, n) = 0
+def square(k, n) = n^2
+def bottomless(n) = bottomless(n-1)
+def leaps(0) = 0
+def leaps(n) = leaps(2n - 1)
+def still(0) = 0
+def still(n) = still(n)
 def U(p, 0) = 0
 def U(p, 1) = 1
 def U(p, n) = p * U(p, n-1) - U(p, n-2)
@@ -93,5 +104,70 @@ fn what_is_outside_the_class_only_holds() {
         "forall n >= 0: even(n) + odd(n) = 1",
     ] {
         assert_eq!(verdict(body), Holds, "{body}");
+    }
+}
+
+fn bound(body: &str) -> Option<OrderBound> {
+    order_bound(&program(&format!("{SEQUENCES} claim c: forall n >= {body}")), &Budget::unlimited())
+}
+
+/// Sums add orders and products multiply them, a polynomial has its degree plus one, and each side counts.
+#[test]
+fn orders_and_thresholds_are_those_of_the_closure_rules() {
+    for (body, order, from) in [
+        ("0: n = n", 1, 0),
+        ("3: n^2 * n^3 = n", 6, 3),
+        ("0: (n^2)^3 = 0", 7, 0),
+        ("0: n = n and n^3 = 0", 4, 0),
+        ("0: (let m = n^2: m * m) = 0", 5, 0),
+        ("0: forall x in 1..2: x * n^2 = 0", 3, 0),
+        ("0, x in 2..5: n / x = 0", 2, 0),
+        ("0, (a, b) in [(1, 2)]: a * n = b", 2, 0),
+        ("0, x in 2..5, let m = n^2: m = x", 3, 0),
+        ("0: 2^n = 3^n", 2, 1),
+        ("0: 2^(3n - 7) = n^2", 4, 3),
+        ("0: 2^((6n + 12) / 3 - 19) = 0", 2, 8),
+        ("0: 2^(-(30 - n) + 2n) = 0", 2, 11),
+        ("0: 2^((n - n + 3) * n - 20) = 0", 2, 7),
+        ("0: F(n) = 0", 3, 2),
+        ("0: F(n)^3 = 0", 5, 2),
+        ("0: (F(n) + 1)^4 = 0", 16, 2),
+        ("0: F(n) * n^2 = 0", 7, 2),
+        ("0: H(n) = 0", 5, 1),
+        ("0: K(n) = 0", 5, 2),
+        ("0: square(1, n) = 0", 4, 0),
+        ("0: sum(i^2 for i in 1..n) = 0", 4, 1),
+        ("0: sum(1 for i in n..n) = 0", 2, 0),
+        ("0: sum(F(i) for i in 0..n) = 0", 4, 3),
+        ("0: sum(F(i) for i in n..3n - 20) = 0", 7, 10),
+        ("0: sum(F(i) for i in n - 9..n) = 0", 7, 12),
+        ("0: n^1999 = 0", 2000, 0),
+        ("0: (2^n)^2000 = 0", 2, 1),
+        ("50000: 2^(n - 149998) = 0", 2, 149_999),
+    ] {
+        assert_eq!(bound(body), Some(OrderBound { order, from: from.into() }), "{body}");
+    }
+    for body in [
+        "0: n^2000 = 0",
+        "0: (n^2000 * n)^0 = 1",
+        "0: (2^n)^2001 = 0",
+        "50000: 2^(n - 149999) = 0",
+        "0: 2^(n / 2) = 0",
+        "0: 2^(n + 1/2) = 0",
+        "0: [n] = [n]",
+        "0: n = n < n + 1",
+        "0: n = n or n = 1",
+        "0: sum(1 for i in n..n - 1) = 0",
+        "0: sum(1 for i in 2n..n + 5) = 0",
+        "0: sum(1 for i in 1..n - n + 3) = 0",
+        "0: sum(1 for i in 1..n, j in 1..2) = 0",
+        "0: bottomless(n) = 0",
+        "0: leaps(n) = 0",
+        "0: still(n) = 0",
+        "0: U(n, n) = 0",
+        "0: U(n, 2) = 0",
+        "0: n * bfile(\"b.txt\", 1) = n",
+    ] {
+        assert_eq!(bound(body), None, "{body}");
     }
 }

@@ -2,8 +2,10 @@
 //!
 //! `EVERYCASE_SEEDS=first..end` runs another range of seeds.
 
+mod evaluation;
 mod forgeries;
 mod forms;
+mod gaps;
 mod generate;
 mod identities;
 

@@ -1,0 +1,126 @@
+//! What the checker says of the work that it could not redo.
+
+use std::collections::BTreeSet;
+
+use super::{certify, examine};
+use crate::budget::{Budget, Halt};
+use crate::certificate::Certificate;
+use crate::check::audit::{Audit, Gap, shuffled};
+use crate::check::{Status, check};
+use crate::lang::on_large_stack;
+
+fn audit(replay: u64, recount: u64) -> Audit {
+    Audit::new(Budget::unlimited().with_steps(replay), Budget::unlimited().with_steps(recount))
+}
+
+/// The status and the gaps with this many steps for all but recounts, which get their least.
+fn gaps(certificate: &Certificate, replay: u64) -> (Status, Vec<Gap>) {
+    let audit = audit(replay, 0);
+    (on_large_stack(|| check(certificate, &audit)).status, audit.gaps())
+}
+
+#[test]
+fn a_share_is_never_rounded_to_all_or_nothing() {
+    let certificate = certify("claim c: true");
+    for (share, status, reason) in [
+        (0.999_999, Status::Sampled, "redid 99.99% of it"),
+        (0.25, Status::Sampled, "redid 25.00% of it"),
+        (1e-9, Status::Sampled, "redid under 0.01% of it"),
+        (0.0, Status::Unchecked, "could not redo it"),
+    ] {
+        let audit = audit(1000, 0);
+        audit.note_gap("it", share);
+        let examination = check(&certificate, &audit);
+        assert_eq!((examination.status, &examination.reasons[..]), (status, &[reason.to_string()][..]));
+    }
+}
+
+#[test]
+fn a_sample_is_fresh_and_its_share_is_what_was_finished() {
+    for count in 0..40 {
+        assert_eq!(BTreeSet::from_iter(shuffled(count)), (0..count).collect());
+    }
+    fastrand::seed(1);
+    let openings: BTreeSet<Vec<u64>> = (0..400).map(|_| shuffled(7).take(2).collect()).collect();
+    assert_eq!(openings.len(), 7 * 6);
+    let (audit, mut left) = (audit(0, 0), 0..3);
+    audit.sample("it", 12, |_, _| left.next().map(drop).ok_or(Halt::Steps.into())).unwrap();
+    assert_eq!(audit.gaps(), [Gap { what: "it".into(), share: 0.25 }]);
+}
+
+#[test]
+fn a_recount_gets_what_is_left_or_else_the_floor() {
+    assert_eq!(
+        [0, 9_999_999, 10_000_001].map(|left| audit(0, left).allowance().steps_left()),
+        [10_000_000, 10_000_000, 10_000_001]
+    );
+}
+
+/// A plain case of these takes between two and twenty steps, and a recount has ten million.
+#[test]
+fn the_share_of_a_loop_is_that_of_the_steps() {
+    for (body, what) in [
+        ("forall n in 1..10^8: n > 0", "the cases n in 1..100000000"),
+        ("forall m in 1..2, n in 1..10^8 where n != 7: n > 0", "the cases n in 1..100000000"),
+        ("not exists n in 1..10^8: n < 0", "the cases n in 1..100000000"),
+        ("count(n in 1..10^8 where n > 0) > 0", "the cases n in 1..100000000"),
+    ] {
+        let (status, gaps) = gaps(&certify(&format!("claim c: {body}")), 1_000_000);
+        assert!(
+            status == Status::Sampled && gaps[0].what == what && (0.005..0.051).contains(&gaps[0].share),
+            "{gaps:?}"
+        );
+    }
+}
+
+#[test]
+fn a_sample_still_counts_the_cases_where_it_can() {
+    let mut certificate = certify("claim c: forall n in 1..10^7: n > 0");
+    certificate.cases = 9_999_999.into();
+    assert!(examine(&certificate, 0).reasons[0].contains("it has 10000000 cases"));
+    let mut certificate = certify("claim c: forall m in 1..2: not exists n in 1..10^7 where n != 7: n < 0");
+    certificate.cases = 3.into();
+    assert!(examine(&certificate, 0).reasons[0].contains("it has 2 cases"));
+}
+
+#[test]
+fn a_loop_is_sampled_only_once_a_case_is_finished() {
+    let mut certificate = certify("claim c: forall n in 1..10^4: sum(i for i in 1..10) > 0");
+    for (terms, status) in [("10^6", Status::Sampled), ("10^8", Status::Unchecked)] {
+        certificate.source = format!("claim c: forall n in 1..10^4: sum(i for i in 1..{terms}) > 0");
+        assert_eq!(gaps(&certificate, 1_000_000).0, status);
+    }
+}
+
+#[test]
+fn a_claim_that_outlasts_the_steps_has_the_share_of_its_finished_cases() {
+    let slow = "def slow(k) = if k = 0 then sum(i for i in 1..10^5) else slow(k - 1)\n";
+    for (claim, share) in [
+        ("c upto 8: forall n >= 1: n < 3 or slow(0) > sum(i for i in 1..2)", 0.25),
+        ("c: forall n in 1..8: n < 4 or slow(0) > sum(i for i in 1..2)", 0.375),
+        ("c: slow(0) > 0", 0.0),
+    ] {
+        let (_, gaps) = gaps(&certify(&format!("{slow}claim {claim}")), 20_000);
+        assert!(gaps.iter().any(|gap| gap.what.contains("own cases") && gap.share == share), "{claim}: {gaps:?}");
+    }
+}
+
+#[test]
+fn the_share_of_a_system_is_that_of_the_layers_redone() {
+    let source = "system tree() { var x: int = 1  move grow(i in 0..29) when x < 30^4 do x := 30x + i }
+        claim c: len(layers(tree())) = 5";
+    let (status, gaps) = gaps(&certify(source), 1_000_000);
+    assert_eq!((status, gaps[0].share), (Status::Sampled, 27_931.0 / 837_932.0));
+}
+
+#[test]
+fn the_statement_is_read_back_with_its_range() {
+    for (source, statement) in [
+        ("claim c upto 3: forall n >= 1: n < 9", "holds up to 3: "),
+        ("claim c: forall m in 1..2, n in 3..4: m + n < 6", "refuted at m = 2, n = 4: "),
+        ("claim c: bfile(\"b.txt\", 2) = 4", "proved, given 1 terms of b.txt: "),
+    ] {
+        let found = examine(&certify(source), 0).statement.unwrap();
+        assert!(found.starts_with(statement), "{found}");
+    }
+}
