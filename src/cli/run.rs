@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::load::Selection;
@@ -135,17 +136,22 @@ impl<'a> Run<'a> {
         Decided { outcome, took }
     }
 
-    /// Makes this the claim's result.
-    pub fn keep(&mut self, program: &Program, Decided { outcome, took }: &Decided) -> Result<(), Diagnostic> {
-        let id = &program.statement.id;
+    pub fn certificate_path(&self, id: &str) -> PathBuf {
+        self.resources.out.join("certificates").join(format!("{id}.json"))
+    }
+
+    /// Makes this the claim's result, and writes its certificate.
+    pub fn keep(&mut self, program: &Program, decided: &Decided) -> Result<(), Diagnostic> {
         if let (Some(certificate), false) =
-            (outcome.certificate(), matches!(self.verifier.driver.share(), Share::Shard { .. }))
+            (decided.outcome.certificate(), matches!(self.verifier.driver.share(), Share::Shard { .. }))
         {
-            write_atomically(
-                &self.resources.out.join("certificates").join(format!("{id}.json")),
-                &certificate.to_text(),
-            )?;
+            write_atomically(&self.certificate_path(&program.statement.id), &certificate.to_text())?;
         }
+        self.score(program, decided);
+        Ok(())
+    }
+
+    pub fn score(&mut self, program: &Program, Decided { outcome, took }: &Decided) {
         let exit = match outcome {
             Outcome::Error(_) => Exit::Bad,
             Outcome::Undecided { halt: Halt::Pending, .. } => Exit::AnotherRound,
@@ -154,12 +160,15 @@ impl<'a> Run<'a> {
             _ => Exit::Unexpected,
         };
         self.unfinished |= outcome.certificate().is_none();
-        self.score.insert(id.clone(), (exit, outcome.verdict(), took.as_secs_f64()));
-        Ok(())
+        self.score.insert(program.statement.id.clone(), (exit, outcome.verdict(), took.as_secs_f64()));
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.budget.poll() == Err(Halt::Stopped)
     }
 
     pub fn exit(&self) -> Exit {
-        let stopped = (self.budget.poll() == Err(Halt::Stopped) && self.unfinished).then_some(Exit::Undecided);
+        let stopped = (self.is_stopped() && self.unfinished).then_some(Exit::Undecided);
         self.score.values().map(|score| score.0).chain(stopped).max().unwrap_or(Exit::Expected)
     }
 
@@ -194,6 +203,9 @@ impl<'a> Run<'a> {
             counted(&self.score.len(), "claim"),
             counts.join(", ")
         ));
+        if self.is_stopped() && self.unfinished {
+            remark("stopped by a signal; the same command carries on");
+        }
         Ok(self.exit())
     }
 }

@@ -119,6 +119,19 @@ fn push_goes_past_each_bound() {
 }
 
 #[test]
+fn a_short_push_leaves_the_certificate_of_a_long_one() {
+    let desk = Desk::with("claim c upto 3: forall n >= 1: n^2 >= n");
+    desk.run("verify c.claims").exits(0);
+    let far = desk.certificates("results")["c.json"].replace("\"3\"", "\"1000000000000000\"");
+    for (earlier, flag, stays) in [(&far, "", true), (&far, "--fresh", false), (&far.replace("n^2", "n^3"), "", false)]
+    {
+        desk.write("results/certificates/c.json", earlier);
+        let ran = desk.run(&format!("verify c.claims --push --time 1s {flag}")).exits(0);
+        assert_eq!((desk.certificates("results")["c.json"] == *earlier, ran.err.contains("it stays")), (stays, stays));
+    }
+}
+
+#[test]
 fn a_failure_is_explained() {
     let desk = Desk::with("claim c: forall n in 1..9: n > 0 and (forall k in 1..n: k * n < 40) and n < 99");
     desk.run("verify c.claims").exits(1).says("counterexample n = 7").says("counterexample: k = 6").says("k * n = 42");
