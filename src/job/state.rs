@@ -60,6 +60,10 @@ impl Job<'_> {
 
     pub fn save(&self, format: u32, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {
         let Some(store) = &self.driver.store else { return Ok(()) };
+        if self.budget.poll() == Err(Halt::Stopped) {
+            // Gigabytes take a while, and a silent wait invites a SIGKILL.
+            self.say("stopped; saving the search");
+        }
         let started = Instant::now();
         self.has_state.store(true, Relaxed);
         store.write(&self.question, "state", format, write)?;
