@@ -75,6 +75,7 @@ fn collections_are_ordered() {
         r#"sort([[2], [1, 2], [], [1]]) => [[], [1], [1, 2], [2]]
         {{2}, {1, 3}, {}, {1}} => {{}, {1}, {1, 3}, {2}}
         ([5, 6, 7][2..3], [5][9..8], "abc"[2], "a\"" ++ "b", reverse("ab"), (1, "x")[2]) => ([6, 7], [], "b", "a\"b", "ba", "x")
+        ([5, 6, 7][2..2], len(list(1..10^5) ++ list(1..10^5))) => ([6], 200000)
         tally([3, 1, 3]) ++ tally(n mod 2 for n in 1..3) => [(1, 1), (3, 2), (0, 1), (1, 2)]
         [a + c for (a, (b, c)) in [(1, (2, 3)), (4, (5, 6))], let d = b where d > 2] => [10]
         (union({1}, {2}), intersection({1, 2}, {2}), difference({1, 2}, {2}), is_subset({}, {1}), distinct([1, 1])) => ({1, 2}, {2}, {1}, true, false)
@@ -102,7 +103,7 @@ fn domains_run_in_order_and_are_counted_without_listing() {
 #[test]
 fn the_families_follow_their_rules() {
     values(
-        r#"let p = [3, 0, 3, 4, 1]: [lis(p), lds(p), inversions(p), descents(p), lis([])] => [3, 2, 4, 2, 0]
+        r#"let p = [3, 0, 3, 4, 1]: [lis(p), lds(p), inversions(p), descents(p), descents([3, 3, 2]), lis([])] => [3, 2, 4, 2, 1, 0]
         (inverse([2, 3, 1]), contains([2, 3, 1], [2, 3, 1]), contains([2, 3, 1], [3, 1, 2])) => ([3, 1, 2], true, false)
         [weighings(12, ["L", "H"], name_kind: true), weighings(2, ["L", "H"]), capacity(3, ["L", "H"], genuine: 1)] => [3, infinity, 14]
         strategies(2, ["L"], 1) => [weigh([1], [2], L: coin(1), R: coin(2)), weigh([2], [1], L: coin(2), R: coin(1))]
@@ -110,7 +111,8 @@ fn the_families_follow_their_rules() {
         let (g, s) = (grid(2, 2), picture(["x.", ".x"])): (spread(g, s) = cells(g), fills(g, s), rounds(g, s), perimeter(g, s)) => (true, true, 1, 8)
         (torus(3, 4, threshold: 3), filling(grid(2, 2), 2)) => (torus(3, 4, threshold: 3), [{(1, 1), (2, 2)}, {(1, 2), (2, 1)}])
         moves(sliding(2, 2)) => {sliding([[1, 0], [3, 2]]), sliding([[1, 2], [0, 3]])}
-        (layers(sliding(2, 2)), len(reachable(sliding(4, 4))), len(parities(sliding(4, 4))), sliding(2, 3).blank) => ([1, 2, 2, 2, 2, 2, 1], 10461394944000, 16, (2, 3))"#,
+        (layers(sliding(2, 2)), len(reachable(sliding(4, 4))), len(parities(sliding(4, 4))), sliding(2, 3).blank) => ([1, 2, 2, 2, 2, 2, 1], 10461394944000, 16, (2, 3))
+        sliding(2, 2) with tiles: [0, 1, 2, 3] => sliding([[0, 1], [2, 3]])"#,
     );
 }
 
@@ -120,6 +122,10 @@ fn errors_name_the_place_and_the_cause() {
         r#"sum(1 / (n - 2) for n in 1..3) => in the case n = 2
         [1, 2][3] => outside 1..2
         [1, 2][0..1] => outside 1..2
+        [1, 2][2^70] => outside 1..2
+        (1..2^63 - 1)[2^63] => is outside
+        (1..2^63)[-2^70] => is outside
+        (1..2^63)[2^63] => below the limit of 2^63
         min(n for n in 1..0) => `min` of nothing
         first(n for n in 1..0) => `first` of nothing
         infinity + 1 => no arithmetic

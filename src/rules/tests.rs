@@ -1,5 +1,6 @@
 //! The rules at their edges, where the comparisons with the engines do not go.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow::{Break, Continue};
 
 use dashu_int::UBig;
@@ -9,7 +10,7 @@ use super::numbers::{Primality, choose, factors, is_prime_word, primality};
 use super::shapes::Shape;
 use super::{coins, infection, patterns, sliding};
 use crate::budget::{Budget, Halt};
-use crate::value::{Board, Edges, Grid};
+use crate::value::{Board, Edges, Grid, Strategy, Value};
 
 #[test]
 fn words_are_prime_just_when_trial_division_says_so() {
@@ -69,6 +70,7 @@ fn each_limit_is_reached_and_not_passed() {
     assert_eq!([1000, 1001, 1002].map(|depth| coins::within_depth(depth).is_ok()), [true, false, false]);
     let grid = Grid { sides: vec![20, 20], edges: Edges::Flat, threshold: 2 };
     assert!(matches!(infection::count_filling(&grid, 20, &meter), Err(Halt::TooLarge(_))));
+    assert_eq!([2, 20].map(|size| infection::filling(&grid, size).require_whole().is_ok()), [true, false]);
 }
 
 #[test]
@@ -95,6 +97,7 @@ fn a_slide_changes_the_taxicab_distance_by_one() {
     rng.shuffle(&mut goal.tiles);
     let (away, mut board) = (sliding::taxicab(&goal), goal.clone());
     assert_eq!(away(&goal), 0);
+    assert_eq!(sliding::taxicab(&Board::solved(2, 2))(&Board { tiles: vec![0, 3, 2, 1], ..Board::solved(2, 2) }), 6);
     for _ in 0..200 {
         let next = rng.choice(sliding::slides(&board)).unwrap();
         assert_eq!(away(&next).abs_diff(away(&board)), 1);
@@ -104,4 +107,26 @@ fn a_slide_changes_the_taxicab_distance_by_one() {
     let to = Board { tiles: vec![0, 3, 2, 1], ..from.clone() };
     let lengths = [5, 6, 7].map(|bound| sliding::first_walk(&from, &to, bound, &meter).unwrap().map(|walk| walk.len()));
     assert_eq!(lengths, [None, Some(7), Some(7)]);
+}
+
+/// Stored certificates cut their loops by these weights.
+#[test]
+fn a_position_among_avoiders_stands_for_its_completions() {
+    let listing = |length| patterns::avoiders(length, &[], &Budget::unlimited().meter()).unwrap();
+    assert_eq!(listing(10).positions() * listing(10).weight(), 3_628_800);
+    assert_eq!(listing(30).weight(), 1 << 20);
+}
+
+#[test]
+fn no_coin_lies_twice_on_the_scale() {
+    let meter = Budget::unlimited().meter();
+    let (listing, mut sizes) = (coins::strategies(4, &puzzle(&["L"]), 2, &meter).unwrap(), HashSet::new());
+    let flow = listing.walk(0..listing.positions(), &meter, &mut |strategy| {
+        let Value::Strategy(tree) = &strategy else { panic!("{strategy}") };
+        let Strategy::Weigh { left, right, .. } = &**tree else { panic!("{strategy}") };
+        assert_eq!(left.iter().chain(right).collect::<HashSet<_>>().len(), 2 * left.len(), "{strategy}");
+        sizes.insert(left.len());
+        Continue(())
+    });
+    assert_eq!((flow, sizes), (Ok(Continue(())), HashSet::from([1, 2])));
 }

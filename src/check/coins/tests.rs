@@ -62,6 +62,10 @@ fn forged_lower_bounds() {
     rejects(question, "whole number", |f| f.answer = 1002.into());
     rejects(question, "4 weighings are too few", |f| f.evidence.truncate(1));
     rejects(question, "5 weighings are too few", |f| f.answer = 6.into());
+    // The 11 coins take just the 21 words that there are.
+    rejects(&alternator(11, Method::Any), "4 weighings are too few", |f| f.answer = 5.into());
+    rejects(question, "not allowed", |f| f.evidence.push(Piece::Proof(Proof::PackingBound { weights: vec![1; 16] })));
+    rejects(question, "not allowed", |f| f.evidence.push(Piece::Recount(Recount::NoSchedule { coins: 12 })));
     let question = &alternator(12, Method::Exhaustive);
     rejects(question, "not allowed", |f| f.evidence.push(Piece::Proof(Proof::CountingBound { words: vec![] })));
     rejects(question, "malformed", |f| table(f)[0].coins[0] = u64::MAX);
@@ -110,7 +114,23 @@ fn forged_schedules() {
     rejects(question, "weight for each set", |f| f.evidence[1] = packing(&[1]));
     rejects(question, "has no weight", |f| f.evidence[1] = packing(&[0, 1]));
     rejects(question, "4 coins are too many", |f| f.evidence[1] = packing(&[1, 2]));
+    rejects(question, "3 coins are too many", |f| {
+        (f.answer, *itineraries(f)) = (2.into(), vec!["L".into(), "R".into()])
+    });
+    rejects(question, "not allowed", |f| f.evidence.push(Piece::Recount(Recount::NoSchedule { coins: u64::MAX })));
     rejects(question, "do have a schedule", |f| f.evidence.push(Piece::Recount(Recount::NoSchedule { coins: 3 })));
+}
+
+#[test]
+fn oblivious_capacities_are_bounded_from_both_sides() {
+    let oblivious = |kinds: &[&str], weighings, method| {
+        let puzzle = CoinPuzzle { timing: Timing::Oblivious, ..puzzle(kinds) };
+        CoinsQuestion::Capacity { weighings, puzzle, method }
+    };
+    rejects(&oblivious(&["LR", "RL"], 5, Method::Any), "21 coins are too many", |f| f.evidence.truncate(1));
+    rejects(&oblivious(&["L", "H"], 2, Method::Exhaustive), "not allowed", |f| {
+        f.evidence.push(Piece::Proof(Proof::PackingBound { weights: vec![1; 4] }))
+    });
 }
 
 /// Every way to put this many coins into classes.

@@ -51,6 +51,7 @@ fn long_searches_are_sampled() {
         let shares = gaps(&honest(flat(7, 7), 7, method), 100_000).unwrap();
         assert!(matches!(shares[..], [share] if 0.0 < share && share < 0.5), "{shares:?}");
     }
+    assert_eq!(gaps(&honest(flat(7, 7), 7, FillingMethod::Rectangles), 100_000), Ok(vec![4.0 / 7.0 / 27.0]));
 }
 
 #[test]
@@ -64,6 +65,11 @@ fn forged_potentials_are_rejected() {
     rejects(&case, "perimeter is not 17", |_, finding| finding.evidence[1] = proof(4, 0, 17));
     rejects(&case, "more than -1", |_, finding| finding.evidence[1] = proof(4, -1, 16));
     rejects(&case, "enough for the whole grid", |_, finding| finding.evidence[1] = proof(4, i64::MAX, 16));
+    // A bound that the whole grid attains rules out nothing.
+    rejects(&honest(flat(4, 4), 4, Enumerate), "enough for the whole grid", |_, finding| {
+        let record = Recount::Ranks { seeds: 1820.into(), lemma: Lemma::Forts, counts: vec![] };
+        *finding = Finding { answer: 0.into(), evidence: vec![Piece::Recount(record), proof(4, 0, 16)] };
+    });
     // There are as many seeds of 13 cells as of 3.
     rejects(&case, "enough for the whole grid", |InfectionQuestion::Filling { size, .. }, _| *size = 13);
     rejects(&case, "can add 2", |InfectionQuestion::Filling { grid, .. }, _| grid.threshold = 1);

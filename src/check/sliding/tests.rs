@@ -77,6 +77,25 @@ fn long_searches_are_sampled() {
 }
 
 #[test]
+fn the_share_of_a_search_for_walks_falls_fivefold_with_each_bound_left() {
+    let (mut rng, from, mut moves) = (fastrand::Rng::with_seed(1), Board::solved(5, 5), String::new());
+    while moves.len() < 600 {
+        moves.push(rng.choice(['U', 'L', 'R', 'D']).unwrap());
+        if replay(&from, &moves, |_| {}).is_err() {
+            moves.pop();
+        }
+    }
+    let (question, finding) =
+        (Distance { to: after(&from, &moves), from }, Finding { answer: 600.into(), evidence: walk(&moves) });
+    let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(0));
+    assert_eq!(examine(&question, &finding, &audit), Ok(()));
+    let gap = &audit.gaps()[0];
+    let stopped: f64 = gap.what.split(' ').find_map(|word| word.parse().ok()).unwrap();
+    assert!(stopped > taxicab(&Board::solved(5, 5))(&after(&Board::solved(5, 5), &moves)) as f64, "{gap:?}");
+    assert_eq!(gap.share, 0.2f64.powf((600.0 - stopped) / 2.0));
+}
+
+#[test]
 fn forged_layers_are_rejected() {
     let (case, sizes) = (layers_of(2, 2, None, Method::Any), |sizes: &[i64]| Value::list(sizes.iter().copied()));
     rejects(&case, "not of the forms", |finding| finding.evidence.clear());
@@ -102,7 +121,11 @@ fn forged_reachable_sets_are_rejected() {
     rejects(&case, "breaks the invariant", |finding| finding.evidence[0] = parity("00000000"));
     rejects(&case, "order along one line", |finding| finding.evidence = vec![Piece::Proof(Proof::Line {})]);
     rejects(&case, "needs 3-cycles", |finding| finding.evidence.truncate(1));
-    rejects(&case, "illegal move", |finding| finding.evidence[1] = cycles(&["R"]));
+    for off_the_board in ["R", "D", "UU", "LLLL", "UR"] {
+        rejects(&case, "illegal move", |finding| finding.evidence[1] = cycles(&[off_the_board]));
+    }
+    let line = honest(Reachable { start: Board::solved(1, 3) });
+    rejects(&line, "needs 3-cycles", |finding| finding.evidence = vec![parity("000"), cycles(&[])]);
     rejects(&case, "not a cycle of three", |finding| finding.evidence[1] = cycles(&["LLL"]));
     rejects(&case, "not a cycle of three", |finding| finding.evidence[1] = cycles(&["ULLDRR"]));
     rejects(&case, "meets no earlier", |finding| finding.evidence[1] = cycles(&["LLULDRRR", "ULDR", "LULDRR"]));
@@ -134,8 +157,25 @@ fn forged_walks_are_rejected() {
     let path = honest(Path { from: from.clone(), to: after(&from, "ULDRUL") });
     assert_eq!(path.1.evidence, walk("ULDRUL"));
     rejects(&path, "not that of the moves", |finding| finding.evidence = walk("LURDLU"));
+    rejects(&path, "not that of the moves", |finding| {
+        finding.answer = Value::list(finding.answer.items().iter().cycle().take(8).cloned())
+    });
     rejects(&path, "shorter or earlier", |finding| {
         let boards = (0..=6).map(|moves| Value::list(after(&from, &"LURDLU"[..moves]).tiles));
         *finding = Finding { answer: Value::list(boards), evidence: walk("LURDLU") };
     });
+}
+
+#[test]
+fn layers_get_all_the_steps_that_are_left_only_if_those_suffice() {
+    // A board takes 76 steps, and a glance reaches distance 17.
+    let (question, finding) = layers_of(4, 4, Some(18), Method::Any);
+    let within = |depth: usize| finding.answer.items()[..=depth].iter().filter_map(Value::as_u64).sum::<u64>();
+    for (steps, shares) in
+        [(76 * within(17), vec![]), (76 * within(17) - 1, vec![within(17) as f64 / within(18) as f64])]
+    {
+        let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(steps));
+        assert_eq!(examine(&question, &finding, &audit), Ok(()));
+        assert_eq!(Vec::from_iter(audit.gaps().iter().map(|gap| gap.share)), shares);
+    }
 }

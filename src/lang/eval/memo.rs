@@ -79,3 +79,39 @@ impl Memo {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn put(memo: &Memo, key: u64, memory_limit: u64) {
+        memo.put(key, 0, [key.into()].into(), Remembered { value: key.into(), notes: None }, memory_limit);
+    }
+
+    #[test]
+    fn a_call_is_not_mistaken_for_another_with_its_key() {
+        let memo = Memo::default();
+        put(&memo, 5, u64::MAX);
+        let found = [(0, 5), (1, 5), (0, 6)].map(|(function, n)| memo.get(5, function, &[Value::Int(n)]).is_some());
+        assert_eq!(found, [true, false, false]);
+    }
+
+    /// Small keys all go to one shard, whose first allowance is about 10,000 of these calls.
+    #[test]
+    fn it_grows_only_while_old_calls_are_read_and_memory_allows() {
+        for (reads, memory_limit, kept) in
+            [(false, u64::MAX, 9_000..24_000), (true, u64::MAX, 50_000..100_001), (true, 64 << 20, 1_000..3_000)]
+        {
+            let memo = Memo::default();
+            let has = |key: u64| memo.get(key, 0, &[key.into()]).is_some();
+            for key in 0..100_000 {
+                put(&memo, key, memory_limit);
+                if reads {
+                    has(key * 2 / 3);
+                }
+            }
+            let count = (0..100_000).filter(|&key| has(key)).count();
+            assert!(kept.contains(&count), "{count} with {reads}, {memory_limit}");
+        }
+    }
+}

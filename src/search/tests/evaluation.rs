@@ -2,12 +2,17 @@
 
 use std::sync::Mutex;
 
-use super::program;
-use crate::budget::Budget;
+use super::{certify, examine, program};
+use crate::budget::{Budget, Halt};
+use crate::certificate::Decision::{Holds, Proved, Vacuous};
+use crate::check::Status;
 use crate::lang::eval::Role::{self, Inner, Outer, Outermost};
 use crate::lang::eval::{Context, Evaluator, Flow, MAX_EXHIBITS, Notes, Res, Sweep, Total};
 use crate::lang::on_large_stack;
 use crate::lang::oracle::Oracle;
+
+/// A loop of this length is left to another shard.
+const ELSEWHERE: u64 = 777;
 
 /// The role and the length of each loop that is offered.
 #[derive(Default)]
@@ -16,6 +21,9 @@ struct Offers(Mutex<Vec<(Role, u64)>>);
 impl Oracle for Offers {
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
         self.0.lock().unwrap().push((sweep.role, sweep.listing.positions()));
+        if sweep.listing.positions() == ELSEWHERE {
+            return Err(Halt::Pending.into());
+        }
         evaluator.run(sweep, 0..sweep.listing.positions(), total)
     }
 }
@@ -45,6 +53,8 @@ fn the_loops_that_leave_evidence_depend_on_sizes_alone() {
         ("forall i in 1..3, let j = 5: true", (Outermost, 3), 1),
         ("forall i in 1..3, j in [k for k in 1..2]: true", (Outer, 2), 3),
         ("forall i in 1..3: some(0)", (Outer, 2), 3),
+        ("forall i in [k for k in 1..3]: true", (Outermost, 3), 1),
+        ("forall i in 1..3: weighings(i, [\"L\"]) < 2", (Outermost, 3), 0),
         ("forall i in 1..3: ever", (Outer, 3), 1),
         ("forall i in 1..3: down(i)", (Outermost, 3), 1),
         ("forall i in 1..65: exists k in 1..5000: true", (Inner, 5000), 65),
@@ -59,10 +69,62 @@ fn the_loops_that_leave_evidence_depend_on_sizes_alone() {
 }
 
 #[test]
+fn work_behind_a_pending_loop_is_offered_but_settles_nothing() {
+    let (ending, offers) = evaluate(&format!("claim c: forall i in 0..1: exists k in 1..{ELSEWHERE} + i: false"));
+    assert_eq!((ending, offers), (Err(Halt::Pending.to_string()), vec![(Outer, ELSEWHERE), (Outer, ELSEWHERE + 1)]));
+}
+
+#[test]
+fn chunks_of_sets_and_tallies_merge() {
+    for body in [
+        "{n div 100000 for n in 1..300000} = {0, 1, 2, 3}",
+        "tally(n mod 2 for n in 1..300001) = [(0, 150000), (1, 150001)]",
+    ] {
+        assert_eq!(certify(&format!("claim c: {body}")).verdict, Proved, "{body}");
+    }
+}
+
+#[test]
+fn only_a_true_premise_makes_a_claim_say_something() {
+    for (premise, verdict) in [("n = 2", Proved), ("n > 0 and n > 9", Vacuous)] {
+        let certificate = certify(&format!("claim c: forall n in 1..3: {premise} implies n > 0"));
+        assert_eq!((certificate.verdict, examine(&certificate, 0).status), (verdict, Status::Checked));
+    }
+}
+
+#[test]
+fn a_probable_prime_is_noted_through_calls_and_chunks() {
+    let definitions = "def prime = is_prime(2^89 - 1)  def down(n) = if n = 0 then prime else down(n - 1)";
+    for body in ["prime", "down(3)", "forall n in 1..300000: n != 200000 or down(n mod 7)"] {
+        let certificate = certify(&format!("{definitions} claim c: {body}"));
+        assert_eq!((certificate.verdict, certificate.assumes.len()), (Holds, 1), "{body}");
+    }
+}
+
+#[test]
+fn what_is_too_long_is_refused_before_it_is_begun() {
+    let (ending, offers) = evaluate("claim c: len([i for i in 1..10^12]) > 0");
+    assert!(ending.is_err_and(|error| error.contains("may be written out")) && offers.is_empty());
+    let doubled = "def word(n) = if n = 0 then \"x\" else word(n - 1) ++ word(n - 1)";
+    assert_eq!(evaluate(&format!("{doubled} claim c: len(word(16)) = 2^16")).0, Ok(Flow::Continue(())));
+}
+
+#[test]
+fn the_fields_of_a_system_are_set_in_order_and_once_in_a_move() {
+    let system = "system s(j) { var a: int = j  var b: int = a + 1  var c: (int, int) = (a, b * 10)
+        var d: [int; 2] = [0, 0]  move set when d[1] = 0 do d[1] := 1, d[j] := 2 }";
+    let body = "s(2).c = (2, 30) and [t.d for t in moves(s(2))] = [[1, 2]]";
+    assert_eq!(evaluate(&format!("{system} claim c: {body}")).0, Ok(Flow::Continue(())));
+    let (ending, _) = evaluate(&format!("{system} claim c: len(moves(s(1))) > 0"));
+    assert!(ending.as_ref().is_err_and(|error| error.contains("`d[1]` is assigned twice")), "{ending:?}");
+}
+
+#[test]
 fn an_error_keeps_both_ends_of_a_long_chain_of_calls() {
     let (ending, _) = evaluate("def f(n) = if n = 0 then 1 / n else f(n - 1)  claim c: forall m in 30..30: f(m) > 0");
     let calls = "m = 30, f(30), f(29), f(28), f(27), f(26), f(25), f(24), f(23), f(2), f(1), f(0)";
     assert!(ending.as_ref().is_err_and(|error| error.contains(calls)), "{ending:?}");
+    assert!(evaluate("claim c: 1 / 0 > 0").0.is_err_and(|error| !error.contains("in the case")));
 }
 
 #[test]

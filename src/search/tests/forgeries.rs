@@ -97,6 +97,8 @@ fn a_changed_table_is_rejected() {
     rejects(TABLE, json!({"/data/b.txt": []}), "has no term 1");
     rejects(TABLE, json!({"/rows": [["1", "1"]]}), "has 3 rows");
     rejects(TABLE, json!({"/rows": null}), "only tables");
+    let counterexample = serde_json::to_value(certify("claim c: forall n in 1..3: n < 2")).unwrap()["evidence"].take();
+    rejects(TABLE, json!({"/verdict": "refuted", "/evidence": counterexample}), "does not fit the verdict");
 }
 
 #[test]
@@ -120,6 +122,8 @@ fn a_false_counterexample_is_rejected() {
     rejects(&measure, json!({"/evidence/0/bindings/0/trace/0": "spill"}), "the move spill is illegal");
     rejects(&measure, json!({"/evidence/0/bindings/0/trace/0": "empty"}), "outside its range");
     rejects(&measure, json!({"/source": measure.replace(", 6)", ", 5)")}), "outside its range");
+    let listed = jugs("forall s in [jugs(3, 5), jugs(3, 5) with y: 2, jugs(3, 5) with y: 3]: s.y = 0");
+    rejects(&listed, json!({"/source": listed.replace("y: 2", "y: 1")}), "outside its range");
 }
 
 #[test]
@@ -128,6 +132,8 @@ fn a_weak_proof_for_all_n_is_rejected() {
     rejects(CUBES, json!({"/evidence/0/from": "-1"}), "starts later");
     rejects(CUBES, json!({"/upto": "4", "/cases": "5"}), "too short");
     rejects(CUBES, json!({"/source": CUBES.replace("i^3", "i^3 + floor(i / 99)")}), "not an identity between C-finite");
+    let evidence = serde_json::to_value(certify(CUBES)).unwrap()["evidence"].take();
+    rejects(COINS, json!({"/evidence": evidence}), "does not fit the verdict");
 }
 
 #[test]
@@ -137,6 +143,7 @@ fn evidence_must_answer_the_question_asked() {
     rejects(COINS, json!({"/answers": []}), "no evidence for the question");
     rejects(COINS, json!({"/answers/0/finding/answer": "1"}), "in the answer to");
     rejects(OPEN, json!({"/answers": [other]}), "never asks");
+    assert_rejected(&forge(COUNT, |json| json["answers"].as_array_mut().unwrap().push(other.clone())), "never asks");
     rejects(OPEN, json!({"/answers": [other, other]}), "answered twice");
 }
 
@@ -153,9 +160,20 @@ fn a_false_record_of_a_loop_is_rejected() {
     );
     rejects(EXISTS, json!({piece("from"): 5, piece("to"): 6}), "does not end the loop");
     rejects(EXISTS, json!({piece("to"): 300001}), "does not fit the loop");
+    rejects(EXISTS, json!({piece("from"): 6, piece("to"): 6}), "does not fit the loop");
+    rejects(NONE, json!({format!("{finding}/answer"): "true"}), "does not fit the loop");
     rejects(FIRST, json!({piece("from"): 1999, piece("to"): 2000}), "an earlier case ends");
     let exhausted = serde_json::to_value(certify(NONE)).unwrap().pointer(finding).unwrap().clone();
     rejects(EXISTS, json!({finding: exhausted}), "said to be exhausted");
+}
+
+#[test]
+fn an_extreme_value_is_replayed_however_little_is_sampled() {
+    let text = forge("claim c: max(n mod 1000 for n in 1..10^8) > 0", |json| {
+        json["answers"][0]["finding"]["answer"] = json!("[1000]");
+        json["answers"][0]["finding"]["evidence"][0]["values"][7] = json!("[1000]");
+    });
+    assert!(examine(&Certificate::parse(&text).unwrap(), 0).reasons[0].contains("chunk 7 gives another result"));
 }
 
 #[test]
@@ -171,6 +189,8 @@ fn a_false_record_of_a_system_is_rejected() {
     rejects(&layers, json!({"/answers/0/finding/evidence": []}), "needs its layers");
     let distance = jugs("distance(jugs(3, 5), jugs(3, 5) with y: 5) > 0");
     rejects(&distance, json!({trace: ["empty"]}), "ends elsewhere");
+    let apart = jugs("distance(jugs(2, 4), jugs(2, 4) with y: 1) > 0");
+    rejects(&apart, json!({answer: "9"}), "needs a trace of that length");
     rejects(&distance, json!({answer: "2"}), "needs a trace of that length");
     rejects(&distance, json!({answer: "2", trace: ["empty", "fill"]}), "do not end at the distance");
     rejects(&distance, json!({answer: "2", trace: ["empty", "fill"], sizes: [1, 1, 1]}), "a shorter trace exists");

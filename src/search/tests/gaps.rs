@@ -6,7 +6,7 @@ use super::{certify, examine};
 use crate::budget::{Budget, Halt};
 use crate::certificate::Certificate;
 use crate::check::audit::{Audit, Gap, shuffled};
-use crate::check::{Status, check};
+use crate::check::{Effort, Status, check, check_text};
 use crate::lang::on_large_stack;
 
 fn audit(replay: u64, recount: u64) -> Audit {
@@ -71,6 +71,19 @@ fn the_share_of_a_loop_is_that_of_the_steps() {
             "{gaps:?}"
         );
     }
+}
+
+#[test]
+fn only_a_full_check_has_no_bound_on_its_steps() {
+    let text = certify("claim c: forall n in 1..2000: 2^10^6 + n > 0").to_text();
+    let statuses = [Effort::Bounded, Effort::Full].map(|effort| check_text("c", &text, effort).status);
+    assert_eq!(statuses, [Status::Sampled, Status::Checked]);
+}
+
+#[test]
+fn a_sample_may_miss_the_case_that_asks_a_question() {
+    let certificate = certify("claim c: count(n in 1..10^8 where n = 5 and weighings(n, [\"LR\"]) = 2) = 1");
+    assert_eq!((certificate.answers.len(), examine(&certificate, 0).status), (2, Status::Sampled));
 }
 
 #[test]

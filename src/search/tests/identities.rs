@@ -33,6 +33,10 @@ def leaps(0) = 0
 def leaps(n) = leaps(2n - 1)
 def still(0) = 0
 def still(n) = still(n)
+def hole(0) = 1
+def hole(1) = 1 / 0
+def hole(n) = hole(n-2)
+def plus(a, b) = a + b
 def U(p, 0) = 0
 def U(p, 1) = 1
 def U(p, n) = p * U(p, n-1) - U(p, n-2)
@@ -142,6 +146,9 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
         ("0: sum(F(i) for i in n..3n - 20) = 0", 7, 10),
         ("0: sum(F(i) for i in n - 9..n) = 0", 7, 12),
         ("0: n^1999 = 0", 2000, 0),
+        ("0: (n^2000)^0 = 1", 1, 0),
+        ("0: n * ((n - n + 7) div 2) = 0", 2, 0),
+        ("0: plus(n, n) = 0", 2, 0),
         ("0: (2^n)^2000 = 0", 2, 1),
         ("50000: 2^(n - 149998) = 0", 2, 149_999),
     ] {
@@ -150,6 +157,7 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
     for body in [
         "0: n^2000 = 0",
         "0: (n^2000 * n)^0 = 1",
+        "0: (n^1999 * n^2)^0 = 1",
         "0: (2^n)^2001 = 0",
         "50000: 2^(n - 149999) = 0",
         "0: 2^(n / 2) = 0",
@@ -162,6 +170,9 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
         "0: sum(1 for i in 1..n - n + 3) = 0",
         "0: sum(1 for i in 1..n, j in 1..2) = 0",
         "0: bottomless(n) = 0",
+        "0: sum(1 for i in [0, n]) = 0",
+        "0: sum(1 for i in 1..n where i < 100) = 0",
+        "0: hole(n) = 0",
         "0: leaps(n) = 0",
         "0: still(n) = 0",
         "0: U(n, n) = 0",
