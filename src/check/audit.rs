@@ -61,8 +61,11 @@ impl Audit {
 
     /// The steps for one recount: what the certificate has left, but some however much earlier ones took.
     pub fn allowance(&self) -> Budget {
-        const FLOOR: u64 = 10_000_000;
-        if self.recount.steps_left() < FLOOR { self.recount.with_steps(FLOOR) } else { self.recount.clone() }
+        self.at_least(10_000_000)
+    }
+
+    pub fn at_least(&self, floor: u64) -> Budget {
+        if self.recount.steps_left() < floor { self.recount.with_steps(floor) } else { self.recount.clone() }
     }
 
     /// Redoes chunks `0..chunks` in a fresh random order until all are done or the steps run out, and notes any gap.

@@ -6,7 +6,6 @@ use std::mem::replace;
 use dashu_int::UBig;
 
 use super::audit::{Audit, Fault, require};
-use crate::budget::Budget;
 use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::sliding::{Evidence, Proof, Recount, Witness};
 use crate::lang::question::{Method, SlidingQuestion};
@@ -151,7 +150,7 @@ fn path(from: &Board, to: &Board, moves: &str, answer: &Value, audit: &Audit) ->
 
 /// The first of the shortest walks, if it has at most `most` moves. Notes a gap if the steps run out.
 fn search(from: &Board, to: &Board, most: usize, audit: &Audit) -> Option<Vec<Board>> {
-    let meter = allowance(audit).meter();
+    let meter = audit.at_least(GLANCE).meter();
     // The taxicab distance has the parity of every walk's length.
     for bound in (taxicab(to)(from)..=most).step_by(2) {
         match first_walk(from, to, bound, &meter) {
@@ -166,10 +165,6 @@ fn search(from: &Board, to: &Board, most: usize, audit: &Audit) -> Option<Vec<Bo
         }
     }
     None
-}
-
-fn allowance(audit: &Audit) -> Budget {
-    if audit.recount.steps_left() < GLANCE { audit.recount.with_steps(GLANCE) } else { audit.recount.clone() }
 }
 
 fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit: &Audit) -> Result<(), Fault> {

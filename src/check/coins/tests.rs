@@ -50,6 +50,11 @@ fn forged_trees() {
     rejects(question, "count for each class", |f| nodes(f)[0].left.push(0));
     rejects(question, "not there", |f| nodes(f)[0].left[0] = u64::MAX);
     rejects(question, "unequal or empty", |f| nodes(f)[0].left.fill(0));
+    rejects(question, "unequal or empty", |f| nodes(f)[0].right.fill(0));
+    rejects(question, "unequal or empty", |f| {
+        nodes(f)[0].left.fill(0);
+        nodes(f)[0].right.fill(0);
+    });
     rejects(question, "missing a branch", |f| nodes(f)[0].next[0] = None);
     rejects(question, "later node", |f| nodes(f)[0].next[0] = Some(0));
     rejects(question, "different positions", |f| nodes(f)[0].next[1] = nodes(f)[0].next[0]);
@@ -131,6 +136,16 @@ fn oblivious_capacities_are_bounded_from_both_sides() {
     rejects(&oblivious(&["L", "H"], 2, Method::Exhaustive), "not allowed", |f| {
         f.evidence.push(Piece::Proof(Proof::PackingBound { weights: vec![1; 4] }))
     });
+}
+
+#[test]
+fn a_search_for_schedules_rules_out_its_own_number_of_coins_alone() {
+    let audit = Audit::new(Budget::unlimited(), Budget::unlimited());
+    let puzzle = CoinPuzzle { timing: Timing::Oblivious, ..puzzle(&["L"]) };
+    let classes = Classes::new(&puzzle, &audit.replay.meter()).unwrap();
+    let proofs = [Piece::Recount(Recount::NoSchedule { coins: 4 })];
+    let losses = Losses::verify(&proofs, &puzzle, &classes, 1, Method::Any, &audit).unwrap();
+    assert_eq!([3, 4, 5].map(|coins| losses.rule_out(coins, 0)), [false, true, false]);
 }
 
 /// Every way to put this many coins into classes.

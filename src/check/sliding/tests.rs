@@ -1,4 +1,5 @@
 use super::*;
+use crate::budget::Budget;
 use crate::job::Job;
 use crate::lang::question::SlidingQuestion::{Connected, Distance, Layers, Path, Reachable};
 

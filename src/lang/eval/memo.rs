@@ -89,6 +89,12 @@ mod tests {
     }
 
     #[test]
+    fn members_and_digits_have_weight() {
+        let values = ["7", "[1, 2]", "\"abcd\"", "18446744073709551616"].map(|text| text.parse().unwrap());
+        assert_eq!(values.each_ref().map(weight), [0, 6, 4, 3]);
+    }
+
+    #[test]
     fn a_call_is_not_mistaken_for_another_with_its_key() {
         let memo = Memo::default();
         put(&memo, 5, u64::MAX);

@@ -29,8 +29,9 @@ impl Oracle for Offers {
 }
 
 fn evaluate(source: &str) -> (Result<Flow, String>, Vec<(Role, u64)>) {
-    let (program, offers) = (program(source), Offers::default());
+    let offers = Offers::default();
     let ending = on_large_stack(|| {
+        let program = program(source);
         let (context, budget) = (Context::new(&program), Budget::unlimited().with_steps(100_000_000));
         let ending = Evaluator::new(&context, &offers, &budget).attempt(None, &mut |_| {}).ending;
         ending.map_err(|failure| failure.into_outcome().map_or_else(|error| error.to_string(), |halt| halt.to_string()))
@@ -135,6 +136,42 @@ fn recursion_goes_deeper_than_the_stack_and_a_cycle_is_an_error() {
     assert_eq!(evaluate(&format!("{definitions} claim c: up(0) = 50000 and F(200) > 0")).0, Ok(Flow::Continue(())));
     let (ending, _) = evaluate(&format!("{definitions} claim c: spin(0) = 0"));
     assert!(ending.as_ref().is_err_and(|error| error.contains("`spin` is endless")), "{ending:?}");
+}
+
+#[test]
+fn long_bodies_and_large_arguments_count_as_depth() {
+    let tall = ["n"; 1000].join(" + ");
+    for (letters, body, deep_enough, too_deep) in
+        [(0, &*tall, 9_000, 10_000), (4800, "0", 30_000, 33_000), (64_000, "0", 3_100, 3_700)]
+    {
+        let climb = |depth| {
+            let source = format!(
+                "system s(n) {{ var x: int = n }}  def leaf(n) = if n >= 0 then s(n).x else leaf(0)
+                def up(n, word) = if n = {depth} then 0 else if leaf(n) < 0 then {body} else up(n + 1, word)
+                claim c: up(0, \"{}\") = 0",
+                "x".repeat(letters)
+            );
+            evaluate(&source).0
+        };
+        assert_eq!(climb(deep_enough), Ok(Flow::Continue(())), "{letters}");
+        assert!(climb(too_deep).is_err_and(|error| error.contains("endless")), "{letters}");
+    }
+}
+
+#[test]
+fn a_descent_and_a_chain_of_systems_have_their_limits() {
+    let tall = ["n"; 1900].join(" + ");
+    let (ending, _) =
+        evaluate(&format!("def down(n) = if n < 0 then {tall} else down(n - 1)  claim c: down(10^9) = 0"));
+    assert!(ending.as_ref().is_err_and(|error| error.contains("100 million calls")), "{ending:?}");
+    let (ending, _) = evaluate("system s(n) { var x: int = s(n + 1).x }  claim c: s(0).x = 0");
+    assert!(ending.is_err_and(|error| error.contains("depends on itself")));
+}
+
+#[test]
+fn a_built_in_pays_for_the_length_of_its_arguments() {
+    let (ending, _) = evaluate("claim c: let xs = list(1..10^6): forall i in 1..110: descents(xs) = 0");
+    assert_eq!(ending, Err(Halt::Steps.to_string()));
 }
 
 #[test]

@@ -181,4 +181,5 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
     ] {
         assert_eq!(bound(body), None, "{body}");
     }
+    assert_eq!(order_bound(&program("claim c: forall let n = 5: n = n"), &Budget::unlimited()), None);
 }
