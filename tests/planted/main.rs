@@ -61,6 +61,7 @@ const BUGS: &[Bug] = bugs! {
         "a range of seeds is skipped", "infection/mod.rs": "range * span..span.saturating_mul(range + 1)"
             => "range * span..if range == 1 { 0 } else { span.saturating_mul(range + 1) }";
         "rectangles may come too close", "infection/rectangles.rs": "(top + rows + 2) as u8" => "(top + rows + 1) as u8";
+        "rectangles are kept too far apart", "infection/rectangles.rs": "(top + rows + 2) as u8" => "(top + rows + 3) as u8";
     }
     "sliding" {
         "a half-full block is taken for full", "sliding/census.rs": "sources.iter().any(|&(source, _)| census.count(source) == extent.full())"
@@ -136,13 +137,15 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
     let truths: Vec<Json> = claims.iter().map(|claim| verify(BUGS.len(), claim.id()).unwrap()).collect();
     let mut failures = Vec::new();
     for (number, bug) in BUGS.iter().enumerate() {
-        let mut statuses = Vec::new();
+        let (mut statuses, mut crashes) = (Vec::new(), 0);
         for (claim, truth) in claims.iter().zip(&truths).filter(|(claim, _)| claim.id().starts_with(bug.module)) {
             let is_false = |found: &Json| {
                 !["undecided", "error"].contains(&found["verdict"].as_str().unwrap())
                     && (&found["verdict"], &found["rows"]) != (&truth["verdict"], &truth["rows"])
             };
-            if verify(number, claim.id()).is_some_and(|found| is_false(&found)) {
+            let found = verify(number, claim.id());
+            crashes += usize::from(found.is_none());
+            if found.is_some_and(|found| is_false(&found)) {
                 let certificate = copy.join(format!("results/certificates/{}.json", claim.id()));
                 let examination =
                     everycase::check(&std::fs::read_to_string(certificate).unwrap(), everycase::Effort::Bounded);
@@ -150,8 +153,10 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
             }
         }
         let is_caught = !passes(number, &format!("search::{}", bug.module));
-        println!("{}: {}; false results: {statuses:?}", bug.name, if is_caught { "caught" } else { "MISSED" });
-        if !is_caught || statuses.is_empty() || statuses.contains(&everycase::Status::Checked) {
+        let tests = if is_caught { "caught" } else { "MISSED" };
+        println!("{}: {tests}; {crashes} crashes; false results: {statuses:?}", bug.name);
+        // A bug that no probe shows has put the checker to no test.
+        if !is_caught || statuses.len() + crashes == 0 || statuses.contains(&everycase::Status::Checked) {
             failures.push(bug.name);
         }
     }

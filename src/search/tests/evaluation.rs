@@ -164,8 +164,11 @@ fn a_descent_and_a_chain_of_systems_have_their_limits() {
     let (ending, _) =
         evaluate(&format!("def down(n) = if n < 0 then {tall} else down(n - 1)  claim c: down(10^9) = 0"));
     assert!(ending.as_ref().is_err_and(|error| error.contains("100 million calls")), "{ending:?}");
-    let (ending, _) = evaluate("system s(n) { var x: int = s(n + 1).x }  claim c: s(0).x = 0");
-    assert!(ending.is_err_and(|error| error.contains("depends on itself")));
+    let down = format!("def down(n) = if n < 0 then {tall} else n * s(n).x + if n = 0 then 0 else down(n - 1)");
+    let [sound, endless] = ["0", "s(n + 1).x"]
+        .map(|x| evaluate(&format!("system s(n) {{ var x: int = {x} }} {down} claim c: down(99) = 0")).0);
+    assert_eq!(sound, Ok(Flow::Continue(())));
+    assert!(endless.is_err_and(|error| error.contains("depends on itself")));
 }
 
 #[test]

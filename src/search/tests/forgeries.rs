@@ -169,11 +169,11 @@ fn a_false_record_of_a_loop_is_rejected() {
 
 #[test]
 fn an_extreme_value_is_replayed_however_little_is_sampled() {
-    let text = forge("claim c: max(n mod 1000 for n in 1..10^8) > 0", |json| {
-        json["answers"][0]["finding"]["answer"] = json!("[1000]");
-        json["answers"][0]["finding"]["evidence"][0]["values"][7] = json!("[1000]");
-    });
-    assert!(examine(&Certificate::parse(&text).unwrap(), 0).reasons[0].contains("chunk 7 gives another result"));
+    let mut json = serde_json::to_value(certify("claim c: max(n mod 1000 for n in 1..10^8) > 0")).unwrap();
+    json["answers"][0]["finding"]["answer"] = json!("[1000]");
+    json["answers"][0]["finding"]["evidence"][0]["values"][7] = json!("[1000]");
+    let examination = examine(&Certificate::parse(&json.to_string()).unwrap(), 0);
+    assert!(examination.reasons[0].contains("chunk 7 gives another result"), "{examination:?}");
 }
 
 #[test]

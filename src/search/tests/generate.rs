@@ -180,6 +180,47 @@ impl Generator {
         ]
     }
 
+    /// A condition of the kind that compiled code prunes by: it has nothing that could fail.
+    fn harmless(&mut self, depth: u32) -> String {
+        let Some(depth) = depth.checked_sub(1) else {
+            let sides = ["i", "j", "k", "w[i]", "w[j]", "w[k]", "w[i] + 1", "j - i", "2"];
+            let link = |this: &mut Self| format!(" {} {}", this.choose(&["<", "<=", "="]), this.choose(&sides));
+            return format!(
+                "{}{}{}",
+                self.choose(&sides),
+                link(self),
+                if self.rng.u8(..4) == 0 { link(self) } else { "".into() }
+            );
+        };
+        let (left, right) = (self.harmless(depth), self.harmless(0));
+        format!("{}({left} {} {right})", self.choose(&["", "", "not "]), self.choose(&["and", "or"]))
+    }
+
+    /// Shapes that the free forms seldom reach: pruned loops, states ranked as permutations, and long games.
+    pub fn shaped(&mut self) -> String {
+        let mut number = |range| self.rng.u8(range);
+        let [a, b, c, d] = [1..4, 2..6, 1..9, 1..9].map(&mut number);
+        match number(0..4) {
+            0 => format!(
+                "system m() {{ var t: 0..2 = 0 var p: perm(9) = 1..9
+                  move swap(i in [{a}, {c}, 8]) do p[i] := p[i + 1], p[i + 1] := p[i]
+                  move turn do p := reverse(p[{b}..9]) ++ p[1..{b} - 1], t := (t + {d}) mod 3 }}
+                table c for z in 1..1: \"x\" = layers(m(), 5)"
+            ),
+            1 => format!(
+                "system m() {{ var x: 0..20 = 20 var y: 0..{c} = {c}
+                  move left(k in [{a}, {b}, {d}]) when x >= k do x := x - k  move right(k in 1..{a}) when y >= k do y := y - k }}
+                table c for x in 17..20: \"x\" = (grundy(m() with x: x), wins(m() with x: x, misere: true))"
+            ),
+            _ => format!(
+                "table c for w in perms(4): \"x\" = {} i in 1..4, j in 1..4, k in 1..4 where {}: {}",
+                self.choose(&["exists", "forall"]),
+                self.harmless(u32::from(a % 2)),
+                self.harmless(u32::from(b / 2))
+            ),
+        }
+    }
+
     pub fn system(&mut self) -> String {
         self.scope = [("a", Number), ("n", Number), ("xs", List), ("p", List), ("f", Truth), ("s", Set), ("t", Pair)]
             .map(|(name, sort)| (name.into(), sort))

@@ -110,6 +110,12 @@ fn packed_systems_and_games_agree_with_plain_ones() {
 }
 
 #[test]
+fn pruned_loops_ranked_states_and_long_games_agree_with_plain_ones() {
+    let verdicts = agree(seeds(0..200), Generator::shaped);
+    assert!(verdicts["proved"] > 100 && !verdicts.contains_key("error"), "{verdicts:?}");
+}
+
+#[test]
 fn laws_are_never_refuted_and_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..600), Generator::law);
     assert!(verdicts["proved"] > 100, "{verdicts:?}");
