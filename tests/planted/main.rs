@@ -61,7 +61,7 @@ const BUGS: &[Bug] = bugs! {
         "a range of seeds is skipped", "infection/mod.rs": "range * span..span.saturating_mul(range + 1)"
             => "range * span..if range == 1 { 0 } else { span.saturating_mul(range + 1) }";
         "rectangles may come too close", "infection/rectangles.rs": "(top + rows + 2) as u8" => "(top + rows + 1) as u8";
-        "rectangles are kept too far apart", "infection/rectangles.rs": "(top + rows + 2) as u8" => "(top + rows + 3) as u8";
+        "the table is read one column short", "infection/rectangles.rs": "side.min(widest)" => "side.min(widest.max(2) - 1)";
     }
     "sliding" {
         "a half-full block is taken for full", "sliding/census.rs": "sources.iter().any(|&(source, _)| census.count(source) == extent.full())"

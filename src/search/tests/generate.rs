@@ -212,8 +212,9 @@ impl Generator {
                   move left(k in [{a}, {b}, {d}]) when x >= k do x := x - k  move right(k in 1..{a}) when y >= k do y := y - k }}
                 table c for x in 17..20: \"x\" = (grundy(m() with x: x), wins(m() with x: x, misere: true))"
             ),
+            // With fewer orders, the loop over them would stay in the evaluator.
             _ => format!(
-                "table c for w in perms(4): \"x\" = {} i in 1..4, j in 1..4, k in 1..4 where {}: {}",
+                "table c for w in perms(5): \"x\" = {} i in 1..4, j in 1..4, k in 2..5 where {}: {}",
                 self.choose(&["exists", "forall"]),
                 self.harmless(u32::from(a % 2)),
                 self.harmless(u32::from(b / 2))
