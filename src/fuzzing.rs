@@ -16,7 +16,7 @@ use crate::lang::tree::Program;
 use crate::report::entry::{Accepted, Entry};
 use crate::report::html;
 use crate::search::engines::Eagerness;
-use crate::search::verdict::{Reach, Verifier};
+use crate::search::verdict::{Outcome, Reach, Verifier};
 
 fn programs(text: &str) -> Result<Vec<Program>, Diagnostic> {
     let files = BTreeMap::from([(PathBuf::from("b.txt"), text.rsplit("#b\n").next().unwrap_or_default().to_string())]);
@@ -100,13 +100,15 @@ system turns(n) { var p: perm(n) = 1..n  move turn(i in 1..n - 1) do p[i] := p[i
 system heap(n) { var left: 0..n = n  move take(k in 1..3) when left >= k do left := left - k }
 ";
 
-fn run_saver(saver: u8, folder: &Path, time: Duration) {
+fn run_saver(saver: u8, folder: &Path, time: Duration) -> Outcome {
     let source = format!("{SYSTEMS} claim c: {} >= 0", SAVERS[usize::from(saver) % SAVERS.len()]);
     crate::lang::on_large_stack(|| {
         let (verifier, program) = (verifier(folder), &programs(&source).expect("it is sound")[0]);
-        verifier.decide(program, &Reach::Onward, &Budget::unlimited().with_memory(2 << 30).within(time), &mut |_| {});
+        let budget = Budget::unlimited().with_memory(2 << 30).within(time);
+        let outcome = verifier.decide(program, &Reach::Onward, &budget, &mut |_| {});
         verifier.driver.save().expect("the folder can be written");
-    });
+        outcome
+    })
 }
 
 /// Real checkpoints, as inputs for [`checkpoint`]: each search is given twice as long until it has saved a state.
@@ -136,14 +138,18 @@ pub fn checkpoint_seeds() -> Vec<Vec<u8>> {
 /// No checkpoint makes a search panic as it resumes. The input is the question's number, 1 for a state or 0 for a
 /// record, and the file. That is given a right checksum, or nothing behind the checksum would be reached.
 pub fn checkpoint(input: &[u8]) {
-    let [saver, is_state, file @ ..] = input else { return };
+    resume(input, Duration::from_millis(2));
+}
+
+fn resume(input: &[u8], time: Duration) -> Option<Outcome> {
+    let [saver, is_state, file @ ..] = input else { return None };
     let header = serde_json::Deserializer::from_slice(file).into_iter::<serde_json::Value>().next();
-    let Some(question) = header.and_then(|header| Some(stem(header.ok()?["question"].as_str()?))) else { return };
+    let question = stem(header?.ok()?["question"].as_str()?);
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let name = format!("{question}.{}.checkpoint", if *is_state == 0 { "record" } else { "state" });
     std::fs::write(folder.path().join(name), [file, blake3::hash(file).as_bytes()].concat())
         .expect("it can be written");
-    run_saver(*saver, folder.path(), Duration::from_millis(2));
+    Some(run_saver(*saver, folder.path(), time))
 }
 
 #[cfg(test)]
@@ -173,6 +179,30 @@ mod tests {
     fn damaged_claims_and_certificates_are_met_calmly() {
         damaged(texts("examples"), 10).for_each(|text| claims(&text));
         damaged(texts("tests/fixtures/format-1"), 40).for_each(|text| certificate(&text));
+    }
+
+    #[test]
+    fn a_sealed_state_that_is_false_is_an_error_or_is_set_aside() {
+        let seeds =
+            r#"{"ask":"filling","grid":{"sides":[9,9],"edges":"flat","threshold":2},"size":9,"method":"rectangles"}"#;
+        let coins = r#"{"ask":"capacity","weighings":7,"puzzle":{"kinds":["LR","RL"],"genuine":0,"target":"coin","timing":"adaptive"},"method":"exhaustive"}"#;
+        // The one cell of the first scan is left healthy twice over.
+        let twice = format!("{}\n\0{}\x01\0\x01\0\x01", r#"{"table":[],"ended":["1","0","0","0"]}"#, "\x01".repeat(15));
+        let boast = r#"{"wins":[[],[],[],[],[],[],[],[[0,0,90,0]]],"losses":[[],[],[],[],[],[],[],[]]}"#;
+        for (saver, question, state, ending) in [
+            (1, seeds, &*twice, "contradicts itself"),
+            (1, seeds, r#"{"table":[],"ended":["2","0","0","0"]}"#, "does not fit"),
+            (1, seeds, r#"{"table":[[["0","99999999999999999999","0","0"]]],"ended":[]}"#, "proved"),
+            (3, coins, boast, "contradicts itself"),
+        ] {
+            let header = serde_json::json!({ "everycase_checkpoint": 1, "question": question, "payload": 1 });
+            let input = [&[saver, 1], format!("{header}\n{state}").as_bytes()].concat();
+            let found = match resume(&input, Duration::from_secs(600)).unwrap() {
+                Outcome::Error(error) => error.one_line(),
+                outcome => outcome.verdict(),
+            };
+            assert!(found.contains(ending), "{state}: {found}");
+        }
     }
 
     #[test]

@@ -11,7 +11,7 @@ mod store;
 pub use driver::{Driver, Settings, Share};
 pub use progress::Display;
 pub use rounds::Job;
-pub use state::{Workspace, fits, read_count, read_list, unknown_format, write_count, write_list};
+pub use state::{Workspace, contradiction, fits, read_count, read_list, unknown_format, write_count, write_list};
 #[cfg(any(test, fuzzing))]
 pub use store::stem;
 

@@ -126,6 +126,11 @@ pub fn fits(condition: bool) -> io::Result<()> {
     if condition { Ok(()) } else { Err(io::Error::other("it does not fit its question")) }
 }
 
+/// A saved state can have the right shape and checksum and still be false, which shows only as the search goes on.
+pub fn contradiction() -> Halt {
+    Halt::Io("the search contradicts itself: its saved work is false, or this is a bug; try --fresh".into())
+}
+
 /// Writes a list after its length. Saved state is in the machine's own byte order.
 pub fn write_list<T: Pod>(out: &mut dyn Write, list: &[T]) -> io::Result<()> {
     out.write_all(&(list.len() as u64).to_ne_bytes())?;

@@ -137,14 +137,14 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
     let truths: Vec<Json> = claims.iter().map(|claim| verify(BUGS.len(), claim.id()).unwrap()).collect();
     let mut failures = Vec::new();
     for (number, bug) in BUGS.iter().enumerate() {
-        let (mut statuses, mut crashes) = (Vec::new(), 0);
+        let (mut statuses, mut errors) = (Vec::new(), 0);
         for (claim, truth) in claims.iter().zip(&truths).filter(|(claim, _)| claim.id().starts_with(bug.module)) {
             let is_false = |found: &Json| {
                 !["undecided", "error"].contains(&found["verdict"].as_str().unwrap())
                     && (&found["verdict"], &found["rows"]) != (&truth["verdict"], &truth["rows"])
             };
             let found = verify(number, claim.id());
-            crashes += usize::from(found.is_none());
+            errors += usize::from(found.as_ref().is_none_or(|found| found["verdict"] == "error"));
             if found.is_some_and(|found| is_false(&found)) {
                 let certificate = copy.join(format!("results/certificates/{}.json", claim.id()));
                 let examination =
@@ -154,9 +154,9 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
         }
         let is_caught = !passes(number, &format!("search::{}", bug.module));
         let tests = if is_caught { "caught" } else { "MISSED" };
-        println!("{}: {tests}; {crashes} crashes; false results: {statuses:?}", bug.name);
+        println!("{}: {tests}; {errors} errors; false results: {statuses:?}", bug.name);
         // A bug that no probe shows has put the checker to no test.
-        if !is_caught || statuses.len() + crashes == 0 || statuses.contains(&everycase::Status::Checked) {
+        if !is_caught || statuses.len() + errors == 0 || statuses.contains(&everycase::Status::Checked) {
             failures.push(bug.name);
         }
     }

@@ -13,7 +13,7 @@ use super::region::{Region, Space};
 use crate::budget::{Halt, Meter};
 use crate::certificate::coins::{Evidence, Lemma, Loss, Node, Proof, Witness};
 use crate::certificate::evidence::Piece;
-use crate::job::{Job, fits};
+use crate::job::{Job, contradiction, fits};
 use crate::lang::question::Method;
 use crate::value::CoinPuzzle;
 
@@ -232,7 +232,7 @@ impl<'a> Minimax<'a> {
         if let Some(&subtree) = grown.get(position).filter(|(_, height)| *height <= depth) {
             return Ok(Some(subtree));
         }
-        let ([left, right], after) = self.first_win(position, depth)?.expect("the position is won");
+        let ([left, right], after) = self.first_win(position, depth)?.ok_or_else(contradiction)?;
         let (mut next, mut height) = ([None; 3], 1);
         for (branch, after) in next.iter_mut().zip(&after) {
             if let Some((root, below)) = self.grow(after, depth - 1, nodes, grown)? {

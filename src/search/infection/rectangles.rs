@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::binomial;
 use super::skylines::{Count, Outbox, Skyline, Waiting, lock};
 use crate::budget::{Budget, Halt};
-use crate::job::{Job, fits};
+use crate::job::{Job, contradiction, fits};
 use crate::value::{Edges, Grid, Value};
 
 const FORMAT: u32 = 1;
@@ -54,8 +54,9 @@ pub fn corners(grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
 /// The same, with counts of at least so many bits.
 pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job) -> Result<Vec<UBig>, Halt> {
     let (longest, widest) = sides(grid)?;
-    let (mut table, mut resumed) =
-        job.restore_format(FORMAT, restore)?.map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
+    let (mut table, mut resumed) = job
+        .restore_format(FORMAT, |input| restore(input, size))?
+        .map_or((Table::new(), None), |(table, scan)| (table, Some(scan)));
     table.resize(widest, Vec::new());
     for width in 1..=widest {
         for height in width + table[width - 1].len()..=longest {
@@ -69,7 +70,11 @@ pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job
                 _ => scan::<UBig, WIDEST>,
             };
             let others = scan(height, width, degree, &table, resumed.take(), job)?.into_iter().enumerate();
-            table[width - 1].push(others.map(|(size, others)| binomial(height * width, size) - others).collect());
+            let rest = |(size, others): (usize, UBig)| {
+                let all = binomial(height * width, size);
+                (others <= all).then(|| all - others).ok_or_else(contradiction)
+            };
+            table[width - 1].push(others.map(rest).collect::<Result<_, _>>()?);
         }
     }
     Ok((1..=longest)
@@ -261,8 +266,10 @@ impl<C: Count, const N: usize> Scan<C, N> {
             let mut bytes = [0; 2];
             input.read_exact(&mut bytes).map(|()| usize::from(u16::from_le_bytes(bytes)))
         };
+        let cells = self.height * self.width;
+        fits(saved.ended.len() == self.degree + 1 && are_among(cells, &saved.ended))?;
         *lock(&self.ended) = saved.ended.into_iter().map(narrow).collect::<io::Result<_>>()?;
-        fits(lock(&self.ended).len() == self.degree + 1)?;
+        let most = narrow(binomial(cells, (self.degree - TAIL).min(cells / 2)))?;
         let (mut input, mut skyline, mut ways) = (&saved.skylines[..], [0; N], Vec::new());
         let mut outbox = self.waiting.outbox();
         while !input.is_empty() {
@@ -277,6 +284,7 @@ impl<C: Count, const N: usize> Scan<C, N> {
             let height = self.height as u8;
             fits(inside.iter().all(|&top| top <= height) && outside.iter().all(|&top| top == height))?;
             fits(skyline != [height; N] && (1..=self.degree + 1 - TAIL).contains(&ways.len()))?;
+            fits(ways.iter().all(|ways| *ways <= most))?;
             outbox.send(&skyline, &ways);
         }
         Ok(())
@@ -296,6 +304,11 @@ fn straying_pairs<const N: usize>(depth: &Skyline<N>) -> u64 {
     (0..N).map(at).sum::<u32>().into()
 }
 
+/// Whether there are so many seeds in these cells, size by size. The choice of a type for counts rests on it.
+fn are_among(cells: usize, counts: &[UBig]) -> bool {
+    counts.iter().enumerate().all(|(size, count)| *count <= binomial(cells, size))
+}
+
 /// The first line of a checkpoint. The waiting skylines follow it.
 #[derive(Serialize, Deserialize)]
 struct Heading {
@@ -309,7 +322,7 @@ struct Unfinished {
     skylines: Vec<u8>,
 }
 
-fn restore(input: &mut dyn Read) -> io::Result<(Table, Unfinished)> {
+fn restore(input: &mut dyn Read, size: usize) -> io::Result<(Table, Unfinished)> {
     let (mut input, mut line, mut skylines) = (io::BufReader::new(input), String::new(), Vec::new());
     input.read_line(&mut line)?;
     input.read_to_end(&mut skylines)?;
@@ -318,6 +331,11 @@ fn restore(input: &mut dyn Read) -> io::Result<(Table, Unfinished)> {
         let count = |value: &Value| value.as_integer().and_then(|count| count.try_into().ok());
         values.iter().map(count).collect::<Option<Vec<UBig>>>().ok_or_else(|| io::Error::other("it holds a bad count"))
     };
-    let table = table.iter().map(|column| column.iter().map(counts).collect()).collect::<io::Result<_>>()?;
+    let table: Table = table.iter().map(|column| column.iter().map(counts).collect()).collect::<io::Result<_>>()?;
+    for (column, width) in table.iter().zip(1..) {
+        for (seeds, height) in column.iter().zip(width..) {
+            fits(seeds.len() == size.min(height * width).max(TAIL) + 1 && are_among(height * width, seeds))?;
+        }
+    }
     Ok((table, Unfinished { ended: counts(&ended)?, skylines }))
 }

@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 
 /// A number of seeds. Each scan takes the narrowest type that holds the number of all its seeds, so none overflows.
 pub trait Count:
-    Clone + Default + PartialEq + Send + Sync + From<u64> + Into<UBig> + TryFrom<UBig> + for<'a> AddAssign<&'a Self>
+    Clone + Default + Ord + Send + Sync + From<u64> + Into<UBig> + TryFrom<UBig> + for<'a> AddAssign<&'a Self>
 {
     fn add_product(&mut self, a: &Self, b: &Self);
 }
