@@ -136,7 +136,8 @@ fn an_interrupted_scan_resumes() {
             ..Settings::default()
         };
         let budget = Budget::unlimited().within(Duration::from_millis(5 + run));
-        Driver::new(settings).solve("scan", &budget, |job| answer(&question, job)).ok()
+        let outcome = Driver::new(settings).solve("scan", &budget, |job| answer(&question, job));
+        outcome.inspect_err(|halt| assert_eq!(*halt, Halt::Time)).ok()
     };
     let (runs, finding) = (0..).find_map(|run| Some((run, attempt(run)?))).unwrap();
     assert!(runs > 0);
