@@ -167,8 +167,12 @@ impl<'a> Run<'a> {
         self.budget.poll() == Err(Halt::Stopped)
     }
 
+    fn is_cut_short(&self) -> bool {
+        self.is_stopped() && self.unfinished
+    }
+
     pub fn exit(&self) -> Exit {
-        let stopped = (self.is_stopped() && self.unfinished).then_some(Exit::Undecided);
+        let stopped = self.is_cut_short().then_some(Exit::Undecided);
         self.score.values().map(|score| score.0).chain(stopped).max().unwrap_or(Exit::Expected)
     }
 
@@ -203,7 +207,7 @@ impl<'a> Run<'a> {
             counted(&self.score.len(), "claim"),
             counts.join(", ")
         ));
-        if self.is_stopped() && self.unfinished {
+        if self.is_cut_short() {
             remark("stopped by a signal; the same command carries on");
         }
         Ok(self.exit())

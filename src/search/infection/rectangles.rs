@@ -60,7 +60,7 @@ pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job
     table.resize(widest, Vec::new());
     for width in 1..=widest {
         for height in width + table[width - 1].len()..=longest {
-            let degree = size.min(height * width).max(TAIL);
+            let degree = degree(size, height * width);
             let bits = binomial(height * width, degree.min(height * width / 2)).bit_len();
             let scan = match (width, bits.max(least_bits)) {
                 (..=16, ..=64) => scan::<u64, 16>,
@@ -80,6 +80,11 @@ pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job
     Ok((1..=longest)
         .map(|side| filling(&table, side, side.min(widest)).get(size).cloned().unwrap_or_default())
         .collect())
+}
+
+/// The largest size of seed that is counted in a rectangle of so many cells.
+fn degree(size: usize, cells: usize) -> usize {
+    size.min(cells).max(TAIL)
 }
 
 fn filling(table: &Table, rows: usize, cols: usize) -> &[UBig] {
@@ -334,7 +339,7 @@ fn restore(input: &mut dyn Read, size: usize) -> io::Result<(Table, Unfinished)>
     let table: Table = table.iter().map(|column| column.iter().map(counts).collect()).collect::<io::Result<_>>()?;
     for (column, width) in table.iter().zip(1..) {
         for (seeds, height) in column.iter().zip(width..) {
-            fits(seeds.len() == size.min(height * width).max(TAIL) + 1 && are_among(height * width, seeds))?;
+            fits(seeds.len() == degree(size, height * width) + 1 && are_among(height * width, seeds))?;
         }
     }
     Ok((table, Unfinished { ended: counts(&ended)?, skylines }))
