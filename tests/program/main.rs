@@ -4,9 +4,11 @@
 
 mod checker;
 mod commands;
+mod examples;
 mod interruptions;
 mod ledger;
 mod limits;
+mod resumed;
 mod shards;
 mod stored;
 
