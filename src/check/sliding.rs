@@ -9,7 +9,7 @@ use super::audit::{Audit, Fault, require};
 use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::sliding::{Evidence, Proof, Recount, Witness};
 use crate::lang::question::{Method, SlidingQuestion};
-use crate::rules::sliding::{beside, cost, first_walk, next_layer, parity, parity_change, taxicab};
+use crate::rules::sliding::{cost, first_walk, next_layer, parities, parity, taxicab};
 use crate::value::{Board, Value};
 
 /// The steps for the start of a search that cannot be redone whole, however much earlier pieces took.
@@ -88,9 +88,8 @@ fn invariant(start: &Board, by_blank: &str) -> Result<(), Fault> {
     let by_blank = by_blank.as_bytes();
     require!(by_blank.len() == start.tiles.len(), "the invariant needs a parity for each cell");
     require!(by_blank[start.blank()] == b'0' + parity(start), "the start does not have the invariant");
-    for (from, to) in (0..by_blank.len()).flat_map(|from| beside(start, from).map(move |to| (from, to))) {
-        let kept = by_blank[from] ^ by_blank[to] == parity_change(from, to);
-        require!(kept, "a move of the blank from cell {from} to cell {to} breaks the invariant");
+    for (blank, parity) in parities(start) {
+        require!(by_blank[blank] == b'0' + parity, "sliding the blank to cell {blank} breaks the invariant");
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::budget::{Halt, Meter};
 use crate::value::Board;
 
 /// The cells beside `cell` on a board of this shape, ascending.
-pub fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
+fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
     let (row, col) = (cell / board.cols, cell % board.cols);
     let (up, left) = ((row > 0).then(|| cell - board.cols), (col > 0).then(|| cell - 1));
     let (right, down) = ((col + 1 < board.cols).then_some(cell + 1), (row + 1 < board.rows).then(|| cell + board.cols));
@@ -27,25 +27,31 @@ pub fn slides(board: &Board) -> Vec<Board> {
 }
 
 /// The number of inversions among the tiles other than the blank, mod 2.
+///
+/// Any exchange of two tiles flips it, so it is counted as the exchanges that sort them, which takes linear time.
 pub fn parity(board: &Board) -> u8 {
-    let inverted = |i: usize| board.tiles[i..].iter().filter(|&&later| 0 < later && later < board.tiles[i]).count();
-    ((0..board.tiles.len()).map(inverted).sum::<usize>() % 2) as u8
-}
-
-/// What a slide between two cells adds to the [`parity`], whatever the board. It carries one tile past those that
-/// lie between the cells in reading order, and each of them makes or unmakes one inversion.
-pub fn parity_change(from: usize, to: usize) -> u8 {
-    ((from.abs_diff(to) - 1) % 2) as u8
-}
-
-/// The pairs of the blank's cell and [`parity`] over all reachable boards, ascending. The next pair follows from
-/// this one, so the pairs can be searched in place of the boards.
-pub fn parities(start: &Board) -> Vec<(usize, u8)> {
-    let (mut seen, mut open) = (BTreeSet::new(), vec![(start.blank(), parity(start))]);
-    while let Some((blank, parity)) = open.pop() {
-        if seen.insert((blank, parity)) {
-            open.extend(beside(start, blank).map(|cell| (cell, parity ^ parity_change(blank, cell))));
+    let mut homes: Vec<usize> = board.tiles.iter().filter_map(|&tile| usize::from(tile).checked_sub(1)).collect();
+    let mut parity = 0;
+    for place in 0..homes.len() {
+        while homes[place] != place {
+            let home = homes[place];
+            homes.swap(place, home);
+            parity ^= 1;
         }
+    }
+    parity
+}
+
+/// The pairs of the blank's cell and [`parity`] over all reachable boards, ascending.
+///
+/// Only the first board met with each pair is slid further, as all boards with one pair lead to the same pairs. They
+/// differ by an even number of exchanges of tiles, and so they still do after the same slide.
+pub fn parities(start: &Board) -> Vec<(usize, u8)> {
+    let pair = |board: &Board| (board.blank(), parity(board));
+    let mut seen = BTreeSet::from([pair(start)]);
+    let mut open = vec![start.clone()];
+    while let Some(board) = open.pop() {
+        open.extend(slides(&board).into_iter().filter(|next| seen.insert(pair(next))));
     }
     seen.into_iter().collect()
 }

@@ -109,6 +109,24 @@ fn a_slide_changes_the_taxicab_distance_by_one() {
     assert_eq!(lengths, [None, Some(7), Some(7)]);
 }
 
+#[test]
+fn parities_are_those_of_the_inversions_along_a_walk() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for (rows, cols) in [(1, 5), (2, 2), (3, 4), (4, 3), (31, 33), (32, 32)] {
+        let mut board = Board::solved(rows, cols);
+        rng.shuffle(&mut board.tiles);
+        let pairs = sliding::parities(&board);
+        assert!(pairs.iter().map(|pair| pair.0).eq(0..rows * cols), "each cell has one parity");
+        for _ in 0..40 {
+            let tiles = Vec::from_iter(board.tiles.iter().filter(|&&tile| tile != 0));
+            let inverted = |i: usize| tiles[i..].iter().filter(|&&later| later < tiles[i]).count();
+            let inversions: usize = (0..tiles.len()).map(inverted).sum();
+            assert_eq!(usize::from(pairs[board.blank()].1), inversions % 2);
+            board = rng.choice(sliding::slides(&board)).unwrap();
+        }
+    }
+}
+
 /// Stored certificates cut their loops by these weights.
 #[test]
 fn a_position_among_avoiders_stands_for_its_completions() {

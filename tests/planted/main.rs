@@ -68,7 +68,7 @@ const BUGS: &[Bug] = bugs! {
             => "sources.iter().any(|&(source, _)| census.count(source) > extent.full() / 2)";
         "repeated boards are not merged", "sliding/frontier.rs": "bare(word, boards[known + word] ^ boards[at + word])" => "boards[known + word] ^ boards[at + word]";
         "the taxicab bound is too strict", "sliding/walk.rs": "taxicab(&away, cells, packing.tiles(packed))" => "2 * taxicab(&away, cells, packing.tiles(packed))";
-        "parity forgets the blank's row", "sliding/proofs.rs": "(swaps + board.blank() / board.cols * (board.cols - 1))" => "swaps";
+        "parity forgets the blank's row", "sliding/proofs.rs": "parity(&slid)" => "parity(board)";
     }
 };
 

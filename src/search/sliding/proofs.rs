@@ -15,30 +15,48 @@ fn reading_order(board: &Board) -> Vec<u16> {
     board.tiles.iter().copied().filter(|&tile| tile != 0).collect()
 }
 
-/// The parity of the inversions once the blank has gone to the top row. Each row takes a tile past `cols - 1` others.
-fn class(board: &Board) -> usize {
-    let (mut order, mut swaps) = (reading_order(board), 0);
+/// The parity of the inversions, which is that of the swaps that sort the tiles.
+fn parity(board: &Board) -> u8 {
+    let mut order = reading_order(board);
+    let mut parity = 0;
     for place in 0..order.len() {
         while usize::from(order[place]) != place + 1 {
             let home = usize::from(order[place]) - 1;
             order.swap(place, home);
-            swaps += 1;
+            parity ^= 1;
         }
     }
-    (swaps + board.blank() / board.cols * (board.cols - 1)) % 2
+    parity
+}
+
+/// The parity once the blank has been slid to `cell`, first along its column and then along the row.
+fn parity_with_blank_at(board: &Board, cell: usize) -> u8 {
+    let cols = board.cols;
+    let mut slid = board.clone();
+    let mut blank = board.blank();
+    while blank != cell {
+        let stride = if blank / cols == cell / cols { 1 } else { cols };
+        let next = if blank < cell { blank + stride } else { blank - stride };
+        slid.tiles.swap(blank, next);
+        blank = next;
+    }
+    parity(&slid)
 }
 
 pub fn connected(from: &Board, to: &Board) -> bool {
-    if is_line(from) { reading_order(from) == reading_order(to) } else { class(from) == class(to) }
+    if is_line(from) {
+        return reading_order(from) == reading_order(to);
+    }
+    parity_with_blank_at(from, to.blank()) == parity(to)
 }
 
+/// One walk to each cell gives its digit. That no other walk gives another is for the checker to confirm.
 pub fn invariant(start: &Board) -> Evidence {
     if is_line(start) {
         return Piece::Proof(Proof::Line {});
     }
-    let class = class(start);
-    let parity = |cell: usize| ['0', '1'][(class + cell / start.cols * (start.cols - 1)) % 2];
-    Piece::Proof(Proof::Parity { by_blank: (0..start.tiles.len()).map(parity).collect() })
+    let digit = |cell| char::from(b'0' + parity_with_blank_at(start, cell));
+    Piece::Proof(Proof::Parity { by_blank: (0..start.tiles.len()).map(digit).collect() })
 }
 
 pub fn both_sides(start: &Board) -> Vec<Evidence> {
