@@ -2,6 +2,8 @@
 //! checkpoints and shards are handled here.
 
 mod driver;
+mod files;
+mod machine;
 mod progress;
 mod rounds;
 pub mod slurm;
@@ -9,6 +11,8 @@ mod state;
 mod store;
 
 pub use driver::{Driver, Settings, Share};
+pub use files::{draft_in, sync_file, sync_folder, write_atomically};
+pub use machine::free_memory;
 pub use progress::Display;
 pub use rounds::Job;
 pub use state::{Workspace, contradiction, fits, read_count, read_list, unknown_format, write_count, write_list};
@@ -27,48 +31,4 @@ pub struct Forecast {
     pub disk: u64,
     /// On one core. It rests on rates measured on the machine of `docs/performance.md`.
     pub time: Option<Duration>,
-}
-
-/// A temporary file to be renamed into place, as readable as any other file of the user's.
-pub fn draft_in(folder: &std::path::Path, prefix: &str) -> std::io::Result<tempfile::NamedTempFile> {
-    tempfile::Builder::new().prefix(prefix).suffix(".draft").make_in(folder, |path| std::fs::File::create_new(path))
-}
-
-/// Most of the memory that the machine, this process's cgroup and its own limits leave free.
-pub fn free_memory() -> u64 {
-    /// Where the system does not say.
-    const GUESS: u64 = 4 << 30;
-    let Ok(mut system) = sysinfo::System::new() else { return GUESS };
-    system.refresh_memory();
-    let cgroup = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    // Stacks, allocator arenas and growing lists take address space without being resident.
-    let address_space = rlimit::Resource::AS.get_soft().ok().map(|limit| limit / 2);
-    [cgroup, address_space].into_iter().flatten().fold(system.available_memory(), u64::min) / 8 * 7
-}
-
-/// A rename, or a new folder, is durable only once the folder that holds it is.
-pub fn sync_folder(folder: &std::path::Path) -> std::io::Result<()> {
-    let absolute = std::path::absolute(folder)?;
-    // The folders above may be closed to this user, and then they are not of this run's making.
-    let above = absolute.ancestors().skip(1).take(2).filter_map(|parent| std::fs::File::open(parent).ok());
-    std::fs::File::open(folder)?.sync_all()?;
-    above.for_each(|parent| drop(parent.sync_all()));
-    Ok(())
-}
-
-/// Writes a file whole or not at all.
-pub fn write_atomically(path: &std::path::Path, text: &str) -> Result<(), crate::budget::Halt> {
-    let folder = path.parent().unwrap_or(".".as_ref());
-    let write = || -> std::io::Result<()> {
-        std::fs::create_dir_all(folder)?;
-        let mut draft = draft_in(folder, ".")?;
-        std::io::Write::write_all(&mut draft, text.as_bytes())?;
-        draft.as_file().sync_data()?;
-        Ok(draft.persist(path).map(drop)?)
-    };
-    if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-        Ok(())
-    } else {
-        write().map_err(|error| store::io_halt(path, &error))
-    }
 }

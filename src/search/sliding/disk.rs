@@ -18,7 +18,7 @@ use super::dense::overhead;
 use super::format;
 use super::layout::Extent;
 use crate::budget::Halt;
-use crate::job::{Job, Workspace, fits, read_list, write_list};
+use crate::job::{Job, Workspace, fits, read_list, sync_file, sync_folder, write_list};
 
 /// A checkpoint is made once the files that are kept only for the last one come to this many bytes.
 const SLACK: u64 = 16 << 30;
@@ -235,13 +235,13 @@ impl Disk {
     }
 
     pub fn save(&self, census: &Census, job: &Job) -> Result<(), Halt> {
-        let sync = |path: &Path| File::open(path)?.sync_all();
+        let sync = |path: &Path| sync_file(&File::options().write(true).open(path)?);
         let files = Vec::from_iter((0..self.files.len()).filter_map(|at| Some((at, self.current(at)?))));
         let list = Vec::from_iter(files.iter().map(|(at, (_, version))| [*at as u32, version.step, version.checksum]));
         // Making the files durable is part of the cost by which saves are spaced.
         job.save(format::BLOCKS_IN_FILES, |out| {
             files.iter().filter(|(_, (_, version))| !version.listed).try_for_each(|(_, (path, _))| sync(path))?;
-            sync(&self.workspace.folder)?;
+            sync_folder(&self.workspace.folder)?;
             census.write(out).and_then(|()| write_list(out, &list))
         })?;
         files.iter().for_each(|&(at, (_, version))| *lock(&self.files[at]) = Some(Version { listed: true, ..version }));
