@@ -54,8 +54,10 @@ impl Job<'_> {
     }
 
     /// Whether a search that ends with this halt should save its state first.
+    /// So an engine may poll or reserve only where its state is whole.
     pub fn save_on(&self, halt: &Halt) -> bool {
-        self.driver.store.is_some() && matches!(halt, Halt::Stopped | Halt::Time)
+        let can_carry_on = matches!(halt, Halt::Stopped | Halt::Time | Halt::Memory { .. } | Halt::Disk { .. });
+        self.driver.store.is_some() && can_carry_on
     }
 
     pub fn save(&self, format: u32, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {

@@ -7,6 +7,7 @@ mod commands;
 mod interruptions;
 mod ledger;
 mod limits;
+mod memory;
 mod shards;
 mod stored;
 

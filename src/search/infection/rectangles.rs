@@ -102,9 +102,11 @@ fn scan<C: Count, const N: usize>(
 ) -> Result<Vec<UBig>, Halt> {
     let scan = Scan::<C, N>::new(height, width, degree, table);
     match resumed {
-        Some(saved) => scan
-            .resume(saved)
-            .map_err(|error| Halt::Io(format!("cannot resume the saved scan: {error}; try --fresh")))?,
+        Some(saved) => scan.resume(saved, &job.budget).map_err(|error| {
+            error
+                .downcast()
+                .unwrap_or_else(|error| Halt::Io(format!("cannot resume the saved scan: {error}; try --fresh")))
+        })?,
         None => {
             let mut one = vec![C::default(); degree + 1];
             one[0] = 1.into();
@@ -265,7 +267,8 @@ impl<C: Count, const N: usize> Scan<C, N> {
         })
     }
 
-    fn resume(&self, saved: Unfinished) -> io::Result<()> {
+    /// A scan that was saved for lack of memory may not fit this time either. Half resumed, it must not be saved.
+    fn resume(&self, saved: Unfinished, budget: &Budget) -> io::Result<()> {
         let narrow = |count: UBig| C::try_from(count).map_err(|_| io::Error::other("a count is too large"));
         let length = |input: &mut &[u8]| {
             let mut bytes = [0; 2];
@@ -277,7 +280,9 @@ impl<C: Count, const N: usize> Scan<C, N> {
         let most = narrow(binomial(cells, (self.degree - TAIL).min(cells / 2)))?;
         let (mut input, mut skyline, mut ways) = (&saved.skylines[..], [0; N], Vec::new());
         let mut outbox = self.waiting.outbox();
+        let meter = budget.meter();
         while !input.is_empty() {
+            meter.tick(10)?;
             input.read_exact(&mut skyline)?;
             ways.clear();
             for _ in 0..length(&mut input)? {

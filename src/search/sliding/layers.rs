@@ -103,22 +103,28 @@ impl Frontier {
                         self.save(job)?;
                     }
                 }
-                Err(halt) => {
-                    if job.save_on(&halt) && self.layer.boards > 1 << 16 {
-                        self.save(job)?;
-                    }
-                    return Err(halt);
-                }
+                Err(halt) => return self.stop(halt, job),
             }
             if let [.., before, last] = self.sizes[..]
                 && last > 1 << 16
                 && (self.sizes.len() as u64) < depth
             {
                 // Layers grow by a factor that falls slowly.
-                job.budget.reserve(packing.bytes((0.95 * last as f64 * last as f64 / before as f64) as u64))?;
+                let expected = 0.95 * last as f64 * last as f64 / before as f64;
+                if let Err(halt) = job.budget.reserve(packing.bytes(expected as u64)) {
+                    return self.stop(halt, job);
+                }
             }
         }
         Ok(Some(self.sizes))
+    }
+
+    /// Saves, unless the layers are quicker to find again, and passes the halt on.
+    fn stop<T>(&self, halt: Halt, job: &Job) -> Result<T, Halt> {
+        if job.save_on(&halt) && self.layer.boards > 1 << 16 {
+            self.save(job)?;
+        }
+        Err(halt)
     }
 
     fn save(&self, job: &Job) -> Result<(), Halt> {

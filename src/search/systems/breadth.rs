@@ -93,7 +93,7 @@ impl<const W: usize> Search<W> {
     }
 
     /// Saves if that is due, and passes the outcome on.
-    fn checkpoint(&self, job: &Job, outcome: Result<(), Trouble>) -> Result<(), Trouble> {
+    fn checkpoint<T>(&self, job: &Job, outcome: Result<T, Trouble>) -> Result<T, Trouble> {
         let bytes = || self.sizes.iter().sum::<u64>() * 8 * W as u64;
         job.checkpoint(outcome.as_ref().err().and_then(Trouble::halt), bytes, FORMAT, |out| self.write(out))?;
         outcome
@@ -155,6 +155,7 @@ impl<const W: usize> Search<W> {
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         let candidates: usize = sifted.iter().flatten().map(Vec::len).sum();
+        // The last place to halt: a state that was visited but not yet in `next` would never be expanded.
         if states.len() > CHUNK {
             job.budget.reserve(visited.growth(candidates) + (16 * W * candidates) as u64)?;
         }
@@ -186,6 +187,37 @@ impl<const W: usize> Search<W> {
 
     fn keys(&self, distance: usize) -> &[[u64; W]] {
         self.levels[distance].as_chunks().0
+    }
+
+    fn trace(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, Trouble> {
+        let layout = &self.packed.layout;
+        // Working backwards, the states of each level that lie on some shortest path, in the level's order.
+        let mut useful = vec![vec![layout.pack::<W>(to).ok_or(Trouble::Outgrown)?]];
+        for level in (0..distance).rev() {
+            let later: foldhash::HashSet<&[u64; W]> = useful[useful.len() - 1].iter().collect();
+            let chunks: Vec<&[[u64; W]]> = self.keys(level).chunks(CHUNK).collect();
+            let leading_on = |chunk: u64, budget: &Budget| {
+                let (states, mut kept) = (chunks[chunk as usize], Vec::new());
+                let keep = |at: usize, successors: &[[u64; W]]| {
+                    kept.extend(successors.iter().any(|next| later.contains(next)).then_some(states[at]))
+                };
+                Ok(self.expand(context, budget, states, 1, keep)?.map(|()| kept))
+            };
+            let here = job
+                .local("trace", chunks.len() as u64, leading_on)?
+                .into_iter()
+                .collect::<Result<Vec<_>, _>>()?
+                .concat();
+            useful.push(here);
+        }
+        let mut path = useful.pop().unwrap_or_default();
+        while let Some(level) = useful.pop() {
+            let last = [path[path.len() - 1]];
+            self.expand(context, &job.budget, &last, 1, |_, successors| {
+                path.extend(level.iter().find(|key| successors.contains(key)))
+            })??;
+        }
+        Ok(path.iter().map(|key| layout.unpack(key).into()).collect())
     }
 }
 
@@ -226,33 +258,6 @@ impl<const W: usize> Exploring for Search<W> {
     }
 
     fn path(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, Trouble> {
-        let layout = &self.packed.layout;
-        // Working backwards, the states of each level that lie on some shortest path, in the level's order.
-        let mut useful = vec![vec![layout.pack::<W>(to).ok_or(Trouble::Outgrown)?]];
-        for level in (0..distance).rev() {
-            let later: foldhash::HashSet<&[u64; W]> = useful[useful.len() - 1].iter().collect();
-            let chunks: Vec<&[[u64; W]]> = self.keys(level).chunks(CHUNK).collect();
-            let leading_on = |chunk: u64, budget: &Budget| {
-                let (states, mut kept) = (chunks[chunk as usize], Vec::new());
-                let keep = |at: usize, successors: &[[u64; W]]| {
-                    kept.extend(successors.iter().any(|next| later.contains(next)).then_some(states[at]))
-                };
-                Ok(self.expand(context, budget, states, 1, keep)?.map(|()| kept))
-            };
-            let here = job
-                .local("trace", chunks.len() as u64, leading_on)?
-                .into_iter()
-                .collect::<Result<Vec<_>, _>>()?
-                .concat();
-            useful.push(here);
-        }
-        let mut path = useful.pop().unwrap_or_default();
-        while let Some(level) = useful.pop() {
-            let last = [path[path.len() - 1]];
-            self.expand(context, &job.budget, &last, 1, |_, successors| {
-                path.extend(level.iter().find(|key| successors.contains(key)))
-            })??;
-        }
-        Ok(path.iter().map(|key| layout.unpack(key).into()).collect())
+        self.trace(context, job, to, distance).or_else(|trouble| self.checkpoint(job, Err(trouble)))
     }
 }
