@@ -9,11 +9,12 @@ use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
-/// It writes each job's arguments to `queue/ID`, one a line.
+/// It writes each job's arguments to `queue/ID`, one a line, and its environment to `queue.ID.env`.
 const SBATCH: &str = r#"[ "$1" != --version ] || exit 0
 case "$*" in *--partition=closed*merge*) exit 1 ;; esac
 id=$(($(ls "$QUEUE" | wc -l) + 1))
 printf '%s\n' "$@" >"$QUEUE/$id"
+env >"$QUEUE.$id.env"
 case "$*" in *--clusters=*) echo "$id;west" ;; *) echo "$id" ;; esac"#;
 const CLAIMS: &str = "claim small upto 5: forall n >= 1, p in perms(n): lis(p) * lds(p) >= n
 claim euler expect refuted: forall n >= 0: is_prime(n^2 + n + 41)";
@@ -29,6 +30,7 @@ impl Cluster {
         cluster.install("sbatch", SBATCH);
         cluster.install("scontrol", "echo 'MaxArraySize            = 3'");
         cluster.install("scancel", "echo cancelled \"$@\" >&2");
+        cluster.install("squeue", "echo UNLIMITED");
         cluster
     }
 
@@ -52,26 +54,64 @@ impl Cluster {
         command
     }
 
-    fn everycase(&self, verb: &str, options: &[&str]) -> Output {
+    fn everycase(&self, verb: &str, options: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_everycase"));
-        command.current_dir(&self.0).args([verb, "my notes.claims"]).args(options).output().unwrap()
+        command.current_dir(&self.0).args([verb, "my notes.claims"]).args(options);
+        command
+    }
+
+    fn submission(&self, options: &[&str]) -> Command {
+        self.everycase("submit", &[&["--shards", "3", "--out", OUT], options].concat())
     }
 
     fn submit(&self, options: &[&str]) -> Output {
-        self.everycase("submit", &[&["--shards", "3", "--out", OUT], options].concat())
+        self.submission(options).output().unwrap()
+    }
+
+    /// Has the jobs run this script in place of everycase.
+    fn replace_program(&self, stand_in: &str) {
+        self.install("stand-in", stand_in);
+        let script = format!("{OUT}/slurm/job.sh");
+        let program = fs::canonicalize(env!("CARGO_BIN_EXE_everycase")).unwrap();
+        let program = shlex::try_quote(program.to_str().unwrap()).unwrap();
+        fs::write(self.path(&script), self.read(&script).replace(&*program, "stand-in")).unwrap();
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn status(&self) -> Option<String> {
+        fs::read_to_string(self.path(&format!("{OUT}/slurm/status"))).ok()
     }
 
     fn job(&self, id: u32) -> Vec<String> {
         self.read(&format!("queue/{id}")).lines().map(String::from).collect()
     }
 
-    /// Runs a job, or one task of an array, from another directory.
-    fn run(&self, id: u32, task: u32, restarts: u32) -> Output {
+    /// A job as Slurm starts it: in another directory, with the Slurm variables that sbatch was given.
+    fn start(&self, id: u32) -> Command {
         let job = self.job(id);
+        let environment = self.read(&format!("queue.{id}.env"));
+        let inherited = environment.lines().filter(|line| line.starts_with("SLURM_"));
         let mut command = self.command("/bin/sh");
-        command.current_dir("/").args(&job[job.len() - 3..]).env("SLURM_CPUS_PER_TASK", "3");
-        command.env("SLURM_ARRAY_TASK_ID", task.to_string()).env("SLURM_RESTART_COUNT", restarts.to_string());
-        command.output().unwrap()
+        command.current_dir("/").args(&job[job.len() - 3..]);
+        command.envs(inherited.filter_map(|line| line.split_once('='))).env("SLURM_JOB_ID", id.to_string());
+        command
+    }
+
+    /// Runs a job, or one task of an array.
+    fn run(&self, id: u32, task: u32, restarts: u32) -> Output {
+        let mut command = self.start(id);
+        command.env("SLURM_CPUS_PER_TASK", "3").env("SLURM_ARRAY_TASK_ID", task.to_string());
+        command.env("SLURM_RESTART_COUNT", restarts.to_string()).output().unwrap()
+    }
+
+    fn run_shards(&self) {
+        for (id, task) in [(1, 1), (1, 2), (2, 1)] {
+            assert!(self.run(id, task, 0).status.success());
+        }
     }
 
     fn queued(&self) -> usize {
@@ -109,7 +149,7 @@ fn arrays_and_a_merge_give_the_bytes_of_one_run() {
         let run = cluster.run(id, task, restarts);
         assert!(run.status.success(), "{}", errors(&run));
     }
-    let whole = cluster.everycase("verify", &["--json", "--upto", "41", "--only", "euler"]);
+    let whole = cluster.everycase("verify", &["--json", "--upto", "41", "--only", "euler"]).output().unwrap();
     assert_eq!(cluster.read(&format!("{OUT}/slurm/verdicts")).as_bytes(), whole.stdout);
     assert_eq!(
         cluster.read(&format!("{OUT}/certificates/euler.json")),
@@ -134,11 +174,7 @@ fn a_merge_that_needs_more_queues_one_further_round() {
     let cluster = Cluster::new(CLAIMS);
     cluster.submit(&["--rounds", "2", "--", "--dependency=afterok:99"]);
     // A real second round takes seconds of work, so here the program is one that always asks for it.
-    cluster.install("insatiable", "exit 4");
-    let script = format!("{OUT}/slurm/job.sh");
-    let program = fs::canonicalize(env!("CARGO_BIN_EXE_everycase")).unwrap();
-    let program = shlex::try_quote(program.to_str().unwrap()).unwrap();
-    fs::write(cluster.path(&script), cluster.read(&script).replace(&*program, "insatiable")).unwrap();
+    cluster.replace_program("exit 4");
 
     assert!(cluster.run(3, 0, 0).status.success());
     assert!(cluster.job(6).contains(&"--dependency=afterany:4:5".into()));
@@ -186,4 +222,177 @@ fn a_dry_run_and_bad_usage_leave_nothing_behind() {
     assert!(cluster.queued() == 0 && !cluster.path(OUT).exists());
     let boundless = Cluster::new("claim open: forall n >= 1: n! >= n").submit(&[]);
     assert!(errors(&boundless).contains("needs a bound"));
+}
+
+#[test]
+fn a_job_uses_its_own_grant_and_not_that_of_the_job_that_queued_it() {
+    let cluster = Cluster::new(CLAIMS);
+    let larger = [("SLURM_MEM_PER_NODE", "64000"), ("SLURM_CPUS_PER_TASK", "32")];
+    assert!(cluster.submission(&[]).envs(larger).output().unwrap().status.success());
+    cluster.replace_program("exit 4");
+    let smaller = [("SLURM_MEM_PER_NODE", "80"), ("SLURM_CPUS_PER_TASK", "1")];
+    assert!(cluster.start(3).envs(smaller).output().unwrap().status.success());
+    for id in [1, 4] {
+        let run = cluster.start(id).env("SLURM_MEM_PER_CPU", "400").env("SLURM_CPUS_ON_NODE", "2").output().unwrap();
+        assert!(errors(&run).contains("--threads 2 --memory 700MiB"), "{}", errors(&run));
+    }
+}
+
+#[test]
+fn the_warning_follows_from_memory_and_leaves_half_the_time_for_work() {
+    for (options, mebibytes, time_left, seconds) in [
+        (&[][..], "800", "4:00:00", 67),
+        (&[], "256000", "1-00:00:00", 2300),
+        (&[], "256000", "09:08", 274),
+        (&["--memory", "1000MiB"], "256000", "4:00:00", 70),
+        (&["--warning", "20m"], "800", "4:00:00", 1200),
+        (&["--warning", "20m"], "800", "10:00", 300),
+    ] {
+        let cluster = Cluster::new(CLAIMS);
+        cluster.install("squeue", &format!("echo {time_left}"));
+        cluster.submit(options);
+        let run = cluster.start(1).env("SLURM_MEM_PER_NODE", mebibytes).output().unwrap();
+        assert!(errors(&run).contains(&format!("save {seconds} s before")), "{}", errors(&run));
+    }
+    let cluster = Cluster::new(CLAIMS);
+    assert_eq!(cluster.submit(&["--warning", "0s"]).status.code(), Some(2));
+    cluster.submit(&["--warning", "10s"]);
+    assert!(cluster.job(1).contains(&"--signal=B:USR1@10".into()));
+}
+
+/// Work that goes on until it is stopped, and then exits with `$STATUS`. First it sends its job `$SIGNAL`, if any.
+const ENDLESS: &str = r#"trap 'kill $!; exit $STATUS' TERM
+sleep 60 >/dev/null 2>&1 &
+[ -z "$SIGNAL" ] || kill -$SIGNAL $PPID
+wait"#;
+
+#[test]
+fn a_job_near_its_time_limit_requeues_itself() {
+    let cluster = Cluster::new(CLAIMS);
+    cluster.submit(&[]);
+    cluster.replace_program(ENDLESS);
+    cluster.install("squeue", "echo 0:02");
+    cluster.install("scontrol", "echo scontrol \"$@\" >&2");
+    let task = [("SLURM_ARRAY_JOB_ID", "1"), ("SLURM_ARRAY_TASK_ID", "2"), ("STATUS", "3")];
+    let run = cluster.start(1).envs(task).output().unwrap();
+    assert!(run.status.success() && errors(&run).contains("scontrol requeue 1_2"), "{}", errors(&run));
+}
+
+#[test]
+fn a_merge_that_is_requeued_leaves_the_status_to_its_next_run() {
+    // A stopped merge exits 1 if it has already met an unexpected verdict.
+    for (signal, status) in [("TERM", "3"), ("TERM", "1"), ("USR1", "3"), ("USR1", "1")] {
+        let cluster = Cluster::new(CLAIMS);
+        cluster.submit(&[]);
+        cluster.run_shards();
+        cluster.replace_program(ENDLESS);
+        cluster.install("scontrol", "kill -TERM $$");
+        cluster.start(3).env("SIGNAL", signal).env("STATUS", status).output().unwrap();
+        assert_eq!(cluster.status(), None, "{signal} {status}");
+        cluster.install("stand-in", "exit 0");
+        cluster.run(3, 0, 1);
+        assert_eq!(cluster.status().unwrap(), "0\n");
+    }
+}
+
+#[test]
+fn a_merge_that_is_requeued_after_its_end_changes_nothing() {
+    let cluster = Cluster::new(CLAIMS);
+    cluster.submit(&[]);
+    cluster.run_shards();
+    cluster.run(3, 0, 0);
+    cluster.run(3, 0, 1);
+    assert_eq!(cluster.status().unwrap(), "0\n");
+    assert_eq!(cluster.queued(), 3);
+}
+
+fn arrays(run: Output) -> Vec<String> {
+    assert!(run.status.success(), "{}", errors(&run));
+    let script = String::from_utf8(run.stdout).unwrap();
+    script.split(' ').filter_map(|word| word.strip_prefix("--array=")).map(String::from).collect()
+}
+
+#[test]
+fn arrays_fit_every_cluster_that_may_get_them() {
+    let cluster = Cluster::new(CLAIMS);
+    cluster.install("sacctmgr", "echo east; echo west");
+    cluster.install(
+        "scontrol",
+        "case $1 in
+        --clusters=east) echo 'MaxArraySize = 3' ;;
+        --clusters=west) echo 'MaxArraySize = 9'; echo 'SchedulerParameters = defer,Max_Array_Tasks=1,bf_continue' ;;
+        *) echo 'MaxArraySize = 1001' ;;
+        esac",
+    );
+    for (options, wanted) in [
+        (&["--cluster-constraint=east"][..], &["1-3"][..]),
+        (&["--clusters=east"], &["1-2", "1-1"]),
+        (&["--clusters", "east"], &["1-2", "1-1"]),
+        (&["-Mwest", "-HM", "east"], &["1-2", "1-1"]),
+        (&["-Meast,west"], &["1-1", "1-1", "1-1"]),
+        (&["--cluster=all"], &["1-1", "1-1", "1-1"]),
+    ] {
+        assert_eq!(arrays(cluster.submit(&[&["--dry-run", "--"], options].concat())), wanted, "{options:?}");
+    }
+    for name in ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"] {
+        assert_eq!(arrays(cluster.submission(&["--dry-run"]).env(name, "east").output().unwrap()), ["1-2", "1-1"]);
+    }
+}
+
+#[test]
+fn without_arrays_each_shard_is_a_job() {
+    for size in [0, 1] {
+        let cluster = Cluster::new(CLAIMS);
+        cluster.install("scontrol", &format!("echo 'MaxArraySize = {size}'"));
+        assert!(errors(&cluster.submit(&["--at-once", "2"])).contains("needs job arrays"));
+        cluster.submit(&[]);
+        for id in 1..=4 {
+            assert!(!cluster.job(id).iter().any(|word| word.starts_with("--array")));
+            assert!(cluster.start(id).output().unwrap().status.success());
+        }
+        assert_eq!(cluster.status().unwrap(), "0\n");
+    }
+}
+
+#[test]
+fn more_shards_than_the_cluster_holds_jobs_are_refused() {
+    let cluster = Cluster::new(CLAIMS);
+    cluster.install("scontrol", "echo 'MaxJobCount = 4'");
+    assert!(errors(&cluster.submit(&[])).contains("--shards can be 2 at most"));
+    assert_eq!(cluster.queued(), 0);
+    cluster.install("scontrol", "echo 'MaxJobCount = 5'");
+    assert!(cluster.submit(&[]).status.success());
+}
+
+#[test]
+fn the_users_files_outlast_submissions_and_merges() {
+    let cluster = Cluster::new(CLAIMS);
+    let names = ["shards/data.json", "shards/1-of-3.txt", "shards/pots/1-of-3.json", "slurm/mine.sh"];
+    names.iter().for_each(|name| cluster.write(&format!("{OUT}/{name}"), "mine"));
+    cluster.submit(&[]);
+    cluster.run_shards();
+    cluster.run(3, 0, 0);
+    assert_eq!(cluster.status().unwrap(), "0\n");
+    cluster.run(1, 1, 0);
+    assert!(cluster.submit(&[]).status.success());
+    assert_eq!(cluster.status(), None);
+    assert!(!cluster.path(&format!("{OUT}/shards/1-of-3.json")).exists());
+    for name in names {
+        assert_eq!(cluster.read(&format!("{OUT}/{name}")), "mine");
+    }
+}
+
+#[test]
+fn a_file_of_the_users_that_is_in_the_way_is_refused_and_kept() {
+    for name in
+        ["slurm/job.sh", "slurm/status", "slurm/verdicts", "slurm/round", "slurm/status/x", "shards/1-of-3.json"]
+    {
+        let cluster = Cluster::new(CLAIMS);
+        let path = format!("{OUT}/{name}");
+        cluster.write(&path, "7\n");
+        let run = cluster.submit(&[]);
+        assert!(run.status.code() == Some(2) && errors(&run).contains("move it"), "{name}: {}", errors(&run));
+        assert_eq!(cluster.read(&path), "7\n");
+        assert_eq!(cluster.queued(), 0);
+    }
 }

@@ -43,8 +43,7 @@ impl Arguments {
             run.finish()?
         };
         if exit != Exit::Undecided {
-            std::fs::remove_dir_all(&folder)
-                .map_err(|error| Diagnostic::unplaced(format!("cannot remove {}: {error}", folder.display())))?;
+            receipts::clear(&folder).map_err(Diagnostic::unplaced)?;
         }
         Ok(exit)
     }

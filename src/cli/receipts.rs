@@ -91,13 +91,45 @@ pub fn write(resources: &Resources, run: String, shard: u64, of: u64, given_up: 
     write_atomically(&path, &json(&Receipt { format: 1, run, shard, of, given_up }))
 }
 
+fn read(path: &Path) -> Option<Receipt> {
+    let receipt: Receipt = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    (receipt.format == 1 && (1..=receipt.of).contains(&receipt.shard)).then_some(receipt)
+}
+
+/// Whether a file is named `I-of-N.json`.
+fn has_receipt_name(path: &Path) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let numbers = path.file_stem().and_then(|stem| stem.to_str()?.split_once("-of-"));
+    numbers.is_some_and(|(shard, of)| is_number(shard) && is_number(of))
+}
+
+/// Removes the receipts and nothing else, as the folder may be the user's too.
+/// The first shard's goes first, which tells a requeued Slurm job that they have been used.
+pub fn clear(folder: &Path) -> Result<(), String> {
+    let mut paths = files_in(folder, "json").unwrap_or_default();
+    paths.retain(|path| has_receipt_name(path));
+    if let Some(path) = paths.iter().find(|path| read(path).is_none()) {
+        return Err(format!("{} has a receipt's name but is not one: move it, or give another --out", path.display()));
+    }
+    for path in &paths {
+        std::fs::remove_file(path).map_err(|error| format!("cannot remove {}: {error}", path.display()))?;
+    }
+    if !paths.is_empty() {
+        // This fails if anything else is there.
+        let _ = std::fs::remove_dir(folder);
+    }
+    Ok(())
+}
+
 /// The number of shards and what they gave up, if the folder holds one receipt from each and no other.
 pub fn gather(folder: &Path, run: &str) -> Result<(u64, GivenUp), String> {
     let mut all_given_up = GivenUp::new();
     let mut found: BTreeMap<(u64, u64), PathBuf> = BTreeMap::new();
     for path in files_in(folder, "json").unwrap_or_default() {
-        let receipt = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
-        let receipt = receipt.filter(|receipt| receipt.format == 1 && (1..=receipt.of).contains(&receipt.shard));
+        let receipt = read(&path);
+        if receipt.is_none() && !has_receipt_name(&path) {
+            continue;
+        }
         let Receipt { run: theirs, shard, of, given_up, .. } =
             receipt.ok_or(format!("{} is damaged: run that shard again", path.display()))?;
         if theirs != run {

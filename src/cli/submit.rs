@@ -1,15 +1,17 @@
 //! `everycase submit`.
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use clap::value_parser;
 
 use super::load::Selection;
 use super::options::Resources;
-use super::receipts::require_bounds;
+use super::receipts::{self, require_bounds};
 use super::{Ending, Exit, remark};
-use crate::job::slurm::{Submission, array_limit, utf8};
+use crate::job::slurm::{Limits, Submission, is_script, utf8};
 use crate::job::write_atomically;
 use crate::lang::source::Diagnostic;
 
@@ -32,6 +34,9 @@ pub struct Arguments {
     /// End undecided after this many rounds
     #[arg(long, value_name = "N", default_value = "200", value_parser = value_parser!(u64).range(1..=1_000_000))]
     rounds: u64,
+    /// How long before Slurm's time limit a job stops to save, as in 10m [default: a minute, and more with more memory]
+    #[arg(long, value_name = "TIME", value_parser = parse_warning)]
+    warning: Option<Duration>,
     /// An option for sbatch, as in --sbatch=--partition=long; may be repeated
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     sbatch: Vec<String>,
@@ -57,11 +62,36 @@ fn words(option: &str) -> Result<Vec<String>, String> {
     shlex::split(option).ok_or_else(|| format!("--sbatch {option} has an unclosed quote"))
 }
 
+fn parse_warning(text: &str) -> Result<Duration, String> {
+    let warning = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    let is_sensible = (1..=24 * 3600).contains(&warning.as_secs());
+    if is_sensible { Ok(warning) } else { Err("it must be from a second to a day".into()) }
+}
+
+/// Refuses a folder in which the jobs would replace a file that `submit` did not write.
+fn require_ours(folder: &Path) -> Result<(), String> {
+    let text = |name: &str| std::fs::read_to_string(folder.join(name)).unwrap_or_default();
+    // The script is written first, so without it nothing here is ours.
+    let has_script = is_script(&text("job.sh"));
+    for name in ["job.sh", "round", "status", "verdicts"] {
+        let path = folder.join(name);
+        let Ok(found) = path.symlink_metadata() else { continue };
+        let has_our_form = match name {
+            "round" | "status" => text(name).trim_end().bytes().all(|byte| byte.is_ascii_digit()),
+            _ => true,
+        };
+        if !(has_script && found.is_file() && has_our_form) {
+            return Err(format!("{} was not written by everycase: move it, or give another --out", path.display()));
+        }
+    }
+    Ok(())
+}
+
 impl Arguments {
     pub fn run(&self) -> Ending {
         require_bounds(&self.selection, &self.selection.programs()?)?;
         let submission = self.submission().map_err(Diagnostic::unplaced)?;
-        let script = submission.script(array_limit()).map_err(Diagnostic::unplaced)?;
+        let script = submission.script(Limits::of_clusters(&submission.sbatch)).map_err(Diagnostic::unplaced)?;
         if self.dry_run {
             std::io::stdout().write_all(script.as_bytes())?;
             return Ok(Exit::Expected);
@@ -72,10 +102,11 @@ impl Arguments {
         }
         let folder = submission.folder();
         let path = folder.join("job.sh");
+        require_ours(&folder).map_err(Diagnostic::unplaced)?;
         // Receipts of an earlier submission would spoil this one's merge. Its saved work stays.
-        for earlier in [submission.out.join("shards"), folder.join("status"), folder.join("verdicts")] {
-            let removed =
-                if earlier.is_dir() { std::fs::remove_dir_all(&earlier) } else { std::fs::remove_file(&earlier) };
+        receipts::clear(&receipts::folder(&self.resources)).map_err(Diagnostic::unplaced)?;
+        for earlier in [folder.join("status"), folder.join("verdicts")] {
+            let removed = std::fs::remove_file(&earlier);
             if let Some(error) = removed.err().filter(|error| error.kind() != ErrorKind::NotFound) {
                 return Err(Diagnostic::unplaced(format!("cannot remove {}: {error}", earlier.display())));
             }
@@ -125,6 +156,7 @@ impl Arguments {
             merge_arguments: self.json.then(|| "--json".into()).into_iter().collect(),
             threads: threads.map(usize::from),
             memory: memory.map(|size| size.as_u64()),
+            warning: self.warning,
             shards: self.shards,
             at_once: self.at_once,
             max_rounds: self.rounds,
