@@ -227,6 +227,8 @@ impl<'a> Engines<'a> {
         };
         kept.job.budget = evaluator.meter.budget().clone();
         let outcome = match work(&mut *kept.search, context, &kept.job) {
+            // A failed save can break off an insertion, so the search must be neither carried on nor saved.
+            Err(Trouble::Halted(halt @ Halt::Io(_))) => return Err(halt.into()),
             Ok(answer) => Ok(answer),
             Err(Trouble::Halted(halt)) => Err(halt.into()),
             // Only levels in order show which error comes first, and how it is reached.
