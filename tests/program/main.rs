@@ -9,6 +9,7 @@ mod interruptions;
 mod ledger;
 mod limits;
 mod resumed;
+mod memory;
 mod shards;
 mod stored;
 
