@@ -41,6 +41,6 @@ fn logic(array: &mut [u64]) {
 fn main() {
     println!("logic in cache: {:.0} billion words a second", rate(1024 * TURNS, logic));
     println!("one array into another: {:.1} GB/s read", rate(8 * WORDS, stream));
-    println!("random updates of 512 MiB: {:.3} billion a second", rate(WORDS / 4, scatter));
+    println!("scattered updates of 512 MiB: {:.3} billion a second", rate(WORDS / 4, scatter));
     println!("first touch of fresh memory: {:.1} GB/s", rate(8 * WORDS, |_| drop(black_box(vec![2u64; WORDS]))));
 }

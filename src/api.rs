@@ -5,14 +5,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::budget::Budget;
-use crate::certificate::{Decision, Search};
+use crate::certificate::Search;
 use crate::job::{Driver, Settings, free_memory};
 use crate::lang::library::{Disk, Library};
 use crate::lang::on_large_stack;
 use crate::lang::resolve::{self, Data};
 use crate::lang::source::Diagnostic;
 use crate::lang::tree::Program;
-use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach, Verifier};
+use crate::reading;
+pub use crate::search::verdict::Verdict;
+use crate::search::verdict::{DEFAULT_TIME, Reach, Verifier};
 
 /// Bad input, or an expression that has no value. It prints with its place and cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -38,7 +40,7 @@ impl fmt::Display for Value {
 /// ```
 pub fn eval(expression: &str) -> Result<Value, Error> {
     on_large_stack(|| {
-        let program = Library::new(&Disk).expression(expression, &[])?;
+        let program = reading::expression(&mut Library::new(&Disk), expression, &[])?;
         let (verifier, budget) = Options::default().start();
         verifier
             .evaluate(&program, &budget)
@@ -63,6 +65,7 @@ fn claims(add: impl FnOnce(&mut Library) -> Result<usize, Diagnostic> + Send) ->
     on_large_stack(|| {
         let mut library = Library::new(&Disk);
         let module = add(&mut library)?;
+        reading::refuse_ambiguities(&library)?;
         (0..=module).try_for_each(|module| resolve::definitions(&library, module))?;
         let statements = library.modules[module].statements.iter();
         statements
@@ -97,24 +100,6 @@ impl Options {
 /// A claim or table, with everything that it uses.
 #[derive(Debug)]
 pub struct Claim(Program);
-
-/// What a run found out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// It is finite and was exhausted, or a proof covers all n.
-    Proved,
-    /// It is true as far as it was tried.
-    Holds,
-    /// It has a counterexample.
-    Refuted,
-    /// It had no case, or its premise was never true.
-    Vacuous,
-    /// Time or memory ran out.
-    Undecided,
-    /// Evaluating it failed.
-    Error,
-}
 
 /// The result of [`Claim::verify`].
 #[derive(Clone, Debug)]
@@ -155,23 +140,13 @@ impl Claim {
             budget = budget.within(DEFAULT_TIME);
         }
         let outcome = on_large_stack(|| verifier.decide(&self.0, &reach, &budget, &mut |_| {}));
-        let verdict = match &outcome {
-            Outcome::Decided { certificate, .. } => match certificate.verdict {
-                Decision::Proved => Verdict::Proved,
-                Decision::Holds => Verdict::Holds,
-                Decision::Refuted => Verdict::Refuted,
-                Decision::Vacuous => Verdict::Vacuous,
-            },
-            Outcome::Undecided { .. } => Verdict::Undecided,
-            Outcome::Error(_) => Verdict::Error,
-        };
         let bindings = outcome.certificate().and_then(|certificate| certificate.counterexample());
         Verification {
-            verdict,
+            verdict: outcome.verdict(),
             counterexample: bindings
                 .map(|bindings| bindings.iter().map(|bound| (bound.name.clone(), bound.value.clone())).collect()),
             certificate: outcome.certificate().map(|certificate| certificate.to_text()),
-            json: crate::report::json::line(statement, &outcome).to_string(),
+            json: crate::report::json::line(&self.0, &outcome).to_string(),
         }
     }
 }

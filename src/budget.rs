@@ -24,7 +24,10 @@ pub enum Halt {
     /// Past a stated limit of the product, whatever the machine.
     #[error("too large: {0}")]
     TooLarge(String),
-    /// Work could not be saved. The text names the file.
+    /// A claim with no bound has used up a b-file.
+    #[error("{0}")]
+    EndOfFile(String),
+    /// Work could not be saved, or an engine contradicts itself. It is always an error.
     #[error("{0}")]
     Io(String),
     /// An earlier chunk has already settled the matter.
@@ -41,7 +44,8 @@ pub struct Budget {
     stop: Arc<AtomicBool>,
     deadline: Option<Instant>,
     memory: Option<u64>,
-    steps: Option<Arc<AtomicU64>>,
+    /// The steps left in each allowance that this work draws on.
+    steps: Vec<Arc<AtomicU64>>,
     /// Pairs of the last chunk still wanted and this work's own chunk.
     cutoffs: Vec<(Arc<AtomicU64>, u64)>,
 }
@@ -60,13 +64,20 @@ impl Budget {
         Self { deadline: self.deadline.into_iter().chain(Instant::now().checked_add(time)).min(), ..self.clone() }
     }
 
+    /// The same budget, ending after `time` even if it would have ended sooner.
+    pub fn for_at_least(&self, time: Duration) -> Self {
+        Self { deadline: self.deadline.map(|deadline| deadline.max(Instant::now() + time)), ..self.clone() }
+    }
+
     pub fn with_memory(&self, bytes: u64) -> Self {
         Self { memory: Some(bytes), ..self.clone() }
     }
 
-    /// The same budget with a fresh allowance of steps. A step is about ten nanoseconds of plain work.
+    /// The same budget, of which at most so many steps may be spent. A step is about ten nanoseconds of plain work.
     pub fn with_steps(&self, steps: u64) -> Self {
-        Self { steps: Some(Arc::new(AtomicU64::new(steps))), ..self.clone() }
+        let mut budget = self.clone();
+        budget.steps.push(Arc::new(AtomicU64::new(steps)));
+        budget
     }
 
     /// The same budget for one chunk, cancelled once `last_wanted` falls below it.
@@ -81,7 +92,7 @@ impl Budget {
     }
 
     pub fn steps_left(&self) -> u64 {
-        self.steps.as_ref().map_or(u64::MAX, |steps| steps.load(Relaxed))
+        self.steps.iter().map(|steps| steps.load(Relaxed)).min().unwrap_or(u64::MAX)
     }
 
     pub fn memory_limit(&self) -> u64 {
@@ -124,10 +135,17 @@ impl Budget {
 
     /// Takes steps from the allowance, and polls. The allowance is untouched if it does not cover them.
     pub fn spend(&self, steps: u64) -> Result<(), Halt> {
-        if let Some(left) = &self.steps {
-            left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(steps)).map_err(|_| Halt::Steps)?;
+        if steps > self.steps_left() {
+            return Err(Halt::Steps);
         }
+        self.deduct(steps);
         self.poll()
+    }
+
+    fn deduct(&self, steps: u64) {
+        for left in &self.steps {
+            left.update(Relaxed, Relaxed, |left| left.saturating_sub(steps));
+        }
     }
 
     pub fn meter(&self) -> Meter {
@@ -162,8 +180,6 @@ impl Meter {
 
 impl Drop for Meter {
     fn drop(&mut self) {
-        if let Some(left) = &self.budget.steps {
-            left.update(Relaxed, Relaxed, |left| left.saturating_sub(self.owed.get()));
-        }
+        self.budget.deduct(self.owed.get());
     }
 }

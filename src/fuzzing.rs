@@ -42,7 +42,7 @@ pub fn claims(text: &str) {
         Err(error) => assert!(!error.to_string().is_empty() && !error.one_line().is_empty()),
         Ok(found) => {
             for program in found.iter().filter(|program| program.sequences.is_empty()) {
-                let quoted = programs(&program.source()).expect("a statement's source is a claims file");
+                let quoted = programs(&program.quoted.source()).expect("a statement's source is a claims file");
                 assert_eq!(quoted[0].statement.body.to_string(), program.statement.body.to_string());
             }
         }
@@ -73,7 +73,11 @@ pub fn certificate(text: &str) {
                 assert_eq!(found.rows, certificate.rows);
             }
         }
-        let entry = Entry { examination, accepted: Some(Accepted { certificate, program }) };
+        let entry = Entry {
+            name: String::new(),
+            accepted: Some(Accepted { certificate, program, confirmed: examination.confirmed }),
+            examination,
+        };
         // Pictures may take a search of their own.
         let pictures = if entry.examination.status == Status::Checked { html::pictures(&entry) } else { Vec::new() };
         assert!(!html::page(&[entry], &[pictures], &[]).is_empty());
@@ -199,7 +203,7 @@ mod tests {
             let input = [&[saver, 1], format!("{header}\n{state}").as_bytes()].concat();
             let found = match resume(&input, Duration::from_secs(600)).unwrap() {
                 Outcome::Error(error) => error.one_line(),
-                outcome => outcome.verdict(),
+                outcome => outcome.verdict().to_string(),
             };
             assert!(found.contains(ending), "{state}: {found}");
         }

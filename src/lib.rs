@@ -24,10 +24,16 @@ mod proof;
 mod check;
 
 #[cfg(feature = "search")]
+mod reading;
+
+#[cfg(feature = "search")]
 mod job;
 
 #[cfg(feature = "search")]
 mod search;
+
+#[cfg(feature = "search")]
+mod folder;
 
 #[cfg(feature = "search")]
 mod report;
@@ -53,7 +59,7 @@ pub use check::{Effort, Examination, Status};
 /// assert_eq!(everycase::check("{\"format\": 1}", Effort::Bounded).status, Status::Rejected);
 /// ```
 pub fn check(certificate: &str, effort: Effort) -> Examination {
-    check::check_text("certificate", certificate, effort)
+    check::check_text("certificate", certificate, effort, &effort.budget())
 }
 
 /// The two programs' entry points. They are not for other callers, and may change.

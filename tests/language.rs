@@ -32,6 +32,9 @@ fn arithmetic_is_exact() {
         [binomial(5, 2), binomial(2, 5), binomial(5, -1), binomial(-2, 3), binomial(1/2, 2)] => [10, 0, 0, -4, -1/8]
         [divisors(12), factors(360), factors(1), factors(2^64 + 1), digits(10, base: 2)] => [[1, 2, 3, 4, 6, 12], [2, 2, 2, 3, 3, 5], [], [274177, 67280421310721], [1, 0, 1, 0]]
         [is_prime(n) for n in [-7, 1, 2, 3215031751, 2^61 - 1, 318665857834031151167461, 3317044064679887385961981, 2^127 - 1]] => [false, false, true, false, true, false, false, true]
+        [lcm(k for k in 1..10), gcd(6k for k in 2..3), xor(k for k in 1..6), lcm(k for k in 1..0)] => [2520, 6, 7, 1]
+        [union(k..2k for k in [1, 3]), intersection({k, 9} for k in 1..2), union({k} for k in 1..0)] => [{1, 2, 3, 4, 5, 6}, {9}, {}]
+        [factors((2^61-1)^2), factors(2 * (2^31-1)^6 * 1009^3)[4..5]] => [[2305843009213693951, 2305843009213693951], [1009, 2147483647]]
         count(n in 1..10^5 where is_prime(n)) => 9592
         (10^100 < infinity, min(infinity, 3), is_integer(infinity)) => (true, 3, false)",
     );

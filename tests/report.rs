@@ -73,7 +73,7 @@ fn a_sentence_says_no_more_than_its_verdict() {
     ];
     let text: String = claims.iter().enumerate().map(|(id, (claim, _))| format!("claim c{id} {claim}\n")).collect();
     let folder = verified(&(text + "claim broken: 1 / 0 = 1"));
-    assert!(everycase(&folder, "report").status.success());
+    assert_eq!(everycase(&folder, "report").status.code(), Some(2));
     let page = read(&folder, "results/report.html");
     for (id, (_, sentence)) in claims.iter().enumerate() {
         let found = article(&page, &format!("c{id}")).split_once("class=\"sentence\">").unwrap().1;

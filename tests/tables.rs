@@ -68,7 +68,7 @@ $-1$ & 1/2 \\
 \end{tabular}
 "
     );
-    let (status, checked, _) = paper.run(&["check", "--strict"]);
+    let (status, checked, _) = paper.run(&["check"]);
     assert!(status == 0 && checked.starts_with("checked   powers"), "{checked}");
 }
 

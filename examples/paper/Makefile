@@ -11,7 +11,6 @@ check:
 
 # Run this after editing the table in note.claims.
 table:
-	$(EVERYCASE) table note.claims --format tex > seeds.tex.new
-	mv seeds.tex.new seeds.tex
+	$(EVERYCASE) table note.claims --format tex --output seeds.tex
 
 .PHONY: check table

@@ -9,6 +9,7 @@ use super::cases::{Bound, ClaimEvidence, ClaimWitness, LoopEvidence, LoopQuestio
 use super::evidence::{Coverage, Finding, Piece};
 use super::{coins, infection, perms, sliding};
 use crate::lang::question::{CoinsQuestion, InfectionQuestion, PermsQuestion, SlidingQuestion};
+use crate::lang::tree::{Expectation, Expr, Form, Program, Statement, Variable};
 use crate::value::Value;
 
 /// The version of the format that this release writes.
@@ -132,6 +133,34 @@ impl Certificate {
         };
         let fields: serde_json::Map<_, _> = serde_json::from_str(&json(self)).expect("it was just written");
         format!("{{\n{}\n}}\n", fields.into_iter().map(field).collect::<Vec<_>>().join(",\n"))
+    }
+
+    /// The same without comments, or paths from the author's machine. `program` is that of its source.
+    pub fn made_public(mut self, program: &Program) -> Self {
+        let public = |name: String| program.public_names.get(&name).cloned().unwrap_or(name);
+        self.source = program.quoted.source();
+        self.data = self.data.into_iter().map(|(name, terms)| (public(name), terms)).collect();
+        let call = |name: &str| format!("bfile({}", Value::from(name));
+        for exhibit in &mut self.answers {
+            let Exhibit::Loop { question, .. } = exhibit else { continue };
+            for (written, public) in &program.public_names {
+                question.of = question.of.replace(&call(written), &call(public));
+            }
+        }
+        self.answers.sort_by_cached_key(json);
+        self
+    }
+
+    /// Whether its verdict, and any counterexample, is what the statement expects.
+    pub fn is_expected(&self, statement: &Statement) -> bool {
+        let expects_refutation = statement.form == Form::Claim(Expectation::Refuted);
+        let Some(bindings) = self.counterexample() else {
+            return !expects_refutation && self.verdict != Decision::Vacuous;
+        };
+        let is_found = |(variable, value): &(Variable, Expr)| {
+            bindings.iter().any(|bound| bound.name == *variable.name && bound.value == value.to_string())
+        };
+        expects_refutation && statement.expected_at.iter().all(is_found)
     }
 
     pub fn counterexample(&self) -> Option<&[Bound]> {

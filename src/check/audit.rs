@@ -1,5 +1,6 @@
 //! What the checker may spend on a certificate, and how much it has had to take on trust.
 
+use std::fmt;
 use std::sync::Mutex;
 
 use crate::budget::{Budget, Halt};
@@ -33,15 +34,46 @@ pub(crate) use require;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gap {
     pub what: String,
-    /// The share that was redone; 0 makes the certificate `unchecked`.
-    pub share: f64,
+    pub redone: Redone,
+}
+
+/// How much of something was redone. It is the checker's own measure, and owes nothing to the certificate.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Redone {
+    Nothing,
+    /// Above 0 and below 1.
+    Share(f64),
+    /// Where only the certificate says how much there is in all: "the first 12 layers".
+    Amount(String),
+}
+
+impl Redone {
+    pub fn share(share: f64) -> Self {
+        if share > 0.0 { Self::Share(share) } else { Self::Nothing }
+    }
+
+    pub fn first(count: u64, noun: &str) -> Self {
+        if count > 0 { Self::Amount(format!("the first {count} {noun}")) } else { Self::Nothing }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let what = &self.what;
+        match &self.redone {
+            Redone::Nothing => write!(f, "could not redo {what}"),
+            Redone::Share(share) if *share < 0.0001 => write!(f, "redid under 0.01% of {what}"),
+            Redone::Share(share) => write!(f, "redid {:.2}% of {what}", (100.0 * share).min(99.99)),
+            Redone::Amount(amount) => write!(f, "redid {amount} of {what}"),
+        }
+    }
 }
 
 #[derive(Debug)]
 pub struct Audit {
-    /// For witnesses and proofs, whose cost follows from their size. Generous.
+    /// The certificate's one budget. Witnesses and proofs, whose cost follows from their size, may use all of it.
     pub replay: Budget,
-    /// For redoing searches. Its steps are shared by the whole certificate, and unlimited under `--full`.
+    /// The part of it that is for redoing searches in full.
     pub recount: Budget,
     gaps: Mutex<Vec<Gap>>,
 }
@@ -51,21 +83,26 @@ impl Audit {
         Self { replay, recount, gaps: Mutex::default() }
     }
 
-    pub fn note_gap(&self, what: impl Into<String>, share: f64) {
-        self.gaps.lock().expect("no holder panics").push(Gap { what: what.into(), share });
+    pub fn note_gap(&self, what: impl Into<String>, redone: Redone) {
+        self.gaps.lock().expect("no holder panics").push(Gap { what: what.into(), redone });
     }
 
     pub fn gaps(&self) -> Vec<Gap> {
         self.gaps.lock().expect("no holder panics").clone()
     }
 
-    /// The steps for one recount: what the certificate has left, but some however much earlier ones took.
+    /// The steps for one recount: what is left for recounts, but some however much earlier ones took.
     pub fn allowance(&self) -> Budget {
         self.at_least(10_000_000)
     }
 
     pub fn at_least(&self, floor: u64) -> Budget {
-        if self.recount.steps_left() < floor { self.recount.with_steps(floor) } else { self.recount.clone() }
+        if self.recount.steps_left() < floor { self.glance(floor) } else { self.recount.clone() }
+    }
+
+    /// At most so many steps, and never more than a small part of what is left, so that later pieces get some too.
+    pub fn glance(&self, steps: u64) -> Budget {
+        self.replay.with_steps(steps.min(self.replay.steps_left() / 32))
     }
 
     /// Redoes chunks `0..chunks` in a fresh random order until all are done or the steps run out, and notes any gap.
@@ -80,7 +117,7 @@ impl Audit {
         for (done, chunk) in shuffled(chunks as u64).enumerate() {
             match redo(chunk as usize, &budget) {
                 Err(Fault::Halted(_)) => {
-                    self.note_gap(what, done as f64 / chunks as f64);
+                    self.note_gap(what, Redone::share(done as f64 / chunks as f64));
                     break;
                 }
                 outcome => outcome?,

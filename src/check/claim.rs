@@ -7,20 +7,45 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use dashu_int::IBig;
 
-use super::audit::{Audit, Fault, Gap, require};
+use super::audit::{Audit, Fault, Gap, Redone, require};
 use super::examiner::{Examiner, follow};
+use crate::budget::Budget;
 use crate::certificate::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
 use crate::certificate::evidence::Piece;
 use crate::certificate::{Certificate, Decision};
-use crate::lang::attempt::Attempt;
+use crate::lang::attempt::{Attempt, Probe, Standing};
 use crate::lang::domain::source;
 use crate::lang::eval::{Context, Evaluator, Nesting, Res, stop_if};
 use crate::lang::library::Library;
+use crate::lang::oracle::Plain;
 use crate::lang::resolve::{self, Data};
 use crate::lang::tree::{Binding, Fold, Form, Pattern, Program};
 use crate::lang::types::Type;
 use crate::proof::recurrence::order_bound;
 use crate::value::{Source, Value};
+
+/// Ends the name of a gap that no effort closes.
+pub const IS_PRIME: &str = " is prime";
+/// For a test that is worth making only if it is quick.
+const QUICK_STEPS: u64 = 1_000_000;
+
+/// What the checker makes of a certificate that breaks no rule.
+pub struct Assessment {
+    /// What had to be taken on trust.
+    pub gaps: Vec<Gap>,
+    pub confirmed: Confirmed,
+    /// It is true as it says, but only because its innermost assertion is never reached.
+    pub asserts_nothing: bool,
+}
+
+/// Which of a certificate's counts the checker has arrived at itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confirmed {
+    Nothing,
+    Cases,
+    /// Also what each engine went through.
+    Everything,
+}
 
 /// The statement in a certificate's source, with nothing from outside.
 pub fn program(certificate: &Certificate) -> Result<Program, Fault> {
@@ -41,14 +66,13 @@ pub fn program(certificate: &Certificate) -> Result<Program, Fault> {
     resolve::program(&library, module, statement, Data::Given(&sequences)).map_err(unreadable)
 }
 
-/// What had to be taken on trust, if the certificate breaks no rule.
-pub fn examine(certificate: &Certificate, program: &Program, audit: &Audit) -> Result<Vec<Gap>, Fault> {
+pub fn examine(certificate: &Certificate, program: &Program, audit: &Audit) -> Result<Assessment, Fault> {
     let (examiner, context) = (Examiner::new(certificate, audit)?, Context::new(program));
     let outcome = examine_with(certificate, &examiner, &context);
     examiner.rejection.into_inner().map_or(outcome, |rule| Err(Fault::Rejected(rule)))
 }
 
-fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Context) -> Result<Vec<Gap>, Fault> {
+fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Context) -> Result<Assessment, Fault> {
     let (statement, audit) = (&context.program.statement, examiner.audit);
     let (open, is_table) = (statement.is_open(), matches!(statement.form, Form::Table { .. }));
     let bound = certificate.upto.as_ref().and_then(Value::as_integer);
@@ -58,33 +82,14 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
     );
     require!(bound.is_some() || !open || certificate.verdict == Decision::Refuted, "an open claim needs its range");
     require!(certificate.rows.is_some() == is_table, "tables, and only tables, have rows");
+    require!(certificate.cases.as_u64().is_some(), "`cases` is a whole number");
     let evaluator = &mut Evaluator::new(context, examiner, &audit.replay);
     match (certificate.verdict, &certificate.evidence[..]) {
         (Decision::Refuted, [Piece::Witness(ClaimWitness::Counterexample { bindings })]) if !is_table => {
             replay(evaluator, bindings, bound.as_ref())?;
             let gaps = with_assumptions(certificate, evaluator, audit)?;
-            // That it is the first is tested where that is cheap, but the verdict does not rest on it.
-            let evaluator = &mut Evaluator::new(context, examiner, &audit.allowance());
-            let Attempt { ending, standing, .. } = evaluator.attempt(bound.as_ref(), &mut |_| {});
-            if let Ok(_) | Err(Fault::Rejected(_)) = ending.map_err(Fault::from) {
-                let first = statement
-                    .outermost()
-                    .iter()
-                    .flat_map(Fold::variables)
-                    .map(|variable| evaluator.value_of(variable))
-                    .collect::<Res<Vec<_>>>()?;
-                require!(
-                    first.iter().map(Value::to_string).eq(bindings.iter().map(|bound| bound.value.clone())),
-                    "an earlier case is a counterexample, or fails"
-                );
-                require!(
-                    certificate.cases == standing.cases.into(),
-                    "it has {} cases, not {}",
-                    standing.cases,
-                    certificate.cases
-                );
-            }
-            return Ok(gaps);
+            let confirmed = confirm_first(certificate, examiner, context, bindings)?;
+            return Ok(Assessment { gaps, confirmed, asserts_nothing: false });
         }
         (Decision::Proved, [Piece::Proof(ClaimProof::OrderBound { order, from }), Piece::Recount(_)]) if open => {
             let derived = order_bound(context.program, &audit.replay)
@@ -114,7 +119,63 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
         certificate.verdict != Decision::Holds || open || !certificate.assumes.is_empty(),
         "a finite claim is proved, and does not merely hold"
     );
-    let Attempt { ending, standing, rows } = evaluator.attempt(bound.as_ref(), &mut |_| {});
+    redo_cases(certificate, examiner, evaluator, bound.as_ref())
+}
+
+/// That a counterexample is the first is tested where that is cheap, but the verdict does not rest on it.
+fn confirm_first(
+    certificate: &Certificate,
+    examiner: &Examiner,
+    context: &Context,
+    bindings: &[Bound],
+) -> Result<Confirmed, Fault> {
+    let bound = certificate.upto.as_ref().and_then(Value::as_integer);
+    let evaluator = &mut Evaluator::new(context, examiner, &examiner.audit.allowance());
+    let Attempt { ending, standing, .. } = evaluator.attempt(bound.as_ref(), Probe::Met, &mut |_| {});
+    if let Err(Fault::Halted(_)) = ending.map_err(Fault::from) {
+        return Ok(Confirmed::Nothing);
+    }
+    let variables = context.program.statement.outermost().map(|fold| fold.variables()).unwrap_or_default();
+    let first = variables.iter().map(|variable| evaluator.value_of(variable)).collect::<Res<Vec<_>>>()?;
+    require!(
+        first.iter().map(Value::to_string).eq(bindings.iter().map(|bound| bound.value.clone())),
+        "an earlier case is a counterexample, or fails"
+    );
+    require_cases(certificate, standing.cases)?;
+    Ok(confirmed(examiner))
+}
+
+fn require_cases(certificate: &Certificate, cases: impl Into<Value>) -> Result<(), Fault> {
+    let cases = cases.into();
+    require!(certificate.cases == cases, "it has {cases} cases, not {}", certificate.cases);
+    Ok(())
+}
+
+/// What is confirmed once the claim has been run to its end.
+fn confirmed(examiner: &Examiner) -> Confirmed {
+    if examiner.uncounted.load(Relaxed) {
+        Confirmed::Nothing
+    } else if examiner.audit.gaps().is_empty() && examiner.unasked().is_none() {
+        Confirmed::Everything
+    } else {
+        Confirmed::Cases
+    }
+}
+
+/// Runs a claim or table that is said to have no counterexample.
+fn redo_cases(
+    certificate: &Certificate,
+    examiner: &Examiner,
+    evaluator: &mut Evaluator,
+    bound: Option<&IBig>,
+) -> Result<Assessment, Fault> {
+    let audit = examiner.audit;
+    let statement = &evaluator.context.program.statement;
+    let body = &statement.body;
+    require_one_case_each(certificate, evaluator.context, bound)?;
+    let is_said_to_be_vacuous = certificate.verdict == Decision::Vacuous;
+    let probe = if is_said_to_be_vacuous { Probe::Unmet } else { Probe::Met };
+    let Attempt { ending, standing, rows } = evaluator.attempt(bound, probe, &mut |_| {});
     let stored = certificate.rows.as_deref().unwrap_or_default();
     for (number, (row, stored)) in rows.iter().zip(stored).enumerate() {
         require!(row.items().iter().map(Value::to_string).eq(stored.iter().cloned()), "row {} is {row}", number + 1);
@@ -122,29 +183,68 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
     match ending.map_err(Fault::from) {
         Ok(flow) => require!(flow.is_continue(), "the claim is false in its range"),
         Err(Fault::Halted(halt)) => {
-            let share = standing.cases.saturating_sub(u64::from(!open)) as f64
-                / certificate.cases.as_u64().map_or(f64::MAX, |cases| cases as f64);
-            audit.note_gap(format!("the claim's own cases ({halt})"), share.min(0.99));
-            return with_assumptions(certificate, evaluator, audit);
+            let redone = cut_short(certificate, statement.outermost(), &standing)?;
+            audit.note_gap(format!("the claim ({halt})"), redone);
+            let gaps = with_assumptions(certificate, evaluator, audit)?;
+            return Ok(Assessment { gaps, confirmed: Confirmed::Nothing, asserts_nothing: false });
         }
         Err(rejected) => return Err(rejected),
     }
     require!(rows.len() == stored.len(), "the table has {} rows", rows.len());
-    require!(
-        examiner.uncounted.load(Relaxed) || certificate.cases == standing.cases.into(),
-        "it has {} cases, not {}",
-        standing.cases,
-        certificate.cases
-    );
-    let (vacuous, whole) = (standing.is_vacuous(&statement.body), !examiner.skipped.load(Relaxed));
-    require!(vacuous || certificate.verdict != Decision::Vacuous, "the claim is not vacuous");
-    if vacuous && certificate.verdict != Decision::Vacuous {
-        require!(!audit.gaps().is_empty(), "the claim is vacuous");
+    if !examiner.uncounted.load(Relaxed) {
+        require_cases(certificate, standing.cases)?;
     }
-    if let (Some(question), true) = (examiner.unasked(), whole) {
+    if is_said_to_be_vacuous {
+        require!(standing.is_vacuous(body), "the claim is not vacuous");
+    } else if audit.gaps().is_empty() {
+        require!(!standing.has_no_case(body), "the claim is vacuous");
+    }
+    if let (Some(question), false) = (examiner.unasked(), examiner.skipped.load(Relaxed)) {
         return Err(Fault::Rejected(format!("the claim never asks {question:.200}")));
     }
-    with_assumptions(certificate, evaluator, audit)
+    Ok(Assessment {
+        gaps: with_assumptions(certificate, evaluator, audit)?,
+        confirmed: confirmed(examiner),
+        asserts_nothing: !is_said_to_be_vacuous && asserts_nothing(evaluator.context, bound),
+    })
+}
+
+/// Where each value of the open binder is one case, the range tells their number, however little of it is redone.
+fn require_one_case_each(certificate: &Certificate, context: &Context, bound: Option<&IBig>) -> Result<(), Fault> {
+    let mut evaluator = Evaluator::new(context, &Plain, &Budget::unlimited().with_steps(QUICK_STEPS));
+    if let Some(bound) = bound
+        && let Ok(Some(fold)) = evaluator.enter_statement()
+        && fold.is_one_each(0)
+        && let Ok(first) = evaluator.first_value(fold)
+    {
+        require_cases(certificate, (bound - first + 1u8).max(IBig::ZERO))?;
+    }
+    Ok(())
+}
+
+/// How much of a claim was redone before the budget ran out. The certificate's counts must fit what was seen.
+fn cut_short(certificate: &Certificate, outermost: Option<Fold>, standing: &Standing) -> Result<Redone, Fault> {
+    let Certificate { cases, rows, .. } = certificate;
+    require!(*cases >= standing.cases.into(), "it has at least {} cases, not {cases}", standing.cases);
+    require!(rows.as_ref().is_none_or(|rows| *cases == rows.len().into()), "its rows are not as many as its cases");
+    Ok(match (outermost.filter(Fold::is_open), &standing.reached) {
+        (Some(fold), Some(reached)) => {
+            Redone::Amount(format!("the cases with {} <= {reached}", fold.binders[0].pattern))
+        }
+        (Some(_), None) => Redone::Nothing,
+        // The case in hand was not finished.
+        (None, _) => Redone::first(standing.cases.saturating_sub(1), "cases"),
+    })
+}
+
+/// Format 1 lets such a claim be `proved`, which is true of it. The reader is told, where that is cheap to find out.
+fn asserts_nothing(context: &Context, bound: Option<&IBig>) -> bool {
+    if context.program.probe.is_none() {
+        return false;
+    }
+    let mut evaluator = Evaluator::new(context, &Plain, &Budget::unlimited().with_steps(QUICK_STEPS));
+    let Attempt { ending, standing, .. } = evaluator.attempt(bound, Probe::Unmet, &mut |_| {});
+    ending.is_ok() && standing.is_vacuous(&context.program.statement.body)
 }
 
 fn with_assumptions(certificate: &Certificate, evaluator: &Evaluator, audit: &Audit) -> Result<Vec<Gap>, Fault> {
@@ -155,12 +255,12 @@ fn with_assumptions(certificate: &Certificate, evaluator: &Evaluator, audit: &Au
     let assumed = certificate
         .assumes
         .iter()
-        .map(|prime| Gap { what: format!("that {:.40} is prime", prime.to_string()), share: 0.0 });
+        .map(|prime| Gap { what: format!("that {:.40}{IS_PRIME}", prime.to_string()), redone: Redone::Nothing });
     Ok(audit.gaps().into_iter().chain(assumed).collect())
 }
 
 /// Confirms that the bindings are a case of the claim, and that the claim is false in it.
-fn replay(evaluator: &mut Evaluator, bindings: &[Bound], bound: Option<&IBig>) -> Result<(), Fault> {
+pub fn replay(evaluator: &mut Evaluator, bindings: &[Bound], bound: Option<&IBig>) -> Result<(), Fault> {
     let Some(fold) = evaluator.enter_statement()? else {
         require!(bindings.is_empty(), "the counterexample's variables are not the claim's");
         require!(!evaluator.truth(&evaluator.context.program.statement.body)?, "the claim is true");

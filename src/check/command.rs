@@ -1,15 +1,21 @@
 //! The command `everycase check`, which is all of `everycase-check`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
+use super::files::{certificates_at, id_of, selects};
 use super::{Effort, Examination, Status, check_file};
+use crate::lang::quotation::hiding_line;
 
 /// Re-examine certificates by the plain rules, trusting nothing that they say
 #[derive(Debug, clap::Parser)]
-#[command(version, after_help = "Example:\n  everycase check --strict results")]
+#[command(
+    version,
+    after_help = "The exit status is 0 if every certificate is checked, 1 if one is rejected, and otherwise 3.\n\nExample:\n  everycase check results"
+)]
 pub struct Arguments {
     /// Certificates, or folders of them
     #[arg(default_value = "results")]
@@ -17,9 +23,6 @@ pub struct Arguments {
     /// Redo every recount completely, however long it takes
     #[arg(long)]
     full: bool,
-    /// Exit 1 unless every certificate is `checked`
-    #[arg(long)]
-    strict: bool,
     /// Print one JSON object for each certificate
     #[arg(long)]
     json: bool,
@@ -31,115 +34,125 @@ pub struct Arguments {
     threads: Option<std::num::NonZeroUsize>,
 }
 
-pub fn selects(pattern: &str, id: &str) -> bool {
-    id == pattern || (pattern.ends_with('.') && id.starts_with(pattern))
-}
-
-/// The files with this extension directly in a folder, by name.
-pub fn files_in(folder: &Path, extension: &str) -> io::Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    let is_hidden = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("._"));
-    let mut files: Vec<_> = entries
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|found| found == extension) && !path.is_dir() && !is_hidden(path))
-        .collect();
-    files.sort();
-    Ok(files)
-}
-
-/// The certificates that a path stands for.
-pub fn certificates_at(path: &Path) -> Result<Vec<PathBuf>, String> {
-    let unreadable = |error| format!("cannot read {}: {error}", path.display());
-    if !path.metadata().map_err(unreadable)?.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let folders = [path.to_path_buf(), path.join("certificates")];
-    let files = folders
-        .iter()
-        .filter(|folder| folder.is_dir())
-        .map(|folder| files_in(folder, "json"))
-        .collect::<io::Result<Vec<_>>>()
-        .map_err(unreadable)?
-        .concat();
-    if files.is_empty() { Err(format!("there are no certificates in {}", path.display())) } else { Ok(files) }
-}
-
-/// Examines files on several threads, and hands over the results in order.
+/// Examines files on several threads, and hands over the results in order. Progress goes to stderr.
 pub fn check_all<E>(
     files: &[PathBuf],
     effort: Effort,
     threads: Option<usize>,
-    mut each: impl FnMut(Examination) -> Result<(), E>,
+    mut each: impl FnMut(&PathBuf, Examination) -> Result<(), E>,
 ) -> Result<(), E> {
     let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let (senders, receivers): (Vec<_>, Vec<_>) = files.iter().map(|_| mpsc::channel()).unzip();
+    let budgets: Vec<_> = files.iter().map(|_| effort.budget()).collect();
     let next = AtomicUsize::new(0);
+    let work = || {
+        loop {
+            let index = next.fetch_add(1, Relaxed);
+            if index >= files.len() || senders[index].send(check_file(&files[index], effort, &budgets[index])).is_err()
+            {
+                return;
+            }
+        }
+    };
     std::thread::scope(|scope| {
         for _ in 0..threads.min(files.len()) {
-            scope.spawn(|| {
-                let jobs =
-                    std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < files.len());
-                jobs.map(|index| senders[index].send(check_file(&files[index], effort))).all(|sent| sent.is_ok())
-            });
+            scope.spawn(work);
         }
-        receivers.into_iter().filter_map(|receiver| receiver.recv().ok()).try_for_each(&mut each)
+        for ((file, budget), receiver) in files.iter().zip(&budgets).zip(receivers) {
+            let started = Instant::now();
+            // The pauses grow, so that a night's log stays short.
+            let pause = || (started.elapsed() / 2).clamp(Duration::from_secs(3), Duration::from_secs(300));
+            loop {
+                match receiver.recv_timeout(pause()) {
+                    Ok(examination) => break each(file, examination)?,
+                    Err(RecvTimeoutError::Timeout) => {
+                        say(&format!("checking {}: {}", id_of(file), effort.spent(budget)))
+                    }
+                    Err(RecvTimeoutError::Disconnected) => unreachable!("the senders outlive this loop"),
+                }
+            }
+        }
+        Ok(())
     })
 }
 
+/// A log that is full must not end the work.
+fn say(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
 impl Arguments {
-    /// Returns the exit status.
-    pub fn run(&self) -> u8 {
-        self.examine().unwrap_or_else(|error| {
-            let _ = writeln!(io::stderr(), "error: {error}");
+    /// Returns the exit status. `program` is the words that ran this command.
+    pub fn run(&self, program: &str) -> u8 {
+        self.examine(program).unwrap_or_else(|error| {
+            say(&format!("error: {error}"));
             2
         })
     }
 
-    fn examine(&self) -> Result<u8, Box<dyn std::error::Error>> {
-        let mut files = self.paths.iter().map(|path| certificates_at(path)).collect::<Result<Vec<_>, _>>()?.concat();
-        let picks = |pattern: &String, file: &PathBuf| {
-            selects(pattern, &file.file_stem().unwrap_or_default().to_string_lossy())
-        };
-        if let Some(pattern) = self.only.iter().find(|pattern| !files.iter().any(|file| picks(pattern, file))) {
-            return Err(format!("--only {pattern} selects nothing").into());
+    fn files(&self) -> Result<Vec<PathBuf>, String> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            let found = certificates_at(path, say)?;
+            if found.is_empty() {
+                return Err(format!("there are no certificates in {}", path.display()));
+            }
+            files.extend(found);
         }
-        files.retain(|file| self.only.is_empty() || self.only.iter().any(|pattern| picks(pattern, file)));
-        let (mut out, mut counts) = (io::stdout(), [0; 4]);
-        check_all(
-            &files,
-            if self.full { Effort::Full } else { Effort::Bounded },
-            self.threads.map(usize::from),
-            |examination| {
-                counts[examination.status as usize] += 1;
-                if self.json {
-                    return writeln!(out, "{}", crate::certificate::json(&examination));
-                }
-                writeln!(out, "{:9} {}", examination.status, examination.id)?;
-                // With many certificates the definitions would drown the statements.
-                let definitions = examination.definitions.lines().filter(|_| files.len() == 1);
-                let lines = definitions
-                    .chain(examination.statement.as_deref())
-                    .chain(examination.reasons.iter().map(String::as_str));
-                lines
-                    .into_iter()
-                    .try_for_each(|line| writeln!(out, "          {}", line.replace(char::is_control, " ")))
-            },
-        )?;
-        if !self.json {
-            writeln!(
-                out,
-                "{} checked, {} sampled, {} unchecked, {} rejected",
-                counts[0], counts[1], counts[2], counts[3]
-            )?;
+        if let Some(pattern) = self.only.iter().find(|pattern| !files.iter().any(|file| selects(pattern, &id_of(file))))
+        {
+            return Err(format!("--only {pattern} selects nothing"));
         }
-        Ok(u8::from(
-            counts[Status::Rejected as usize] > 0 || (self.strict && counts[Status::Checked as usize] < files.len()),
-        ))
+        files.retain(|file| self.only.is_empty() || self.only.iter().any(|pattern| selects(pattern, &id_of(file))));
+        Ok(files)
     }
+
+    fn examine(&self, program: &str) -> Result<u8, Box<dyn std::error::Error>> {
+        let files = self.files()?;
+        let effort = if self.full { Effort::Full } else { Effort::Bounded };
+        let mut statuses = Vec::new();
+        let mut unfinished = Vec::new();
+        check_all(&files, effort, self.threads.map(usize::from), |file, examination| {
+            statuses.push(examination.status);
+            if examination.is_unfinished && !self.full {
+                unfinished.push(file.to_string_lossy().into_owned());
+            }
+            if self.json {
+                return writeln!(io::stdout(), "{}", crate::certificate::json(&examination));
+            }
+            // With many certificates, all their definitions would drown the statements.
+            let definitions = if files.len() == 1 { &examination.definitions } else { "" };
+            print(&examination, definitions)
+        })?;
+        let count = |status| statuses.iter().filter(|&&found| found == status).count();
+        if !self.json {
+            let all = [Status::Checked, Status::Sampled, Status::Unchecked, Status::Rejected];
+            writeln!(io::stdout(), "{}", all.map(|status| format!("{} {status}", count(status))).join(", "))?;
+        }
+        if !unfinished.is_empty() {
+            let paths = shlex::try_join(unfinished.iter().map(String::as_str))?;
+            say(&format!("to redo the rest, however long it takes: {program} --full {paths}"));
+        }
+        Ok(match (count(Status::Rejected), count(Status::Checked)) {
+            (1.., _) => 1,
+            (0, checked) if checked < files.len() => 3,
+            (0, _) => 0,
+        })
+    }
+}
+
+fn print(examination: &Examination, definitions: &str) -> io::Result<()> {
+    let mut lines: Vec<String> = definitions.lines().map(String::from).collect();
+    lines.extend(examination.statement.clone());
+    lines.extend(examination.hiding.iter().map(|definition| hiding_line(definition)));
+    lines.extend(examination.reasons.iter().cloned());
+    let mut out = io::stdout().lock();
+    writeln!(out, "{:9} {}", examination.status, examination.id.replace(char::is_control, " "))?;
+    lines.iter().try_for_each(|line| writeln!(out, "          {}", line.replace(char::is_control, " ")))
 }
 
 /// The program `everycase-check`.
 pub fn main() -> std::process::ExitCode {
     sigpipe::reset();
-    <Arguments as clap::Parser>::parse().run().into()
+    <Arguments as clap::Parser>::parse().run("everycase-check").into()
 }

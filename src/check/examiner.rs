@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use super::audit::{Audit, Fault, require};
+use super::audit::{Audit, Fault, Redone, require};
 use super::{coins, infection, loops, perms, sliding};
 use crate::budget::Halt;
 use crate::certificate::cases::{SystemEvidence, SystemQuestion, SystemRecount, SystemWitness};
@@ -70,7 +70,9 @@ impl<'a> Examiner<'a> {
     pub fn settle(&self, question: &impl serde::Serialize, outcome: Result<(), Fault>) -> Res<()> {
         match outcome {
             Ok(()) => {}
-            Err(Fault::Halted(halt)) => self.audit.note_gap(format!("{:.200} ({halt})", json(question)), 0.0),
+            Err(Fault::Halted(halt)) => {
+                self.audit.note_gap(format!("{:.200} ({halt})", json(question)), Redone::Nothing)
+            }
             Err(Fault::Rejected(rule)) => {
                 return Err(self.reject(format!("{rule}, in the answer to {:.200}", json(question))));
             }
@@ -114,16 +116,16 @@ impl<'a> Examiner<'a> {
                 (from, Some(to), distance)
             }
         };
-        let mut redone = 0.0;
+        let allowance = self.audit.allowance();
         for (distance, &size) in (0..=last).zip(sizes.iter().chain([&0])) {
             let layer = match evaluator
-                .with_budget(&self.audit.allowance(), |evaluator| graph::layer(evaluator, start, distance))
+                .with_budget(&allowance, |evaluator| graph::layer(evaluator, start, distance))
                 .map_err(Fault::from)
             {
                 Err(Fault::Halted(_)) => {
                     self.audit.note_gap(
                         format!("the states of {:.100}", start.to_string()),
-                        redone / (1.0 + sizes.iter().map(|&size| size as f64).sum::<f64>()),
+                        Redone::first(distance, "layers"),
                     );
                     break;
                 }
@@ -134,7 +136,6 @@ impl<'a> Examiner<'a> {
                 distance == last || target.as_ref().is_none_or(|to| layer.binary_search(to).is_err()),
                 "a shorter trace exists"
             );
-            redone += size as f64;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Examines the number of seeds that fill a grid.
 
-use super::audit::{Audit, Fault, require};
+use super::audit::{Audit, Fault, Redone, require};
 use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::infection::{Evidence, Proof, Recount};
 use crate::lang::question::InfectionQuestion;
@@ -63,6 +63,9 @@ fn ranks(grid: &Grid, size: usize, counts: &[u64], answer: &Value, audit: &Audit
     let own = total.div_ceil((1 << 21) / seeds.cost() + 1).min(1 << 22);
     let ranges = if counts.is_empty() { own } else { counts.len() as u64 };
     let span = total.div_ceil(ranges.max(1));
+    // Ranges past the last seed must not count towards the share that is redone.
+    let ranges = total.div_ceil(span.max(1));
+    require!(counts.iter().skip(ranges as usize).all(|&count| count == 0), "a range past the last seed has a count");
     audit.sample(&format!("the {total} seeds of {size} cells"), ranges as usize, |range, budget| {
         let [start, end] = [range, range + 1].map(|range| span.saturating_mul(range as u64).min(total));
         let (found, recorded) = (seeds.count(start..end, &budget.meter())?, counts.get(range).copied().unwrap_or(0));
@@ -86,7 +89,7 @@ fn rectangles(grid: &Grid, size: usize, corners: &[Value], answer: &Value, audit
             // Each further column about triples the work, and each further row adds to it.
             let share = 3f64.powi(width.min(height) as i32 - rows.min(cols) as i32 - 1) * done as f64;
             let what = format!("the rectangles of the {rows} by {cols} grid, past those with sides up to {done}");
-            audit.note_gap(what, share / corners.len() as f64);
+            audit.note_gap(what, Redone::share(share / corners.len() as f64));
             break;
         };
         require!(*recorded == found.clone().into(), "{found} seeds fill the {height} by {width} grid, not {recorded}");

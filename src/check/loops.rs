@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::audit::{Fault, require, shuffled};
+use super::audit::{Fault, Redone, require, shuffled};
 use super::examiner::Examiner;
 use crate::certificate::Exhibit;
 use crate::certificate::cases::{LoopQuestion, LoopRecount, LoopWitness, chunk_starts};
@@ -35,10 +35,8 @@ pub fn sweep(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, tota
         (&[Piece::Witness(LoopWitness::Stop { from, to })], true)
             if from < to && to <= positions && finding.answer == true.into() =>
         {
-            // Any witness settles a quantifier, but `first` must be the first.
-            if total.reducer != Reducer::First {
-                examiner.skipped.store(true, Relaxed);
-            } else if sample(examiner, evaluator, sweep, from, total)?.is_break() {
+            // A witness counts only if the loop gets that far: an earlier case might be an error.
+            if sample(examiner, evaluator, sweep, from, total)?.is_break() {
                 return reject("an earlier case ends the loop");
             }
             if evaluator.run(sweep, from..to, total)?.is_break() {
@@ -71,7 +69,7 @@ fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end: u6
                 let begun = if total.cases > before + 1 { f64::MIN_POSITIVE } else { 0.0 };
                 examiner.audit.note_gap(
                     format!("the cases {:.200}", describe(evaluator, sweep)),
-                    done as f64 / pieces as f64 + begun,
+                    Redone::share(done as f64 / pieces as f64 + begun),
                 );
                 examiner.skipped.store(true, Relaxed);
                 if sweep.fold.is_one_each(sweep.binder) && is_dense(sweep.collection) {

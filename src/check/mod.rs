@@ -5,6 +5,7 @@ mod claim;
 pub mod coins;
 pub mod command;
 mod examiner;
+pub mod files;
 pub mod infection;
 mod loops;
 pub mod perms;
@@ -13,20 +14,25 @@ pub mod sliding;
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Serialize;
 
 use crate::budget::Budget;
 use crate::certificate::{Certificate, Decision};
 use crate::lang::tree::Program;
-use audit::{Audit, Fault, Gap};
-pub use claim::program;
+use audit::{Audit, Fault, Gap, Redone};
+use claim::Assessment;
+pub use claim::{Confirmed, program, replay};
 
-const MAX_CERTIFICATE_BYTES: u64 = 256 << 20;
-/// For redoing searches, in each certificate: about three seconds.
+pub const MAX_CERTIFICATE_BYTES: u64 = 256 << 20;
+/// The budget of one certificate. It is in steps, so that a status does not depend on the machine.
+const STEPS: u64 = 1_000_000_000;
+/// The part of that which may go on redoing searches in full.
 const RECOUNT_STEPS: u64 = 300_000_000;
-/// For witnesses, proofs and all else, in each certificate.
-const REPLAY_STEPS: u64 = 1_000_000_000;
+/// For work whose steps are slower than they are reckoned to be.
+const TIME: Duration = Duration::from_secs(30);
+const MAX_REASONS: usize = 12;
 const MEMORY: u64 = 3 << 30;
 
 /// How much of a search the checker redoes.
@@ -36,6 +42,34 @@ pub enum Effort {
     Bounded,
     /// All of it, however long that takes.
     Full,
+}
+
+impl Effort {
+    /// The budget of one certificate, whose time has not begun.
+    pub(crate) fn budget(self) -> Budget {
+        match self {
+            Self::Bounded => Budget::unlimited().with_memory(MEMORY).with_steps(STEPS),
+            Self::Full => Budget::unlimited().with_steps(u64::MAX),
+        }
+    }
+
+    /// How much of such a budget has been spent, in words.
+    pub(crate) fn spent(self, budget: &Budget) -> String {
+        match self {
+            Self::Bounded => format!("{}% of its steps", 100 * (STEPS - budget.steps_left()) / STEPS),
+            Self::Full => format!("{} million steps", (u64::MAX - budget.steps_left()) / 1_000_000),
+        }
+    }
+
+    fn audit(self, budget: &Budget) -> Audit {
+        match self {
+            Self::Bounded => {
+                let whole = budget.within(TIME);
+                Audit::new(whole.clone(), whole.with_steps(RECOUNT_STEPS))
+            }
+            Self::Full => Audit::new(budget.clone(), budget.clone()),
+        }
+    }
 }
 
 /// How far a certificate's verdict has been confirmed.
@@ -73,16 +107,26 @@ pub struct Examination {
     pub definitions: String,
     /// The rule broken, or each piece that was not redone in full.
     pub reasons: Vec<String>,
+    /// Each definition that has the name of a built-in, and so changes what the statement seems to say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hiding: Vec<String>,
+    #[serde(skip)]
+    pub(crate) confirmed: Confirmed,
+    /// Whether [`Effort::Full`] would close any of its gaps.
+    #[serde(skip)]
+    pub(crate) is_unfinished: bool,
+    #[serde(skip)]
+    pub(crate) asserts_nothing: bool,
 }
 
-pub fn check_file(path: &Path, effort: Effort) -> Examination {
+pub fn check_file(path: &Path, effort: Effort, budget: &Budget) -> Examination {
     let (name, mut text) = (path.file_stem().unwrap_or_default().to_string_lossy(), String::new());
     match std::fs::File::open(path).and_then(|file| file.take(MAX_CERTIFICATE_BYTES + 1).read_to_string(&mut text)) {
         Ok(length) if length as u64 > MAX_CERTIFICATE_BYTES => {
             rejected(&name, "it is larger than the limit of 256 MiB".into())
         }
-        Ok(_) => check_text(&name, &text, effort),
-        Err(error) => rejected(&name, format!("cannot read {}: {error}", path.display())),
+        Ok(_) => check_text(&name, &text, effort, budget),
+        Err(error) => rejected(&name, format!("it cannot be read: {error}")),
     }
 }
 
@@ -93,16 +137,15 @@ fn rejected(id: &str, rule: String) -> Examination {
         statement: None,
         definitions: String::new(),
         reasons: vec![rule],
+        hiding: Vec::new(),
+        confirmed: Confirmed::Nothing,
+        is_unfinished: false,
+        asserts_nothing: false,
     }
 }
 
-pub fn check_text(name: &str, text: &str, effort: Effort) -> Examination {
-    let (unlimited, bounded) = (Budget::unlimited(), |steps| Budget::unlimited().with_memory(MEMORY).with_steps(steps));
-    let audit = if effort == Effort::Full {
-        Audit::new(unlimited.clone(), unlimited)
-    } else {
-        Audit::new(bounded(REPLAY_STEPS), bounded(RECOUNT_STEPS))
-    };
+pub fn check_text(name: &str, text: &str, effort: Effort, budget: &Budget) -> Examination {
+    let audit = effort.audit(budget);
     let examine =
         || Certificate::parse(text).map_or_else(|rule| rejected(name, rule), |certificate| check(&certificate, &audit));
     // A fault of the checker's own must never pass for acceptance, nor hide the other certificates.
@@ -114,22 +157,33 @@ pub fn check(certificate: &Certificate, audit: &Audit) -> Examination {
     let mut examination = rejected(&certificate.id, String::new());
     let outcome = program(certificate).and_then(|program| {
         examination.statement = Some(read_back(certificate, &program));
-        examination.definitions = program.prelude.clone();
+        examination.definitions = program.quoted.prelude.clone();
+        examination.hiding = program.hiding.clone();
         claim::examine(certificate, &program, audit)
     });
-    let gaps = match outcome {
-        Ok(gaps) => gaps,
-        Err(Fault::Halted(halt)) => vec![Gap { what: format!("the claim ({halt})"), share: 0.0 }],
+    let Assessment { mut gaps, confirmed, asserts_nothing } = match outcome {
+        Ok(assessment) => assessment,
+        Err(Fault::Halted(halt)) => {
+            let gap = Gap { what: format!("the claim ({halt})"), redone: Redone::Nothing };
+            Assessment { gaps: vec![gap], confirmed: Confirmed::Nothing, asserts_nothing: false }
+        }
         Err(Fault::Rejected(rule)) => return Examination { reasons: vec![rule], ..examination },
     };
-    let least = gaps.iter().map(|gap| gap.share).reduce(f64::min);
-    let status = least.map_or(Status::Checked, |share| if share > 0.0 { Status::Sampled } else { Status::Unchecked });
-    let reason = |Gap { what, share }| match 100.0 * share {
-        percent if percent >= 0.01 => format!("redid {:.2}% of {what}", percent.min(99.99)),
-        percent if percent > 0.0 => format!("redid under 0.01% of {what}"),
-        _ => format!("could not redo {what}"),
+    gaps.sort_by_key(|gap| gap.redone != Redone::Nothing);
+    let status = match gaps.first() {
+        None => Status::Checked,
+        Some(Gap { redone: Redone::Nothing, .. }) => Status::Unchecked,
+        Some(_) => Status::Sampled,
     };
-    Examination { status, reasons: gaps.into_iter().map(reason).collect(), ..examination }
+    let mut reasons: Vec<String> = gaps.iter().take(MAX_REASONS).map(Gap::to_string).collect();
+    if gaps.len() > MAX_REASONS {
+        reasons.push(format!("{} more pieces were not redone in full", gaps.len() - MAX_REASONS));
+    }
+    if asserts_nothing {
+        reasons.push("it is vacuously true: its innermost assertion is never reached".into());
+    }
+    let is_unfinished = gaps.iter().any(|gap| !gap.what.ends_with(claim::IS_PRIME));
+    Examination { status, reasons, confirmed, is_unfinished, asserts_nothing, ..examination }
 }
 
 fn read_back(certificate: &Certificate, program: &Program) -> String {
@@ -143,6 +197,6 @@ fn read_back(certificate: &Certificate, program: &Program) -> String {
         _ => String::new(),
     };
     let data: String =
-        certificate.data.iter().map(|(name, terms)| format!(", given {} terms of {name}", terms.len())).collect();
+        program.sequences.iter().map(|(name, terms)| format!(", given {} terms of {name}", terms.len())).collect();
     format!("{}{range}{data}: {}", certificate.verdict, program.statement.body)
 }

@@ -5,7 +5,7 @@ use std::mem::replace;
 
 use dashu_int::UBig;
 
-use super::audit::{Audit, Fault, require};
+use super::audit::{Audit, Fault, Redone, require};
 use crate::certificate::evidence::{Finding, Piece};
 use crate::certificate::sliding::{Evidence, Proof, Recount, Witness};
 use crate::lang::question::{Method, SlidingQuestion};
@@ -158,7 +158,7 @@ fn search(from: &Board, to: &Board, most: usize, audit: &Audit) -> Option<Vec<Bo
             Err(_) => {
                 // Two more moves make the search some five times as long.
                 let share = 0.2f64.powf((most - bound) as f64 / 2.0 + 1.0).max(f64::MIN_POSITIVE);
-                audit.note_gap(format!("the search of walks of {bound} to {most} moves"), share);
+                audit.note_gap(format!("the search of walks of {bound} to {most} moves"), Redone::share(share));
                 break;
             }
         }
@@ -178,18 +178,18 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
 
     let expanded = if ends { boards } else { boards - sizes[sizes.len() - 1] };
     let fits = expanded.saturating_mul(cost(start)) <= audit.recount.steps_left();
-    let meter = if fits { audit.recount.meter() } else { audit.recount.with_steps(GLANCE).meter() };
-    let (mut before, mut last, mut redone) = (HashSet::new(), HashSet::from([start.clone()]), 0);
+    let meter = if fits { audit.recount.meter() } else { audit.glance(GLANCE).meter() };
+    let mut before = HashSet::new();
+    let mut last = HashSet::from([start.clone()]);
     for (distance, recorded) in sizes.iter().copied().chain(ends.then_some(0)).enumerate() {
         if distance > 0 {
             let Ok(next) = next_layer(&last, &before, |_| true, &meter) else {
-                audit.note_gap(format!("the layers from distance {distance} on"), redone as f64 / boards as f64);
+                audit.note_gap("the search of boards", Redone::first(distance as u64, "layers"));
                 break;
             };
             before = replace(&mut last, next);
         }
         require!(last.len() as u64 == recorded, "{} boards are at distance {distance}, not {recorded}", last.len());
-        redone += recorded;
     }
     Ok(())
 }

@@ -1,14 +1,16 @@
 //! `everycase eval`.
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
 
 use super::options::Resources;
-use super::{Ending, Exit, remark};
+use super::{Ending, Exit, inputs, remark};
 use crate::budget::Halt;
-use crate::job::Share;
+use crate::folder::presence;
+use crate::job::{Fate, Lock, Share};
 use crate::lang::library::{Disk, Library};
+use crate::lang::quotation::hiding_line;
+use crate::reading;
 
 /// Print the value of one expression
 #[derive(clap::Args)]
@@ -29,25 +31,38 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let program = Library::new(&Disk).expression(&self.expression, &self.with)?;
-        let (verifier, budget) = self.resources.start(Share::Whole)?;
+        let mut library = Library::new(&Disk);
+        let program = reading::expression(&mut library, &self.expression, &self.with)?;
+        inputs::from_outside(&library, library.modules.len() - 1, [&program.statement]).iter().for_each(remark);
+        reading::unused_names(&program).iter().for_each(remark);
+        program.hiding.iter().for_each(|definition| remark(hiding_line(definition)));
+        // A value may be wanted anywhere, and most take no time worth saving.
+        let room = self.resources.require_room_to_save();
+        let room = room.inspect_err(|error| remark(format!("{}; so no work will be saved", error.message)));
+        let _presence = Lock::shared(&presence(&self.resources.out));
+        let (verifier, budget) = self.resources.start(Share::Whole, room.ok().and(self.resources.checkpoints()))?;
+        let driver = &verifier.driver;
         match verifier.evaluate(&program, &budget).map_err(|failure| failure.into_outcome()) {
             Ok((value, remarks)) => {
                 let line =
                     if self.json { serde_json::json!({ "value": value }).to_string() } else { value.to_string() };
-                writeln!(std::io::stdout(), "{line}")?;
+                if let Err(error) = writeln!(std::io::stdout(), "{line}") {
+                    driver.save()?;
+                    return Err(error.into());
+                }
                 remarks.iter().for_each(remark);
-                verifier.driver.tidy(&HashSet::new())?;
+                driver.set_fate(Fate::Settled);
+                driver.tidy()?;
                 Ok(Exit::Expected)
             }
-            Err(Ok(halt @ Halt::Io(_))) => Err(halt.into()),
+            Err(Ok(halt @ Halt::Io(_))) => driver.save().and(Err(halt)).map_err(Into::into),
             Err(Ok(halt)) => {
-                verifier.driver.save()?;
-                let progress = verifier.driver.progress.latest().map(|round| format!("; got to {round}"));
+                driver.save()?;
+                let progress = driver.progress.latest().map(|round| format!("; got to {round}"));
                 remark(format!("undecided: {halt}{}", progress.unwrap_or_default()));
                 Ok(Exit::Undecided)
             }
-            Err(Err(diagnostic)) => Err(diagnostic),
+            Err(Err(diagnostic)) => driver.save().map_err(Into::into).and(Err(diagnostic)),
         }
     }
 }

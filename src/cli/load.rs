@@ -1,16 +1,20 @@
 //! Which claims a command works on.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use dashu_int::IBig;
 use include_dir::{Dir, include_dir};
 
-use crate::check::command::{files_in, selects};
+use super::inputs::{self, Recorder};
+use super::{outdated, remark};
+use crate::check::files::{files_in, passed_over, selects};
 use crate::lang::library::{Disk, Files, Library};
 use crate::lang::resolve::{self, Data};
 use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
+use crate::lang::tree::{Program, Statement};
+use crate::reading;
+use crate::report::counted;
 use crate::search::verdict::Reach;
 
 static LEDGER: Dir = include_dir!("$CARGO_MANIFEST_DIR/verify");
@@ -27,52 +31,111 @@ pub struct Selection {
     pub upto: Option<IBig>,
 }
 
-impl Selection {
+pub struct Loaded {
     /// The selected claims and tables, in source order, resolved and typed.
+    pub programs: Vec<Program>,
+    /// Every file that the claims files read.
+    pub inputs: BTreeSet<PathBuf>,
+}
+
+impl Selection {
     pub fn programs(&self) -> Result<Vec<Program>, Diagnostic> {
+        Ok(self.load_from(&Disk)?.programs)
+    }
+
+    /// For a run whose results go to `out`. If the claims cannot be read, it notes what that outdates there.
+    pub fn load_for(&self, out: &Path) -> Result<Loaded, Diagnostic> {
+        let disk = Recorder::default();
+        self.load_from(&disk).inspect_err(|error| {
+            if error.span.is_some() {
+                outdated::note(out, &disk.texts.borrow()).unwrap_or_else(remark);
+            }
+        })
+    }
+
+    fn load_from(&self, disk: &dyn Files) -> Result<Loaded, Diagnostic> {
+        if !self.paths.is_empty() {
+            let paths = self.paths.iter().map(|path| claims_files(path)).collect::<Result<Vec<_>, _>>()?;
+            return self.load(&mut Library::new(disk), &paths.concat());
+        }
+        let here: Vec<_> = files_in(".".as_ref(), "claims").unwrap_or_default();
+        let hint = here.first().map(|file| format!(", and not {}: name that, or `.` for the folder", file.display()));
+        remark(format!("no path is given, so this is the built-in ledger{}", hint.unwrap_or_default()));
         let ledger: BTreeMap<PathBuf, String> = LEDGER
             .files()
             .filter_map(|file| Some((PathBuf::from("verify").join(file.path()), file.contents_utf8()?.into())))
             .collect();
-        let (files, paths): (&dyn Files, Vec<PathBuf>) = match &self.paths[..] {
-            [] => (
-                &ledger,
-                ledger.keys().filter(|path| path.extension().is_some_and(|found| found == "claims")).cloned().collect(),
-            ),
-            paths => (&Disk, paths.iter().map(|path| claims_files(path)).collect::<Result<Vec<_>, _>>()?.concat()),
-        };
-        let (mut library, mut modules) = (Library::new(files), Vec::new());
-        for path in &paths {
+        let paths = ledger.keys().filter(|path| path.extension().is_some_and(|found| found == "claims"));
+        self.load(&mut Library::new(&ledger), &Vec::from_iter(paths.cloned()))
+    }
+
+    fn load(&self, library: &mut Library, paths: &[PathBuf]) -> Result<Loaded, Diagnostic> {
+        let mut modules = Vec::new();
+        for path in paths {
             let module = library.load(path)?;
             modules.extend((!modules.contains(&module)).then_some(module));
         }
-        let statements = || {
-            modules
-                .iter()
-                .flat_map(|&module| library.modules[module].statements.iter().map(move |statement| (module, statement)))
-        };
-        let mut places = HashMap::new();
-        for (_, statement) in statements() {
-            if let Some(earlier) = places.insert(&statement.id, &statement.span) {
-                return Err(statement.span.error(format!("the id `{}` is already taken, at {earlier}", statement.id)));
+        reading::refuse_ambiguities(library)?;
+        self.require_ids(modules.iter().flat_map(|&module| &library.modules[module].statements))?;
+        let mut programs = Vec::new();
+        let mut notices = BTreeSet::new();
+        for &module in &modules {
+            let selected = || library.modules[module].statements.iter().filter(|statement| self.selects(statement));
+            for statement in selected() {
+                programs.push(resolve::program(library, module, statement, Data::Files)?);
+            }
+            if !self.paths.is_empty() {
+                notices.extend(inputs::from_outside(library, module, selected()));
             }
         }
-        if let Some(pattern) = self.only.iter().find(|pattern| !places.keys().any(|id| selects(pattern, id))) {
-            return Err(Diagnostic::unplaced(format!("--only {pattern} selects nothing"))
-                .suggest(pattern, places.keys().map(|id| id.as_str())));
-        }
-        let selected = statements().filter(|(_, statement)| {
-            self.only.is_empty() || self.only.iter().any(|pattern| selects(pattern, &statement.id))
-        });
-        let programs = selected
-            .map(|(module, statement)| resolve::program(&library, module, statement, Data::Files))
-            .collect::<Result<Vec<_>, _>>()?;
-        (0..library.modules.len()).try_for_each(|module| resolve::definitions(&library, module))?;
+        (0..library.modules.len()).try_for_each(|module| resolve::definitions(library, module))?;
         if programs.is_empty() {
             let names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
             return Err(Diagnostic::unplaced(format!("there is no claim or table in {}", names.join(", "))));
         }
-        Ok(programs)
+        notices.extend(programs.iter().flat_map(reading::unused_names));
+        notices.extend(self.idle_bounds(&programs));
+        notices.iter().for_each(remark);
+        Ok(Loaded { programs, inputs: inputs::all(library) })
+    }
+
+    fn selects(&self, statement: &Statement) -> bool {
+        self.only.is_empty() || self.only.iter().any(|pattern| selects(pattern, &statement.id))
+    }
+
+    /// No id may repeat, and each `--only` must select one.
+    fn require_ids<'a>(&self, statements: impl Iterator<Item = &'a Statement>) -> Result<(), Diagnostic> {
+        let mut places = HashMap::new();
+        for statement in statements {
+            if let Some(earlier) = places.insert(&statement.id, &statement.span) {
+                return Err(statement.span.error(format!("the id `{}` is already taken, at {earlier}", statement.id)));
+            }
+        }
+        match self.only.iter().find(|pattern| !places.keys().any(|id| selects(pattern, id))) {
+            Some(pattern) => Err(Diagnostic::unplaced(format!("--only {pattern} selects nothing"))
+                .suggest(pattern, places.keys().map(|id| id.as_str()))),
+            None => Ok(()),
+        }
+    }
+
+    /// A line for each bound that bounds nothing.
+    fn idle_bounds(&self, programs: &[Program]) -> Vec<String> {
+        const WHY: &str = "only an open binder, such as `n >= 1`, has a bound to set";
+        let finite: Vec<&Statement> =
+            programs.iter().map(|program| &program.statement).filter(|statement| !statement.is_open()).collect();
+        let bounded = finite.iter().filter(|statement| statement.upto.is_some());
+        let mut lines: Vec<String> = bounded
+            .map(|statement| format!("{}: `upto` has no effect on a finite claim: {WHY}", statement.id))
+            .collect();
+        match (&self.upto, &finite[..]) {
+            (None, _) | (_, []) => {}
+            (Some(_), [only]) => lines.push(format!("{}: --upto has no effect on a finite claim: {WHY}", only.id)),
+            (Some(_), [first, ..]) => {
+                let claims = counted(&finite.len(), "finite claim");
+                lines.push(format!("--upto has no effect on {claims}, such as {}: {WHY}", first.id));
+            }
+        }
+        lines
     }
 
     pub fn reach(&self, program: &Program) -> Reach {
@@ -81,6 +144,9 @@ impl Selection {
 }
 
 fn claims_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
-    let listed = if path.is_dir() { files_in(path, "claims") } else { Ok(vec![path.into()]) };
-    listed.map_err(|error| Diagnostic::unplaced(format!("cannot read {}: {error}", path.display())))
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    passed_over(path, "claims").iter().for_each(|(_, line)| remark(line));
+    files_in(path, "claims").map_err(crate::folder::cannot("read", path))
 }

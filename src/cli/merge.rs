@@ -29,18 +29,19 @@ impl Arguments {
             .map_err(Diagnostic::unplaced)?;
         let (mut run, mut results) = (Run::start(&self.selection, &self.resources, Share::Merge { of })?, Vec::new());
         run.given_up = given_up;
-        run.decide_all(&programs, |_, decided| {
+        let course = run.decide_all(&programs, |_, decided| {
             results.push(decided);
             Ok(())
-        })?;
-        let exit = if run.exit() == Exit::AnotherRound {
+        });
+        let exit = if course.is_ok() && run.exit() == Exit::AnotherRound {
             run.verifier.driver.save()?;
             remark("another round of shards is needed");
             Exit::AnotherRound
         } else {
             let style = if self.json { Style::Json } else { Style::Terminal };
-            programs.iter().zip(&results).try_for_each(|(program, decided)| style.print(program, decided))?;
-            run.finish()?
+            let printed =
+                programs.iter().zip(&results).try_for_each(|(program, decided)| style.print(program, decided));
+            run.finish(course.and(printed))?
         };
         if exit != Exit::Undecided {
             receipts::clear(&folder).map_err(Diagnostic::unplaced)?;

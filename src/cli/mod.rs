@@ -1,11 +1,15 @@
 //! The command line: one file for each command.
 
 mod builtins;
+mod clean;
 mod completions;
 mod eval;
+mod filing;
+mod inputs;
 mod load;
 mod merge;
 mod options;
+mod outdated;
 mod plan;
 mod push;
 mod receipts;
@@ -13,6 +17,7 @@ mod report;
 mod run;
 mod submit;
 mod table;
+mod table_files;
 mod verify;
 
 use std::io::Write;
@@ -34,6 +39,7 @@ enum Command {
     Report(report::Arguments),
     Merge(merge::Arguments),
     Submit(submit::Arguments),
+    Clean(clean::Arguments),
     Builtins(builtins::Arguments),
     Completions(completions::Arguments),
 }
@@ -75,12 +81,16 @@ pub fn main() -> ExitCode {
     let ending = crate::lang::on_large_stack(|| match &command {
         Command::Verify(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
-        Command::Check(arguments) => Ok([Exit::Expected, Exit::Unexpected, Exit::Bad][usize::from(arguments.run())]),
+        Command::Check(arguments) => {
+            let exits = [Exit::Expected, Exit::Unexpected, Exit::Bad, Exit::Undecided];
+            Ok(exits[usize::from(arguments.run("everycase check"))])
+        }
         Command::Plan(arguments) => arguments.run(),
         Command::Table(arguments) => arguments.run(),
         Command::Report(arguments) => arguments.run(),
         Command::Merge(arguments) => arguments.run(),
         Command::Submit(arguments) => arguments.run(),
+        Command::Clean(arguments) => arguments.run(),
         Command::Builtins(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
     });

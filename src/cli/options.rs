@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::budget::Budget;
 use crate::certificate::Search;
+use crate::folder::{CHECKPOINTS, require_writable};
+use crate::job::signals::stop_on_signals;
 use crate::job::{Display, Driver, Settings, Share, free_memory};
 use crate::lang::source::Diagnostic;
 use crate::search::verdict::Verifier;
@@ -34,7 +35,7 @@ pub struct Resources {
     /// How often work is saved
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = humantime::parse_duration)]
     pub checkpoint: Duration,
-    /// Ignore saved work
+    /// Do not use saved work; it stays where it is
     #[arg(long)]
     pub fresh: bool,
     /// Use the plain evaluator and rules only: no engine, symmetry, compiled code or saved work
@@ -43,23 +44,37 @@ pub struct Resources {
 }
 
 impl Resources {
-    /// Starts the clock, and has SIGINT and SIGTERM stop the search.
-    pub fn start(&self, share: Share) -> Result<(Verifier, Budget), Diagnostic> {
+    /// Starts the clock.
+    fn budget(&self) -> Budget {
         let budget = Budget::unlimited().with_memory(self.memory.map_or_else(free_memory, |size| size.as_u64()));
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, budget.stop_flag())
-                .map_err(|error| Diagnostic::unplaced(format!("cannot catch signals: {error}")))?;
-        }
+        self.time.map_or(budget.clone(), |time| budget.within(time))
+    }
+
+    /// Where work is saved, if it is.
+    pub fn checkpoints(&self) -> Option<PathBuf> {
+        (!self.plain).then(|| self.out.join(CHECKPOINTS))
+    }
+
+    pub fn require_room_to_save(&self) -> Result<(), Diagnostic> {
+        let scratch = self.scratch.iter().map(|scratch| scratch.join("everycase"));
+        self.checkpoints().into_iter().chain(scratch).try_for_each(|folder| require_writable(&folder))
+    }
+
+    /// Starts the clock, and has signals stop the search. It saves its work in `checkpoints`.
+    pub fn start(&self, share: Share, checkpoints: Option<PathBuf>) -> Result<(Verifier, Budget), Diagnostic> {
+        let budget = self.budget();
+        stop_on_signals(&budget.stop_flag())
+            .map_err(|error| Diagnostic::unplaced(format!("cannot catch signals: {error}")))?;
         let driver = Driver::new(Settings {
             threads: self.threads.map(usize::from),
-            folder: (!self.plain).then(|| self.out.join("checkpoints")),
+            folder: checkpoints,
             scratch: self.scratch.clone(),
             interval: self.checkpoint,
             fresh: self.fresh,
             share,
             display: Display::for_stderr(),
         });
-        let verifier = Verifier::new(driver, if self.plain { Search::Plain } else { Search::Engines });
-        Ok((verifier, self.time.map_or(budget.clone(), |time| budget.within(time))))
+        driver.survey();
+        Ok((Verifier::new(driver, if self.plain { Search::Plain } else { Search::Engines }), budget))
     }
 }

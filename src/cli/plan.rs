@@ -9,6 +9,7 @@ use super::load::Selection;
 use super::options::Resources;
 use super::{Ending, Exit};
 use crate::job::Share;
+use crate::lang::quotation::hiding_line;
 use crate::proof::recurrence::order_bound;
 use crate::report::grouped;
 use crate::report::terminal::{aligned, open_variable};
@@ -43,7 +44,8 @@ fn time(seconds: f64) -> String {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let (programs, (verifier, budget)) = (self.selection.programs()?, self.resources.start(Share::Whole)?);
+        let programs = self.selection.programs()?;
+        let (verifier, budget) = self.resources.start(Share::Whole, None)?;
         let (threads, mut out) = (verifier.driver.threads(), anstream::stdout());
         for program in &programs {
             let statement = &program.statement;
@@ -69,11 +71,19 @@ impl Arguments {
                     json!({ "n": at, "cases": cases(cost), "memory": cost.memory.to_string(), "disk": cost.disk.to_string(), "seconds": seconds(cost), "partial": cost.is_partial, "ceiling": cost.is_ceiling })
                 };
                 let rows: Vec<_> = plan.costs.iter().map(row).collect();
-                let line = json!({ "id": statement.id, "statement": statement.body.to_string(), "engine": engines, "compiled": plan.is_compiled, "obstacles": plan.obstacles, "rows": rows });
+                let mut line = json!({ "id": statement.id, "statement": statement.body.to_string(), "engine": engines, "compiled": plan.is_compiled, "obstacles": plan.obstacles, "rows": rows });
+                if !program.hiding.is_empty() {
+                    line["hiding"] = json!(program.hiding);
+                }
                 writeln!(out, "{line}")?;
                 continue;
             }
-            writeln!(out, "{}\n  reads as  {}\n  engine    {engines}", statement.id, statement.body)?;
+            writeln!(out, "{}\n  reads as  {}", statement.id, statement.body)?;
+            program
+                .hiding
+                .iter()
+                .try_for_each(|definition| writeln!(out, "            {}", hiding_line(definition)))?;
+            writeln!(out, "  engine    {engines}")?;
             let compiled = match (plan.is_compiled, plan.obstacles.is_empty()) {
                 (true, true) => "yes",
                 (true, false) => "yes, except:",

@@ -9,7 +9,7 @@ use super::load::Selection;
 use super::options::Resources;
 use crate::budget::{Budget, Halt};
 use crate::certificate::json;
-use crate::check::command::files_in;
+use crate::check::files::files_in;
 use crate::job::write_atomically;
 use crate::lang::source::Diagnostic;
 use crate::lang::tree::{Expectation, Form, Program};
@@ -64,8 +64,10 @@ pub fn folder(resources: &Resources) -> PathBuf {
 }
 
 pub fn fingerprint(selection: &Selection, programs: &[Program]) -> String {
-    let claims: Vec<_> =
-        programs.iter().map(|program| (program.source(), &program.sequences, selection.reach(program))).collect();
+    let claims: Vec<_> = programs
+        .iter()
+        .map(|program| (program.written.source(), &program.sequences, selection.reach(program)))
+        .collect();
     blake3::hash(format!("{claims:?}").as_bytes()).to_string()
 }
 
@@ -88,7 +90,14 @@ pub fn require_bounds(selection: &Selection, programs: &[Program]) -> Result<(),
 
 pub fn write(resources: &Resources, run: String, shard: u64, of: u64, given_up: GivenUp) -> Result<(), Halt> {
     let path = folder(resources).join(format!("{shard}-of-{of}.json"));
+    if path.exists() && read(&path).is_none() {
+        return Err(Halt::Io(not_a_receipt(&path)));
+    }
     write_atomically(&path, &json(&Receipt { format: 1, run, shard, of, given_up }))
+}
+
+fn not_a_receipt(path: &Path) -> String {
+    format!("{} has a receipt's name but is not one: move it, or give another --out", path.display())
 }
 
 fn read(path: &Path) -> Option<Receipt> {
@@ -109,7 +118,7 @@ pub fn clear(folder: &Path) -> Result<(), String> {
     let mut paths = files_in(folder, "json").unwrap_or_default();
     paths.retain(|path| has_receipt_name(path));
     if let Some(path) = paths.iter().find(|path| read(path).is_none()) {
-        return Err(format!("{} has a receipt's name but is not one: move it, or give another --out", path.display()));
+        return Err(not_a_receipt(path));
     }
     for path in &paths {
         std::fs::remove_file(path).map_err(|error| format!("cannot remove {}: {error}", path.display()))?;
@@ -131,7 +140,7 @@ pub fn gather(folder: &Path, run: &str) -> Result<(u64, GivenUp), String> {
             continue;
         }
         let Receipt { run: theirs, shard, of, given_up, .. } =
-            receipt.ok_or(format!("{} is damaged: run that shard again", path.display()))?;
+            receipt.ok_or(format!("{} is damaged: remove it, and run that shard again", path.display()))?;
         if theirs != run {
             return Err(format!(
                 "shard {shard}/{of} is foreign: it ran other claims or bounds. Run it again, or remove {}",

@@ -1,32 +1,42 @@
 //! `everycase report`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::load::Selection;
 use super::{Ending, Exit, remark};
-use crate::check::command::{certificates_at, check_all, selects};
+use crate::check::command::check_all;
+use crate::check::files::{certificates_at, id_of, selects};
 use crate::check::{Effort, Status};
-use crate::job::write_atomically;
+use crate::folder::history::{self, Bearing};
+use crate::folder::outputs::Outputs;
 use crate::lang::source::Diagnostic;
-use crate::report::entry::{Entry, Unsettled};
+use crate::report::entry::Entry;
 use crate::report::{counted, html, summary};
+use crate::search::verdict::Verdict;
 
 /// Check a folder's certificates, and write DIR/report.html: one self-contained page for a co-author or referee
 #[derive(clap::Args)]
-#[command(after_help = "The exit status is 1 if a certificate is rejected; the page says why.
+#[command(
+    after_help = "The exit status is 2 if the latest run of some claim ended in an error, 1 if a certificate is \
+rejected, and 3 if the latest run of some claim was undecided. The page says which.
 
 Examples:
   everycase report results
-  everycase report results --markdown --claims note.claims > results/README.md")]
+  everycase report results --markdown --claims note.claims --output results/README.md"
+)]
 pub struct Arguments {
     /// The folder that `verify --out` wrote
     #[arg(value_name = "DIR", default_value = "results")]
     folder: PathBuf,
-    /// Only this id, or the ids with this prefix if it ends in a dot; may be repeated
+    /// Only this id, or the ids with this prefix if it ends in a dot, on a page of their own; may be repeated
     #[arg(long, value_name = "ID")]
     only: Vec<String>,
+    /// Write the page to this file
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Have the checker redo every recount completely, however long it takes
     #[arg(long)]
     full: bool,
@@ -48,50 +58,86 @@ impl Arguments {
     pub fn run(&self) -> Ending {
         let sources = Selection { paths: self.claims.clone(), only: Vec::new(), upto: None };
         let programs = if self.markdown { sources.programs()? } else { Vec::new() };
-        let entries = self.entries()?;
-        if self.markdown {
-            std::io::stdout().write_all(summary::markdown(&entries, &programs).as_bytes())?;
+        let mut unsettled = history::unsettled(&self.folder);
+        unsettled.retain(|claim| self.is_wanted(&claim.id));
+        let files = self.files(&unsettled)?;
+        let mut outputs = Outputs::new(&self.folder, BTreeSet::new());
+        let path = self.output.clone().or_else(|| (!self.markdown).then(|| self.folder.join(self.page_name())));
+        if let (Some(path), false) = (&path, self.markdown) {
+            outputs.require_free(path, "", html::is_page)?;
+        }
+        let entries = self.entries(&files)?;
+        let page = if self.markdown {
+            summary::markdown(&entries, &programs, &unsettled)
         } else {
-            let mut unsettled = Unsettled::of_last_run(&self.folder);
-            unsettled.retain(|claim| self.is_wanted(&claim.id) && entries.iter().all(|entry| entry.id() != claim.id));
             let pictures: Vec<_> = entries.iter().map(html::pictures).collect();
-            if let Some(folder) = &self.pictures {
-                for (entry, pictures) in entries.iter().zip(&pictures) {
-                    for picture in pictures {
-                        write_atomically(&folder.join(format!("{}.{}.svg", entry.id(), picture.kind)), &picture.svg)?;
-                    }
+            for (folder, (file, pictures)) in self.pictures.iter().cycle().zip(files.iter().zip(&pictures)) {
+                for picture in pictures {
+                    let name = format!("{}.{}.svg", file.file_stem().unwrap_or_default().display(), picture.kind);
+                    outputs.write(&folder.join(name), &picture.svg, |_| false)?;
                 }
             }
-            let path = self.folder.join("report.html");
-            write_atomically(&path, &html::page(&entries, &pictures, &unsettled))?;
-            writeln!(std::io::stdout(), "{}", path.display())?;
+            html::page(&entries, &pictures, &unsettled)
+        };
+        match &path {
+            Some(path) => {
+                outputs.write(path, &page, html::is_page)?;
+                writeln!(std::io::stdout(), "{}", path.display())?;
+            }
+            None => std::io::stdout().write_all(page.as_bytes())?,
         }
         let rejected = entries.iter().filter(|entry| entry.examination.status == Status::Rejected).count();
         remark(format!("{}, {rejected} rejected", counted(&entries.len(), "certificate")));
-        Ok(if rejected == 0 { Exit::Expected } else { Exit::Unexpected })
+        let mut exit = if rejected == 0 { Exit::Expected } else { Exit::Unexpected };
+        for claim in &unsettled {
+            remark(format!("{}: {} in its latest run", claim.id, claim.verdict));
+            exit = exit.max(if claim.verdict == Verdict::Error { Exit::Bad } else { Exit::Undecided });
+        }
+        Ok(exit)
     }
 
     fn is_wanted(&self, id: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|pattern| selects(pattern, id))
     }
 
-    fn entries(&self) -> Result<Vec<Entry>, Diagnostic> {
+    /// A page of some claims never takes the place of the page of all.
+    fn page_name(&self) -> String {
+        match &self.only[..] {
+            [] => "report.html".into(),
+            [only] => format!("report.{only}.html"),
+            several => format!("report.{:.12}.html", blake3::hash(several.join(" ").as_bytes()).to_hex().as_str()),
+        }
+    }
+
+    /// The certificates to show, in the order of their ids.
+    fn files(&self, unsettled: &[history::Ending]) -> Result<Vec<PathBuf>, Diagnostic> {
         if self.folder.is_file() {
             return Err(Diagnostic::unplaced(format!("{} is not a folder of results", self.folder.display())));
         }
-        let id = |file: &PathBuf| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut files = certificates_at(&self.folder).map_err(Diagnostic::unplaced)?;
-        if let Some(pattern) = self.only.iter().find(|pattern| !files.iter().any(|file| selects(pattern, &id(file)))) {
+        let mut files = certificates_at(&self.folder, |line| remark(line)).map_err(Diagnostic::unplaced)?;
+        let ids: Vec<String> =
+            files.iter().map(|file| id_of(file)).chain(unsettled.iter().map(|claim| claim.id.clone())).collect();
+        if let Some(pattern) = self.only.iter().find(|pattern| !ids.iter().any(|id| selects(pattern, id))) {
             return Err(Diagnostic::unplaced(format!("--only {pattern} selects nothing")));
         }
-        files.retain(|file| self.is_wanted(&id(file)));
-        files.sort_by_cached_key(id);
-        let (effort, mut entries) = (if self.full { Effort::Full } else { Effort::Bounded }, Vec::new());
+        if ids.is_empty() {
+            return Err(Diagnostic::unplaced(format!("there are no certificates in {}", self.folder.display())));
+        }
+        let is_outdated =
+            |id: &str| unsettled.iter().any(|claim| claim.id == id && claim.stored == Some(Bearing::Outdated));
+        files.retain(|file| self.is_wanted(&id_of(file)) && !is_outdated(&id_of(file)));
+        files.sort_by_cached_key(|file| id_of(file));
+        Ok(files)
+    }
+
+    fn entries(&self, files: &[PathBuf]) -> Result<Vec<Entry>, Diagnostic> {
+        let effort = if self.full { Effort::Full } else { Effort::Bounded };
         // Each file is read again after its check, and a run in progress must not swap it in between.
         let stamp = |file: &PathBuf| file.metadata().and_then(|metadata| metadata.modified()).ok();
         let stamps: Vec<_> = files.iter().map(stamp).collect();
-        check_all(&files, effort, self.threads.map(usize::from), |examination| {
-            let (file, before) = (&files[entries.len()], stamps[entries.len()]);
+        let mut entries = Vec::new();
+        check_all(files, effort, self.threads.map(usize::from), |file, examination| {
+            let before = stamps[entries.len()];
             entries.push(Entry::read(file, examination));
             let changed = || Diagnostic::unplaced(format!("{} changed while it was being checked", file.display()));
             if stamp(file) == before { Ok(()) } else { Err(changed()) }

@@ -1,22 +1,25 @@
 //! One run over some claims, as `verify`, `merge` and `table` make it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::filing::Partial;
 use super::load::Selection;
 use super::options::Resources;
 use super::receipts::GivenUp;
 use super::{Ending, Exit, remark};
 use crate::budget::{Budget, Halt};
-use crate::certificate::Decision;
-use crate::job::{Share, sync_folder, write_atomically};
+use crate::check::files::CERTIFICATES;
+use crate::folder::history::{self, Bearing};
+use crate::folder::shelf::{Shelf, Stored, Strength};
+use crate::folder::{cannot, presence, require_writable};
+use crate::job::{Fate, Lock, Share};
 use crate::lang::attempt::Standing;
 use crate::lang::source::Diagnostic;
 use crate::lang::tree::Program;
 use crate::report::{self, counted, terminal};
-use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach, Verifier};
+use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict, Verifier};
 
 /// A claim that took this long keeps its answers, so that a raised bound need not find them again.
 const WORTH_KEEPING: Duration = Duration::from_secs(2);
@@ -30,8 +33,14 @@ pub enum Style {
 impl Style {
     pub fn print(self, program: &Program, decided: &Decided) -> Result<(), Diagnostic> {
         let text = match self {
-            Self::Terminal => terminal::verdict(&program.statement, &decided.outcome, decided.took),
-            Self::Json => report::json::line(&program.statement, &decided.outcome).to_string(),
+            Self::Terminal => decided.for_terminal(program),
+            Self::Json => {
+                let mut line = report::json::line(program, &decided.outcome);
+                if let Some(stored) = &decided.stronger {
+                    line["stored"] = report::json::stored(stored);
+                }
+                line.to_string()
+            }
         };
         if let (Self::Json, Outcome::Error(diagnostic)) = (self, &decided.outcome) {
             remark(diagnostic);
@@ -43,6 +52,14 @@ impl Style {
 pub struct Decided {
     pub outcome: Outcome,
     pub took: Duration,
+    /// The certificate that stays in the folder, because it says more than this run found.
+    pub stronger: Option<Stored>,
+}
+
+impl Decided {
+    pub fn for_terminal(&self, program: &Program) -> String {
+        terminal::verdict(program, &self.outcome, self.stronger.as_ref(), self.took)
+    }
 }
 
 /// Writes the claims' certificates and keeps the score.
@@ -51,11 +68,12 @@ pub struct Run<'a> {
     pub resources: &'a Resources,
     pub verifier: Verifier,
     pub budget: Budget,
+    pub shelf: Shelf,
+    pub partial: Partial,
     started: SystemTime,
-    /// For each claim: how it ended, its verdict, and the seconds spent on it.
-    score: BTreeMap<String, (Exit, String, f64)>,
-    /// The questions whose answers a raised bound could use.
-    useful: HashSet<String>,
+    _presence: Lock,
+    /// How each claim ended.
+    score: BTreeMap<String, (Exit, history::Ending)>,
     /// Some work is unfinished, and the same command would carry on with it.
     pub unfinished: bool,
     /// In a merge, the claims for which another round would not help.
@@ -64,19 +82,23 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn start(selection: &'a Selection, resources: &'a Resources, share: Share) -> Result<Self, Diagnostic> {
-        let (verifier, budget) = resources.start(share)?;
-        // Better to hear of an unwritable folder now than in the morning.
-        std::fs::create_dir_all(&resources.out)
-            .and_then(|()| crate::job::draft_in(&resources.out, "."))
-            .map_err(|error| Diagnostic::unplaced(format!("cannot write in {}: {error}", resources.out.display())))?;
+        let out = &resources.out;
+        std::fs::create_dir_all(out).map_err(cannot("write in", out))?;
+        require_writable(out)?;
+        require_writable(&out.join(CERTIFICATES))?;
+        resources.require_room_to_save()?;
+        let presence = Lock::shared(&presence(out)).map_err(cannot("write in", out))?;
+        let (verifier, budget) = resources.start(share, resources.checkpoints())?;
         Ok(Self {
             selection,
             resources,
             verifier,
             budget,
+            shelf: Shelf::open(out),
+            partial: Partial::Nothing,
             started: SystemTime::now(),
+            _presence: presence,
             score: BTreeMap::new(),
-            useful: HashSet::new(),
             unfinished: false,
             given_up: GivenUp::new(),
         })
@@ -101,8 +123,8 @@ impl<'a> Run<'a> {
                 let shares = 1 + boundless + usize::from(boundless < later.len());
                 budget = budget.within(budget.time_left().map_or(DEFAULT_TIME, |left| left / shares as u32));
             }
-            let decided = self.decide(program, &self.selection.reach(program), &budget);
-            self.keep(program, &decided)?;
+            let mut decided = self.decide(program, &self.selection.reach(program), &budget);
+            self.keep(program, &mut decided)?;
             each(program, decided)?;
         }
         Ok(())
@@ -128,39 +150,42 @@ impl<'a> Run<'a> {
         if let Some(setback) = self.given_up.remove(&statement.id) {
             setback.end_waiting(&mut outcome);
         }
-        let (questions, took) = (self.verifier.driver.take_questions(), started.elapsed());
-        let holds = outcome.certificate().is_some_and(|certificate| certificate.verdict == Decision::Holds);
-        if holds && (took >= WORTH_KEEPING || self.verifier.driver.has_reused(&questions)) {
-            self.useful.extend(questions);
+        Decided { outcome, took: started.elapsed(), stronger: None }
+    }
+
+    /// Makes this the result of the claim that was decided last, and files its certificate.
+    pub fn keep(&mut self, program: &Program, decided: &mut Decided) -> Result<(), Diagnostic> {
+        if !matches!(self.verifier.driver.share(), Share::Shard { .. }) {
+            self.file(program, decided)?;
         }
-        Decided { outcome, took }
-    }
-
-    pub fn certificate_path(&self, id: &str) -> PathBuf {
-        self.resources.out.join("certificates").join(format!("{id}.json"))
-    }
-
-    /// Makes this the claim's result, and writes its certificate.
-    pub fn keep(&mut self, program: &Program, decided: &Decided) -> Result<(), Diagnostic> {
-        if let (Some(certificate), false) =
-            (decided.outcome.certificate(), matches!(self.verifier.driver.share(), Share::Shard { .. }))
-        {
-            write_atomically(&self.certificate_path(&program.statement.id), &certificate.to_text())?;
-        }
-        self.score(program, decided);
-        Ok(())
-    }
-
-    pub fn score(&mut self, program: &Program, Decided { outcome, took }: &Decided) {
-        let exit = match outcome {
-            Outcome::Error(_) => Exit::Bad,
-            Outcome::Undecided { halt: Halt::Pending, .. } => Exit::AnotherRound,
-            Outcome::Undecided { .. } => Exit::Undecided,
-            _ if outcome.is_expected(&program.statement.form) => Exit::Expected,
+        let Decided { outcome, took, stronger } = decided;
+        let verdict = outcome.verdict();
+        let exit = match verdict {
+            Verdict::Error => Exit::Bad,
+            Verdict::Undecided if outcome.halt() == Some(&Halt::Pending) => Exit::AnotherRound,
+            Verdict::Undecided => Exit::Undecided,
+            _ if outcome.is_expected(&program.statement) => Exit::Expected,
             _ => Exit::Unexpected,
         };
-        self.unfinished |= outcome.certificate().is_none();
-        self.score.insert(program.statement.id.clone(), (exit, outcome.verdict(), took.as_secs_f64()));
+        self.unfinished |= outcome.certificate().is_none() || outcome.halt() == Some(&Halt::Stopped);
+        let driver = &self.verifier.driver;
+        match outcome.certificate().map(Strength::of) {
+            _ if self.partial == Partial::WhatWasFinished => driver.set_fate(Fate::Kept),
+            Some(Strength::Whole | Strength::Refuted) => driver.set_fate(Fate::Settled),
+            Some(Strength::UpTo(_)) if *took >= WORTH_KEEPING || outcome.halt().is_some() => {
+                driver.set_fate(Fate::Kept)
+            }
+            Some(Strength::UpTo(_)) => driver.set_fate(Fate::Trifling),
+            // The run is unfinished, so all its work is saved.
+            None => {}
+        }
+        let asked = Strength::asked_by(&self.selection.reach(program));
+        let suffices = stronger.as_ref().is_some_and(|stored| Some(Strength::of(&stored.certificate)) >= asked);
+        let stored = (verdict == Verdict::Undecided && suffices).then_some(Bearing::Suffices);
+        let id = &program.statement.id;
+        let ending = history::Ending { id: id.clone(), verdict, seconds: took.as_secs_f64(), stored };
+        self.score.insert(id.clone(), (exit, ending));
+        Ok(())
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -176,37 +201,27 @@ impl<'a> Run<'a> {
         self.score.values().map(|score| score.0).chain(stopped).max().unwrap_or(Exit::Expected)
     }
 
-    /// Saves or clears the work, and writes the run record.
-    pub fn finish(self) -> Ending {
+    /// Saves or clears the work, and adds to the log of runs. `course` is how the run went: a failure to write a
+    /// certificate or a verdict must not lose the work as well.
+    pub fn finish(self, course: Result<(), Diagnostic>) -> Ending {
         let driver = &self.verifier.driver;
         // The certificates must outlast a power cut before the work behind them goes.
-        let certificates = self.resources.out.join("certificates");
-        if certificates.exists() {
-            sync_folder(&certificates)
-                .map_err(|error| Diagnostic::unplaced(format!("cannot write {}: {error}", certificates.display())))?;
-        }
-        if self.unfinished { driver.save() } else { driver.tidy(&self.useful) }?;
-        let seconds = self.started.elapsed().unwrap_or_default().as_secs_f64();
-        let record = serde_json::json!({
-            "tool": concat!("everycase ", env!("CARGO_PKG_VERSION")),
-            "started": humantime::format_rfc3339_seconds(self.started).to_string(),
-            "seconds": seconds,
-            "seconds_saving": driver.time_spent_saving().as_secs_f64(),
-            "machine": format!("{} {}", std::env::consts::ARCH, std::env::consts::OS),
-            "threads": driver.threads(),
-            "claims": self.score.iter().map(|(id, (_, verdict, seconds))| serde_json::json!({ "id": id, "verdict": verdict, "seconds": seconds })).collect::<Vec<_>>(),
-        });
-        // Not `.json`, which in a folder of results means a certificate.
-        write_atomically(&self.resources.out.join("run.jsonl"), &format!("{record}\n"))?;
+        let course = course.and(self.shelf.sync());
+        let saved = if self.unfinished || course.is_err() { driver.save() } else { driver.tidy() };
+        let mut record = history::Run::since(self.started);
+        record.seconds_saving = driver.time_spent_saving().as_secs_f64();
+        record.threads = driver.threads();
+        record.claims = self.score.values().map(|(_, ending)| ending.clone()).collect();
+        let recorded = record.append_to(&self.resources.out);
+        course.and(saved.map_err(Into::into)).and(recorded)?;
         let mut counts = BTreeMap::new();
-        self.score.values().for_each(|(_, verdict, _)| *counts.entry(verdict).or_insert(0) += 1);
+        for ending in &record.claims {
+            *counts.entry(ending.verdict.to_string()).or_insert(0) += 1;
+        }
         let counts: Vec<String> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
         let unexpected = self.score.values().filter(|score| score.0 == Exit::Unexpected).count();
-        remark(format!(
-            "{} in {seconds:.1} s: {}; {unexpected} unexpected",
-            counted(&self.score.len(), "claim"),
-            counts.join(", ")
-        ));
+        let claims = counted(&self.score.len(), "claim");
+        remark(format!("{claims} in {:.1} s: {}; {unexpected} unexpected", record.seconds, counts.join(", ")));
         if self.is_cut_short() {
             remark("stopped by a signal; the same command carries on");
         }

@@ -1,23 +1,28 @@
 //! `everycase table`.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::load::Selection;
+use super::load::{Loaded, Selection};
 use super::options::Resources;
-use super::run::Run;
+use super::run::{Decided, Run};
+use super::table_files::{self, Target};
 use super::{Ending, Exit, remark};
 use crate::certificate::Certificate;
-use crate::job::{Share, write_atomically};
+use crate::folder::outputs::Outputs;
+use crate::folder::shelf::{Shelf, Stored};
+use crate::job::Share;
 use crate::lang::source::Diagnostic;
 use crate::lang::tree::{Form, Program, Statement};
+use crate::report::stale;
 use crate::report::tables::{Format, Line, Table};
-use crate::report::{stale, terminal};
+use crate::search::verdict::{Outcome, Reach};
 
 /// Compute and certify tables, and print them for a paper, a spreadsheet or the OEIS
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  everycase table note.claims --format tex > seeds.tex
+  everycase table note.claims --format tex --output seeds.tex
   everycase table note.claims --format tex --check seeds.tex
   everycase table note.claims --only seeds --column slowest --format bfile")]
 pub struct Arguments {
@@ -35,6 +40,9 @@ pub struct Arguments {
     /// Write each table to its own file in this folder instead
     #[arg(long, value_name = "DIR", conflicts_with = "check")]
     into: Option<PathBuf>,
+    /// Write to this file instead, and only if every table is decided
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["check", "into"])]
+    output: Option<PathBuf>,
     #[command(flatten)]
     resources: Resources,
 }
@@ -48,15 +56,18 @@ struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn fill(&self, certificate: &'a Certificate) -> Table<'a> {
-        let pick = |cells: &'a [String]| self.columns.iter().map(|&column| cells[column].as_str()).collect();
+    /// With no certificate, it has no rows.
+    fn fill(&self, certificate: Option<&'a Certificate>) -> Table<'a> {
+        let pick = |cells: &'a [String]| {
+            self.columns.iter().map(|&column| cells.get(column).map_or("", String::as_str)).collect()
+        };
         Table {
             id: &self.statement.id,
             title: self.statement.title.as_deref(),
             headings: pick(self.headings),
             keys: self.keys,
-            rows: certificate.rows.iter().flatten().map(|row| pick(row)).collect(),
-            assumptions: certificate.assumes.len(),
+            rows: certificate.iter().flat_map(|found| found.rows.iter().flatten()).map(|row| pick(row)).collect(),
+            assumptions: certificate.map_or(0, |certificate| certificate.assumes.len()),
         }
     }
 }
@@ -65,42 +76,54 @@ fn text(lines: &[Line]) -> String {
     lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
 }
 
+/// The tables one after another.
+fn lines<'a>(tables: impl IntoIterator<Item = &'a Table<'a>>, format: Format) -> Result<Vec<Line<'a>>, Diagnostic> {
+    let mut all = Vec::new();
+    for table in tables {
+        all.extend((!all.is_empty()).then(|| Line { text: String::new(), row: None }));
+        all.extend(table.lines(format).map_err(Diagnostic::unplaced)?);
+    }
+    Ok(all)
+}
+
+fn contents(target: &Target, tables: &[Table]) -> Result<String, Diagnostic> {
+    Ok(text(&lines(target.tables.iter().map(|&place| &tables[place]), target.format)?))
+}
+
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let mut programs = self.selection.programs()?;
+        let Loaded { mut programs, inputs } = self.selection.load_for(&self.resources.out)?;
         programs.retain(|program| matches!(program.statement.form, Form::Table { .. }));
         let layouts = self.layouts(&programs)?;
         let committed = self.check.as_deref().map(|path| read(path).map(|text| (path, text))).transpose()?;
-        let (mut run, mut certificates) = (Run::start(&self.selection, &self.resources, Share::Whole)?, Vec::new());
-        if let Some(program) = programs.iter().find(|program| self.check.is_some() && run.is_boundless(program)) {
+        if let Some(program) = programs.iter().find(|program| self.check.is_some() && self.is_boundless(program)) {
             let message = "an open table needs a bound to be checked: give it `upto`, or pass --upto";
             return Err(program.statement.span.error(message));
         }
-        run.decide_all(&programs, |program, decided| {
-            let certificate = decided.outcome.certificate();
-            let is_qualified = certificate.is_some_and(|certificate| !certificate.assumes.is_empty());
-            if is_qualified || !decided.outcome.is_expected(&program.statement.form) {
-                remark(terminal::verdict(&program.statement, &decided.outcome, decided.took));
-            }
-            certificates.extend(certificate.cloned());
+        let targets = self.targets(&programs)?;
+        let mut outputs = Outputs::new(&self.resources.out, inputs);
+        let empty: Vec<Table> = layouts.iter().map(|layout| layout.fill(None)).collect();
+        targets.iter().try_for_each(|target| target.require_free(&outputs, &contents(target, &empty)?))?;
+
+        let mut run = Run::start(&self.selection, &self.resources, Share::Whole)?;
+        let mut certificates = Vec::new();
+        let course = run.decide_all(&programs, |program, decided| {
+            certificates.extend(self.rows_of(program, decided));
             Ok(())
-        })?;
-        let exit = run.finish()?;
-        if certificates.len() < programs.len() {
+        });
+        let exit = run.finish(course)?;
+        if certificates.len() < programs.len() || exit == Exit::Undecided {
             // Part of the output could be taken for the whole.
             return Ok(exit);
         }
-        let tables: Vec<Table> = layouts.iter().zip(&certificates).map(|(layout, found)| layout.fill(found)).collect();
-        let mut all = Vec::new();
-        for (table, format) in tables.iter().flat_map(|table| self.formats.iter().map(move |&format| (table, format))) {
-            let lines = table.lines(format).map_err(Diagnostic::unplaced)?;
-            if let Some(folder) = &self.into {
-                write_atomically(&folder.join(format!("{}.{}", table.id, format.extension())), &text(&lines))?;
-                continue;
-            }
-            all.extend((!all.is_empty()).then(|| Line { text: String::new(), row: None }));
-            all.extend(lines);
+        let tables: Vec<Table> =
+            layouts.iter().zip(&certificates).map(|(layout, found)| layout.fill(Some(found))).collect();
+        if !targets.is_empty() {
+            let files = targets.iter().map(|target| Ok((target, contents(target, &tables)?)));
+            table_files::write(&mut outputs, &files.collect::<Result<Vec<_>, Diagnostic>>()?)?;
+            return Ok(exit);
         }
+        let all = lines(&tables, self.formats[0])?;
         let Some((path, committed)) = committed else {
             std::io::stdout().write_all(text(&all).as_bytes())?;
             return Ok(exit);
@@ -109,6 +132,66 @@ impl Arguments {
         differences.iter().try_for_each(|difference| writeln!(std::io::stdout(), "{}:{difference}", path.display()))?;
         remark(format!("{} is {}", path.display(), if differences.is_empty() { "up to date" } else { "stale" }));
         Ok(if differences.is_empty() { exit } else { exit.max(Exit::Unexpected) })
+    }
+
+    fn is_boundless(&self, program: &Program) -> bool {
+        program.statement.is_open() && matches!(self.selection.reach(program), Reach::Onward)
+    }
+
+    /// The certificate whose rows are shown. A table with no bound has all the rows that any run has finished.
+    fn rows_of(&self, program: &Program, decided: Decided) -> Option<Certificate> {
+        let is_plain = matches!(&decided.outcome, Outcome::Decided { certificate, remarks, .. }
+            if certificate.assumes.is_empty() && remarks.is_empty() && certificate.is_expected(&program.statement));
+        if !is_plain || decided.stronger.is_some() || !program.hiding.is_empty() {
+            remark(decided.for_terminal(program));
+        }
+        let own = decided.outcome.certificate()?.clone();
+        Some(decided.stronger.filter(|_| self.is_boundless(program)).map_or(own, |stored| stored.certificate))
+    }
+
+    /// The files that are to be written.
+    fn targets(&self, programs: &[Program]) -> Result<Vec<Target>, Diagnostic> {
+        let shelf = Shelf::open(&self.resources.out);
+        let target = |path, format, tables: Vec<usize>| Target {
+            path,
+            format,
+            earlier: if let [only] = tables[..] {
+                self.earlier_texts(&shelf, &programs[only], format)
+            } else {
+                Vec::new()
+            },
+            is_boundless: tables.iter().any(|&place| self.is_boundless(&programs[place])),
+            tables,
+        };
+        let Some(folder) = &self.into else {
+            let all = |path: &PathBuf| target(path.clone(), self.formats[0], (0..programs.len()).collect());
+            return Ok(self.output.iter().map(all).collect());
+        };
+        let mut targets = Vec::new();
+        let mut spellings = HashMap::new();
+        for (place, Program { statement, .. }) in programs.iter().enumerate() {
+            if let Some(other) = spellings.insert(statement.id.to_lowercase(), &statement.id) {
+                let message = format!("this table and `{other}` would share a file on a disk that ignores case");
+                return Err(statement.span.error(message).note("rename one, or write each with --only and --output"));
+            }
+            for &format in &self.formats {
+                targets.push(target(
+                    folder.join(format!("{}.{}", statement.id, format.extension())),
+                    format,
+                    vec![place],
+                ));
+            }
+        }
+        Ok(targets)
+    }
+
+    /// The table as each stored certificate of its id has it.
+    fn earlier_texts(&self, shelf: &Shelf, program: &Program, format: Format) -> Vec<String> {
+        let spell = |stored: &Stored| {
+            let layout = self.layouts(std::slice::from_ref(&stored.program)).ok()?.pop()?;
+            Some(text(&layout.fill(Some(&stored.certificate)).lines(format).ok()?))
+        };
+        shelf.all_with(&program.statement.id).iter().filter_map(spell).collect()
     }
 
     /// Refuses what the format cannot hold, before any time is spent.

@@ -37,19 +37,20 @@ fn shard(text: &str) -> Result<Share, &'static str> {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let programs = self.selection.programs()?;
+        let programs = self.selection.load_for(&self.resources.out)?.programs;
         let mut run = Run::start(&self.selection, &self.resources, self.shard.unwrap_or_default())?;
         if let Some(Share::Shard { index, of }) = self.shard {
             return do_share(&mut run, &programs, index, of);
         }
         let style = if self.json { Style::Json } else { Style::Terminal };
-        if self.push {
-            let decided = push::share_out(&mut run, &programs)?;
-            programs.iter().zip(&decided).try_for_each(|(program, decided)| style.print(program, decided))?;
+        let course = if self.push {
+            push::share_out(&mut run, &programs).and_then(|decided| {
+                programs.iter().zip(&decided).try_for_each(|(program, decided)| style.print(program, decided))
+            })
         } else {
-            run.decide_all(&programs, |program, decided| style.print(program, &decided))?;
-        }
-        run.finish()
+            run.decide_all(&programs, |program, decided| style.print(program, &decided))
+        };
+        run.finish(course)
     }
 }
 
@@ -58,9 +59,13 @@ fn do_share(run: &mut Run, programs: &[Program], shard: u64, of: u64) -> Ending 
     receipts::require_bounds(run.selection, programs)?;
     let (mut interrupted, mut given_up) = (None, receipts::GivenUp::new());
     run.decide_all(programs, |program, decided| {
-        match decided.outcome {
-            Outcome::Undecided { halt: halt @ (Halt::Stopped | Halt::Time), .. } => interrupted = Some(halt),
-            outcome => given_up.extend(receipts::Setback::of(outcome).map(|why| (program.statement.id.clone(), why))),
+        match (decided.outcome.halt().cloned(), decided.outcome) {
+            (Some(halt @ Halt::Stopped), _) | (Some(halt @ Halt::Time), Outcome::Undecided { .. }) => {
+                interrupted = Some(halt)
+            }
+            (_, outcome) => {
+                given_up.extend(receipts::Setback::of(outcome).map(|why| (program.statement.id.clone(), why)))
+            }
         }
         Ok(())
     })?;

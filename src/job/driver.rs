@@ -1,24 +1,24 @@
 //! What all the jobs of a run share: threads, progress, and the journal of finished chunks and answers.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::progress::{Display, Progress};
+use super::record::{CLAIM, RECORD_FORMAT, Record};
 use super::rounds::Job;
-use super::state::unknown_format;
-use super::store::{Store, stem};
+use super::store::{Payload, Store, stem};
+use super::tidying::Fate;
 use crate::budget::{Budget, Halt};
 
 /// Saving may take one part in this many of the run.
 pub(super) const SAVING_RATIO: u32 = 40;
-const RECORD_FORMAT: u32 = 1;
 
 /// This process's part in a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,16 +35,6 @@ pub enum Share {
     },
 }
 
-impl Share {
-    /// What the records that it writes are called.
-    fn part(self) -> String {
-        match self {
-            Self::Shard { index, of } => format!("shard-{index}-of-{of}"),
-            Self::Whole | Self::Merge { .. } => "record".into(),
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// All cores by default.
@@ -59,32 +49,15 @@ pub struct Settings {
     pub display: Display,
 }
 
-/// All that is known of one question.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Record {
-    pub answer: Option<serde_json::Value>,
-    pub rounds: BTreeMap<String, BTreeMap<u64, serde_json::Value>>,
-    /// In a claim's own record, the stems of the questions that any run of it has met. A later run may not meet them
-    /// all, and must still clear their files.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    met: BTreeSet<String>,
-    /// A merge under `--fresh` left it for the next round, so it is that run's own work.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    between_fresh_rounds: bool,
-    #[serde(skip)]
-    pub unsaved: bool,
-    #[serde(skip)]
-    from_disk: bool,
-}
-
 #[derive(Debug)]
 pub(super) struct Journal {
     pub records: HashMap<String, Record>,
     next_save: Instant,
-    /// The questions met since [`Driver::take_questions`] was last called.
-    recent: HashSet<String>,
-    /// The claim in hand.
-    claim: Option<String>,
+    /// The question that stands for the claim in hand.
+    pub claim: Option<String>,
+    pub fates: HashMap<String, Fate>,
+    /// Under `--fresh`, the questions for which an earlier run has left a state. That state stays as it is.
+    pub with_earlier_state: HashSet<String>,
 }
 
 #[derive(Debug)]
@@ -104,7 +77,8 @@ impl Driver {
             pool: OnceLock::new(),
             journal: Mutex::new(Journal {
                 records: HashMap::new(),
-                recent: HashSet::new(),
+                fates: HashMap::new(),
+                with_earlier_state: HashSet::new(),
                 claim: None,
                 next_save: Instant::now() + settings.interval,
             }),
@@ -145,7 +119,6 @@ impl Driver {
         budget: &Budget,
         search: impl FnOnce(&Job) -> Result<T, Halt>,
     ) -> Result<T, Halt> {
-        self.journal().recent.insert(question.into());
         if let Some(answer) = self.load(question).and_then(|answer| serde_json::from_value(answer).ok()) {
             return Ok(answer);
         }
@@ -153,8 +126,11 @@ impl Driver {
         let job = Job::new(self, question, budget);
         let answer = search(&job)?;
         // A quick answer is not worth a file, unless saved work went into it.
-        if started.elapsed() > Duration::from_millis(10) || job.has_resumed() || job.has_state.load(Relaxed) {
-            let record = Record { answer: serde_json::to_value(&answer).ok(), unsaved: true, ..Record::default() };
+        let from_disk =
+            job.has_resumed() || self.journal().records.get(question).is_some_and(|record| record.from_disk);
+        if started.elapsed() > Duration::from_millis(10) || from_disk || job.has_state.load(Relaxed) {
+            let answer = serde_json::to_value(&answer).ok();
+            let record = Record { answer, unsaved: true, from_disk, ..Record::default() };
             self.journal().records.insert(question.into(), record);
         } else {
             self.journal().records.insert(question.into(), Record::default());
@@ -181,71 +157,77 @@ impl Driver {
         Job::new(self, "", budget)
     }
 
-    /// Whether an earlier run had answered one of these.
-    pub fn has_reused(&self, questions: &HashSet<String>) -> bool {
-        let journal = self.journal();
-        questions.iter().any(|question| {
-            journal.records.get(question).is_some_and(|record| record.answer.is_some() && record.from_disk)
-        })
-    }
-
-    pub fn take_questions(&self) -> HashSet<String> {
-        std::mem::take(&mut self.journal().recent)
-    }
-
     /// Starts on a claim, known by its source.
     pub fn begin(&self, source: &str) {
-        let claim = format!("claim {}", stem(source));
+        let claim = format!("{CLAIM}{}", stem(source));
         self.journal().claim = None;
         self.load(&claim);
         self.journal().claim = Some(claim);
     }
 
+    /// Names each checkpoint in the folder that cannot be read.
+    pub fn survey(&self) {
+        if let Some(store) = &self.store {
+            store.survey(|damage| self.progress.say(&damage));
+        }
+    }
+
+    /// What the records that this process writes are called. Fresh shards keep theirs apart from all earlier work.
+    fn own_part(&self) -> String {
+        let prefix = if self.settings.fresh { "fresh-" } else { "" };
+        match self.share() {
+            Share::Whole => "record".into(),
+            Share::Shard { index, of } => format!("{prefix}shard-{index}-of-{of}"),
+            Share::Merge { .. } => format!("{prefix}record"),
+        }
+    }
+
+    /// The records of a question that this process looks at. Where two disagree, the earlier in this list counts.
+    pub(super) fn parts_to_read(&self) -> Vec<String> {
+        let (shards, of) = match self.share() {
+            Share::Whole => return vec!["record".into()],
+            Share::Shard { index, of } => (index..=index, of),
+            Share::Merge { of } => (1..=of, of),
+        };
+        let ordinary: Vec<String> =
+            shards.map(|index| format!("shard-{index}-of-{of}")).chain(["record".into()]).collect();
+        let fresh = ordinary.iter().map(|part| format!("fresh-{part}"));
+        fresh.chain(ordinary.iter().filter(|part| !self.settings.fresh || *part == "record").cloned()).collect()
+    }
+
+    pub(super) fn read_record(&self, store: &Store, question: &str, part: &str) -> Option<Record> {
+        store.read(question, part, &Budget::unlimited(), Record::read, |damage| self.progress.say(&damage)).ok()?
+    }
+
     /// Brings a question's saved record into the journal, and returns its answer if it has one.
     pub(super) fn load(&self, question: &str) -> Option<serde_json::Value> {
-        if let Some(record) = self.journal().records.get(question) {
-            return record.answer.clone();
-        }
-        let store = self.store.as_ref()?;
-        {
-            let journal = &mut *self.journal();
-            if let Some(claim) = journal.claim.as_ref().and_then(|claim| journal.records.get_mut(claim)) {
-                claim.unsaved |= claim.met.insert(stem(question));
+        let is_loaded = self.journal().records.contains_key(question);
+        let mut is_new = false;
+        if let (Some(store), false) = (&self.store, is_loaded) {
+            let has_state = store.has(question, "state");
+            if has_state && self.settings.fresh {
+                self.journal().with_earlier_state.insert(question.into());
             }
-        }
-        let (fresh, is_merge) = (self.settings.fresh, matches!(self.share(), Share::Merge { .. }));
-        if fresh && !is_merge {
-            let own = format!("{}.", self.share().part());
-            self.remove(|file, part| {
-                file == stem(question) && (self.share() == Share::Whole || part.starts_with(&own))
-            });
-        }
-        let shares: Vec<Share> = match self.share() {
-            Share::Whole => vec![Share::Whole],
-            shard @ Share::Shard { .. } => vec![Share::Whole, shard],
-            Share::Merge { of } => (1..=of).map(|index| Share::Shard { index, of }).chain([Share::Whole]).collect(),
-        };
-        let mut record = Record::default();
-        for share in shares {
-            let read = |version, bytes: &mut dyn std::io::Read| match version {
-                RECORD_FORMAT => Ok(serde_json::from_reader::<_, Record>(bytes)?),
-                _ => Err(unknown_format(version)),
-            };
-            let saved =
-                store.read(question, &share.part(), &Budget::unlimited(), read, |damage| self.progress.say(&damage));
-            let Ok(Some(saved)) = saved else { continue };
-            record.unsaved = is_merge;
-            if fresh && share == Share::Whole && !saved.between_fresh_rounds {
-                continue;
+            is_new = !has_state;
+            let mut record = Record::default();
+            for part in self.parts_to_read() {
+                let Some(saved) = self.read_record(store, question, &part) else { continue };
+                is_new = false;
+                record.from_disk = true;
+                let is_earlier = part == "record" && !(saved.between_fresh_rounds && self.share() != Share::Whole);
+                if !(self.settings.fresh && is_earlier) || question.starts_with(CLAIM) {
+                    record.join(saved);
+                    record.unsaved = matches!(self.share(), Share::Merge { .. });
+                }
             }
-            record.from_disk = true;
-            record.met.extend(saved.met);
-            record.answer = record.answer.or(saved.answer);
-            for (round, chunks) in saved.rounds {
-                record.rounds.entry(round).or_default().extend(chunks);
-            }
+            self.journal().records.entry(question.into()).or_insert(record);
         }
-        self.journal().records.entry(question.into()).or_insert(record).answer.clone()
+        let journal = &mut *self.journal();
+        if let Some(claim) = journal.claim.as_ref().and_then(|claim| journal.records.get_mut(claim)) {
+            claim.unsaved |= claim.met.insert(stem(question));
+            claim.begun.extend(is_new.then(|| stem(question)));
+        }
+        journal.records.get(question)?.answer.clone()
     }
 
     pub(super) fn save_if_due(&self) -> Result<(), Halt> {
@@ -254,37 +236,31 @@ impl Driver {
 
     /// Writes whatever has been finished since the last save.
     pub fn save(&self) -> Result<(), Halt> {
-        self.write_records(self.settings.fresh && matches!(self.share(), Share::Merge { .. }))
+        self.write_records(&self.own_part())
     }
 
-    fn write_records(&self, between_fresh_rounds: bool) -> Result<(), Halt> {
+    pub(super) fn write_records(&self, part: &str) -> Result<(), Halt> {
         let Some(store) = &self.store else { return Ok(()) };
-        let (mut journal, started) = (self.journal(), Instant::now());
-        for (question, record) in journal.records.iter_mut().filter(|(_, record)| record.unsaved) {
-            record.between_fresh_rounds = between_fresh_rounds;
-            store
-                .write(question, &self.share().part(), RECORD_FORMAT, |out| Ok(serde_json::to_writer(out, record)?))?;
+        let mut journal = self.journal();
+        let started = Instant::now();
+        let mut unsaved: Vec<_> = journal.records.iter_mut().filter(|(_, record)| record.unsaved).collect();
+        // The claims go first, as it is their lists that keep other runs from clearing the rest.
+        unsaved.sort_by_key(|(question, _)| !question.starts_with(CLAIM));
+        for (question, record) in unsaved {
+            // The file may hold work that this run lacks: another run's, or what `--fresh` has ignored.
+            let mut whole = record.clone();
+            if whole.answer.is_none() {
+                whole.join(self.read_record(store, question, part).unwrap_or_default());
+            }
+            store.write(question, part, Payload::new(RECORD_FORMAT), |out| Ok(serde_json::to_writer(out, &whole)?))?;
             record.unsaved = false;
+            record.from_disk = true;
         }
         journal.next_save = Instant::now() + self.settings.interval.max(SAVING_RATIO * started.elapsed());
         Ok(())
     }
 
-    /// Ends a run that settled everything. The answers to `useful` questions stay; all else that it met is removed.
-    pub fn tidy(&self, useful: &HashSet<String>) -> Result<(), Halt> {
-        let mut journal = self.journal();
-        let earlier = journal.records.values().flat_map(|record| record.met.iter().cloned());
-        let met: HashSet<String> = journal.records.keys().map(|question| stem(question)).chain(earlier).collect();
-        journal.records.retain(|question, record| useful.contains(question) && record.answer.is_some());
-        let kept: HashSet<String> = journal.records.keys().map(|question| stem(question)).collect();
-        journal.records.values_mut().for_each(|record| record.unsaved |= record.between_fresh_rounds);
-        drop(journal);
-        self.write_records(false)?;
-        self.remove(|file, part| met.contains(file) && !(kept.contains(file) && part == "record.checkpoint"));
-        Ok(())
-    }
-
-    fn remove(&self, unwanted: impl Fn(&str, &str) -> bool) {
+    pub(super) fn remove(&self, unwanted: impl Fn(&str, &str) -> bool) {
         if let Some(store) = &self.store {
             store.remove(&unwanted);
         }

@@ -3,21 +3,28 @@
 
 mod driver;
 mod files;
+mod lock;
 mod machine;
 mod progress;
+mod record;
 mod rounds;
+pub mod signals;
 pub mod slurm;
 mod state;
 mod store;
+mod tidying;
 
 pub use driver::{Driver, Settings, Share};
 pub use files::{draft_in, sync_file, sync_folder, write_atomically};
+pub use lock::Lock;
 pub use machine::free_memory;
 pub use progress::Display;
 pub use rounds::Job;
 pub use state::{Workspace, contradiction, fits, read_count, read_list, unknown_format, write_count, write_list};
+pub use store::remove_saved_work;
 #[cfg(any(test, fuzzing))]
 pub use store::stem;
+pub use tidying::Fate;
 
 use std::time::Duration;
 

@@ -34,6 +34,9 @@ pub struct Job<'a> {
     pub(super) last_save: Mutex<(Instant, Duration)>,
     /// Held by the one thread that is saving.
     pub(super) saving: Mutex<()>,
+    pub(super) started: Instant,
+    /// The work in the state from which it carries on.
+    pub(super) earlier_work: AtomicU64,
     resumed: AtomicBool,
     pub(super) has_state: AtomicBool,
 }
@@ -47,6 +50,8 @@ impl<'a> Job<'a> {
             budget: budget.clone(),
             last_save,
             saving: Mutex::default(),
+            started: Instant::now(),
+            earlier_work: 0.into(),
             resumed: false.into(),
             has_state: false.into(),
         }

@@ -1,6 +1,6 @@
 //! The saved state of a search that cannot be split into rounds, and the folder for its large files.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 use dashu_int::UBig;
 
-use super::driver::{SAVING_RATIO, Share};
+use super::driver::SAVING_RATIO;
+use super::lock::Lock;
 use super::rounds::Job;
-use super::store::{io_halt, stem};
+use super::store::{Payload, SCRATCH_LOCK, io_halt, stem};
 use crate::budget::Halt;
 
 /// Bytes a second that a disk is taken to write, until a save has been timed.
@@ -20,7 +21,7 @@ const DISK_RATE: f64 = 300e6;
 /// A folder for one question's large files, locked against other runs. It outlives an interrupted run.
 pub struct Workspace {
     pub folder: PathBuf,
-    _lock: File,
+    _lock: Lock,
     _temporary: Option<tempfile::TempDir>,
 }
 
@@ -28,10 +29,9 @@ impl Job<'_> {
     /// The state that [`Job::save`] last wrote. `read` is given that state's format version. An error of its that
     /// holds a [`Halt`] ends the work; any other marks the file as damaged.
     pub fn restore<S>(&self, read: impl FnMut(u32, &mut dyn Read) -> io::Result<S>) -> Result<Option<S>, Halt> {
-        let settings = &self.driver.settings;
-        // A fresh run of one process has removed what was there. Shards cannot, as another may be writing it.
-        let is_ignored = self.question.is_empty() || (settings.fresh && settings.share != Share::Whole);
+        let is_ignored = self.question.is_empty() || self.has_earlier_state();
         let Some(store) = self.driver.store.as_ref().filter(|_| !is_ignored) else { return Ok(None) };
+        self.earlier_work.store(store.work(&self.question), Relaxed);
         let state = store.read(&self.question, "state", &self.budget, read, |damage| self.say(&damage))?;
         self.has_state.fetch_or(state.is_some(), Relaxed);
         Ok(state)
@@ -44,6 +44,11 @@ impl Job<'_> {
         mut read: impl FnMut(&mut dyn Read) -> io::Result<S>,
     ) -> Result<Option<S>, Halt> {
         self.restore(|found, input| if found == format { read(input) } else { Err(unknown_format(found)) })
+    }
+
+    /// Whether `--fresh` is ignoring a state. This job then saves none of its own, which would take its place.
+    fn has_earlier_state(&self) -> bool {
+        self.driver.journal().with_earlier_state.contains(&self.question)
     }
 
     /// Whether a state of about this size should be saved now. The interval stretches to keep saving cheap.
@@ -67,8 +72,13 @@ impl Job<'_> {
             self.say("stopped; saving the search");
         }
         let started = Instant::now();
+        let work = self.earlier_work.load(Relaxed) + self.started.elapsed().as_millis() as u64 * self.threads() as u64;
         self.has_state.store(true, Relaxed);
-        store.write(&self.question, "state", format, write)?;
+        // Another run may have taken the same search further.
+        if !self.has_earlier_state() && store.work(&self.question) <= work {
+            self.driver.save()?;
+            store.write(&self.question, "state", Payload { format, work }, write)?;
+        }
         *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
         Ok(())
     }
@@ -93,7 +103,11 @@ impl Job<'_> {
         let base = settings.scratch.as_ref().map(|scratch| scratch.join("everycase")).or(settings.folder.clone());
         let named = base.clone().unwrap_or_else(std::env::temp_dir);
         let fail = |error| io_halt(&named, &error);
-        let temporary = if base.is_some() { None } else { Some(tempfile::tempdir().map_err(fail)?) };
+        let is_temporary = base.is_none() || self.has_earlier_state();
+        let temporary_folder =
+            || tempfile::Builder::new().prefix(&format!("{}.", stem(""))).suffix(".scratch").tempdir_in(&named);
+        let temporary = is_temporary.then(|| fs::create_dir_all(&named).and_then(|()| temporary_folder()));
+        let temporary = temporary.transpose().map_err(fail)?;
         let folder =
             temporary.as_ref().map_or(&*named, |dir| dir.path()).join(format!("{}.scratch", stem(&self.question)));
         let held: u64 = fs::read_dir(&folder)
@@ -109,11 +123,8 @@ impl Job<'_> {
             return Err(Halt::Disk { needed: bytes, free });
         }
         fs::create_dir_all(&folder).map_err(fail)?;
-        let lock = File::create(folder.join("lock")).map_err(fail)?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Halt::Io(format!("another run is using {}", folder.display())),
-            TryLockError::Error(error) => Halt::Io(format!("cannot lock {}: {error}", folder.display())),
-        })?;
+        let lock = Lock::if_free(&folder.join(SCRATCH_LOCK)).map_err(fail)?;
+        let lock = lock.ok_or_else(|| Halt::Io(format!("another run is using {}", folder.display())))?;
         self.has_state.store(true, Relaxed);
         Ok(Workspace { folder, _lock: lock, _temporary: temporary })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use dashu_int::IBig;
 
-use super::source::{Diagnostic, File, Span};
+use super::source::{Diagnostic, File, NOT_UTF_8, Span};
 
 pub type Terms = BTreeMap<IBig, IBig>;
 /// The b-files of a program, by the path written in it.
@@ -21,7 +21,11 @@ pub fn parse(name: &str, text: &str) -> Result<Terms, Diagnostic> {
             let magnitude = magnitude.ok_or_else(|| span.error(format!("`{word:.40}` is not an integer")))?;
             Ok::<_, Diagnostic>(if digits.len() < word.len() { -magnitude } else { magnitude })
         };
-        match line.split('#').next().unwrap_or(line).split_whitespace().collect::<Vec<_>>()[..] {
+        let content = line.split('#').next().unwrap_or(line);
+        if content.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(span.error(NOT_UTF_8));
+        }
+        match content.split_whitespace().collect::<Vec<_>>()[..] {
             [] => {}
             [index, term] => {
                 if terms.insert(integer(index)?, integer(term)?).is_some() {

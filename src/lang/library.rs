@@ -5,16 +5,18 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::clauses::ClauseIndex;
 use super::parse::{self, Item};
 use super::resolve::{self, Data};
 use super::source::{Diagnostic, File, Span};
-use super::tree::{Clause, Name, Parameter, Program, Statement, System};
+use super::tree::{Clause, Expr, Name, Program, Statement, System};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_USE_DEPTH: usize = 100;
 
 /// Where files come from: the disk, the binary, or a certificate.
 pub trait Files {
+    /// Bytes that are not UTF-8 become U+FFFD. In a comment they do no harm, and elsewhere they are refused.
     fn read(&self, path: &Path) -> io::Result<String>;
 
     /// One name for a file however it is reached.
@@ -34,17 +36,12 @@ pub struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<String> {
-        let mut text = String::new();
-        let read = std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text);
-        match read {
-            Ok(length) if length as u64 > MAX_FILE_BYTES => {
-                Err(io::Error::other("it is larger than the limit of 16 MiB"))
-            }
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Err(io::Error::other("its encoding is not UTF-8: save it as UTF-8"))
-            }
-            _ => read.map(|_| text),
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(io::Error::other("it is larger than the limit of 16 MiB"));
         }
+        Ok(String::from_utf8_lossy(&bytes).into())
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
@@ -81,6 +78,14 @@ impl Definition {
         }
     }
 
+    /// Every expression in it that is not part of another.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match &self.meaning {
+            Meaning::Def(clauses) => clauses.iter().map(|clause| &clause.body).collect(),
+            Meaning::System(system) => system.expressions().collect(),
+        }
+    }
+
     pub fn arity(&self) -> usize {
         match &self.meaning {
             Meaning::Def(clauses) => clauses[0].parameters.len(),
@@ -89,9 +94,12 @@ impl Definition {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Module {
     pub path: PathBuf,
+    pub file: Arc<File>,
+    /// The modules that it names after `use`.
+    pub used: Vec<usize>,
     /// Its own definitions and those of every file that it uses, directly or not.
     pub names: BTreeMap<Name, Arc<Definition>>,
     pub statements: Vec<Statement>,
@@ -144,14 +152,20 @@ impl<'a> Library<'a> {
     }
 
     fn add_after(&mut self, path: &Path, text: &str, mut used: Vec<usize>) -> Result<usize, Diagnostic> {
-        let mut module = Module { path: path.into(), ..Module::default() };
+        let file = File::new(&path.to_string_lossy(), text);
+        let items = parse::items(&file)?;
+        let mut module =
+            Module { path: path.into(), file, used: Vec::new(), names: BTreeMap::new(), statements: Vec::new() };
         let mut own: BTreeMap<Name, Meaning> = BTreeMap::new();
-        for item in parse::items(&File::new(&path.to_string_lossy(), text))? {
+        let mut indices: HashMap<Name, ClauseIndex> = HashMap::new();
+        for item in items {
             match item {
                 Item::Use(other, span) => used.push(self.load_from(&path.with_file_name(other), Some(&span))?),
                 Item::Statement(statement) => module.statements.push(statement),
                 Item::Def(name, clause) => match own.entry(name.clone()).or_insert(Meaning::Def(Vec::new())) {
-                    Meaning::Def(clauses) => add_clause(&name, clauses, clause)?,
+                    Meaning::Def(clauses) => {
+                        add_clause(&name, clauses, indices.entry(name.clone()).or_default(), clause)?
+                    }
                     Meaning::System(system) => return Err(twice(&name, &clause.span, &system.span)),
                 },
                 Item::System(system) => {
@@ -177,7 +191,7 @@ impl<'a> Library<'a> {
                 return Err(twice(&definition.name, definition.spans()[0], earlier.spans()[0]));
             }
         }
-        self.modules.push(module);
+        self.modules.push(Module { used, ..module });
         Ok(index)
     }
 }
@@ -186,24 +200,22 @@ fn twice(name: &str, here: &Span, earlier: &Span) -> Diagnostic {
     here.error(format!("`{name}` is already defined, at {earlier}"))
 }
 
-fn add_clause(name: &str, clauses: &mut Vec<Clause>, clause: Clause) -> Result<(), Diagnostic> {
-    for earlier in clauses.iter() {
-        if earlier.parameters.len() != clause.parameters.len() {
-            return Err(
-                twice(name, &clause.span, &earlier.span).note("all its clauses take the same number of parameters")
-            );
-        }
-        if earlier
-            .parameters
-            .iter()
-            .zip(&clause.parameters)
-            .all(|(old, new)| matches!(old, Parameter::Name(_)) || old == new)
-        {
-            return Err(clause
-                .span
-                .error(format!("this clause of `{name}` is never reached: the one at {} hides it", earlier.span)));
-        }
+fn add_clause(
+    name: &str,
+    clauses: &mut Vec<Clause>,
+    index: &mut ClauseIndex,
+    clause: Clause,
+) -> Result<(), Diagnostic> {
+    if let Some(first) = clauses.first().filter(|first| first.parameters.len() != clause.parameters.len()) {
+        return Err(twice(name, &clause.span, &first.span).note("all its clauses take the same number of parameters"));
     }
+    if let Some(earlier) = index.first_match(|place| clause.parameters[place].literal()) {
+        let earlier = &clauses[earlier].span;
+        return Err(clause
+            .span
+            .error(format!("this clause of `{name}` is never reached: the one at {earlier} hides it")));
+    }
+    index.insert(&clause.parameters, clauses.len());
     clauses.push(clause);
     Ok(())
 }

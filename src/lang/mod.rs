@@ -3,6 +3,7 @@
 pub mod attempt;
 pub mod bfile;
 pub mod builtins;
+pub mod clauses;
 pub mod domain;
 pub mod eval;
 pub mod graph;
@@ -11,10 +12,12 @@ pub mod oracle;
 pub mod parse;
 mod print;
 pub mod question;
+pub mod quotation;
 pub mod resolve;
 pub mod source;
 pub mod tree;
 pub mod types;
+mod vacuity;
 
 /// The stack of every thread that evaluates claims.
 pub const STACK_BYTES: usize = 64 << 20;

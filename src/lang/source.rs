@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+/// Why text is refused that has U+FFFD outside its comments.
+pub const NOT_UTF_8: &str = "the file's encoding is not UTF-8: save it as UTF-8";
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct File {
     pub name: String,
@@ -33,11 +36,13 @@ impl Span {
 
     /// The text on one line, without comments, for quoting in a message.
     pub fn quote(&self) -> String {
-        let uncommented = self
-            .text()
-            .lines()
-            .map(|line| if line.contains('"') { line } else { line.split('#').next().unwrap_or(line) });
-        uncommented.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        uncommented(self.text()).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn contains(&self, inner: &Span) -> bool {
+        Arc::ptr_eq(&self.file, &inner.file)
+            && self.bytes.start <= inner.bytes.start
+            && inner.bytes.end <= self.bytes.end
     }
 
     pub fn to(&self, end: &Span) -> Span {
@@ -47,6 +52,30 @@ impl Span {
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic { message: message.into(), span: Some(self.clone()), notes: Vec::new() }
     }
+}
+
+/// The text without its comments. A line that held only a comment goes with it.
+pub fn uncommented<'a>(text: &'a str) -> String {
+    let code = |line: &'a str| match comment_start(line) {
+        Some(start) => Some(line[..start].trim_end()).filter(|code| !code.is_empty()),
+        None => Some(line),
+    };
+    text.split('\n').filter_map(code).collect::<Vec<&str>>().join("\n")
+}
+
+/// Where the first `#` outside a string is. No string runs past the end of a line.
+fn comment_start(line: &str) -> Option<usize> {
+    let mut letters = line.char_indices();
+    let mut is_in_string = false;
+    while let Some((at, letter)) = letters.next() {
+        match letter {
+            '#' if !is_in_string => return Some(at),
+            '"' => is_in_string = !is_in_string,
+            '\\' if is_in_string => drop(letters.next()),
+            _ => {}
+        }
+    }
+    None
 }
 
 /// `file:line:column`.

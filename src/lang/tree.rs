@@ -10,6 +10,8 @@ use std::sync::Arc;
 use dashu_int::IBig;
 
 use super::builtins::Builtin;
+use super::clauses::ClauseIndex;
+pub use super::clauses::Parameter;
 use super::source::Span;
 use super::types::Type;
 use crate::value::number::Operator;
@@ -190,6 +192,11 @@ impl Expr {
         Some(Fold { node: self, reducer: *reducer, binders, filter, body })
     }
 
+    /// The body beneath any `let`s with which this begins.
+    pub fn under_lets(&self) -> &Expr {
+        if let Op::Let(_) = self.op { self.args[1].under_lets() } else { self }
+    }
+
     pub fn is_true(&self) -> bool {
         matches!(self.op, Op::Literal(Value::Bool(true)))
     }
@@ -218,13 +225,6 @@ impl Expr {
         }
         read
     }
-}
-
-/// A parameter of a clause. Parameter i has slot i.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Parameter {
-    Name(Name),
-    Match(Value),
 }
 
 #[derive(Clone, Debug)]
@@ -262,7 +262,21 @@ pub struct Function {
     pub parameters: Vec<Type>,
     pub result: Type,
     pub clauses: Vec<Clause>,
+    pub index: ClauseIndex,
+    /// The greatest height among the clauses.
+    pub height: usize,
     pub calling: Calling,
+}
+
+impl Function {
+    /// The first clause that matches.
+    #[inline]
+    pub fn clause_for(&self, arguments: &[Value]) -> Option<&Clause> {
+        if self.clauses.len() <= 16 {
+            return self.clauses.iter().find(|clause| clause.matches(arguments));
+        }
+        self.index.first_match(|place| arguments.get(place)).map(|number| &self.clauses[number])
+    }
 }
 
 /// A declared type, whose sizes are expressions in the system's parameters.
@@ -339,6 +353,13 @@ pub struct System {
     pub span: Span,
 }
 
+impl System {
+    /// Every expression in it that is not part of another.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.fields.iter().flat_map(Field::expressions).chain(self.moves.iter().map(|transition| &transition.cases))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expectation {
     True,
@@ -363,6 +384,8 @@ pub struct Statement {
     pub title: Option<String>,
     pub upto: Option<IBig>,
     pub form: Form,
+    /// After `expect refuted at`: variables of the outermost `forall`, each with a value that `resolve` makes a literal.
+    pub expected_at: Vec<(Variable, Expr)>,
     pub body: Expr,
     pub slots: usize,
     pub span: Span,
@@ -371,15 +394,26 @@ pub struct Statement {
 impl Statement {
     /// The outermost `forall` of a claim, under any `let`, or the rows of a table.
     pub fn outermost(&self) -> Option<Fold<'_>> {
-        let mut node = &self.body;
-        while let Op::Let(_) = node.op {
-            node = &node.args[1];
-        }
-        node.as_fold().filter(|fold| fold.reducer == Reducer::Forall || matches!(self.form, Form::Table { .. }))
+        let fold = self.body.under_lets().as_fold()?;
+        (fold.reducer == Reducer::Forall || matches!(self.form, Form::Table { .. })).then_some(fold)
     }
 
     pub fn is_open(&self) -> bool {
         self.outermost().is_some_and(|fold| fold.is_open())
+    }
+}
+
+#[derive(Debug)]
+pub struct Text {
+    /// The definitions and systems used, in the order written.
+    pub prelude: String,
+    pub statement: String,
+}
+
+impl Text {
+    /// A claims file that holds just this statement.
+    pub fn source(&self) -> String {
+        format!("{}{}\n", self.prelude, self.statement)
     }
 }
 
@@ -389,17 +423,21 @@ pub struct Program {
     pub statement: Statement,
     pub functions: Vec<Function>,
     pub systems: Vec<System>,
-    /// The text of the definitions and systems used, in the order written.
-    pub prelude: String,
+    /// The condition that the claim asserts anything, where that is in doubt. It stands in the place of the outermost
+    /// `forall`, or else of the whole claim.
+    pub probe: Option<Expr>,
+    /// As a certificate quotes it: without comments or private paths.
+    pub quoted: Text,
+    /// As its author wrote it. Saved work is filed under this.
+    pub written: Text,
+    /// Each definition used that has the name of a built-in, as it is quoted.
+    pub hiding: Vec<String>,
     pub sequences: super::bfile::Sequences,
+    /// What a certificate calls each of the `sequences`.
+    pub public_names: BTreeMap<String, String>,
 }
 
 impl Program {
-    /// A claims file that holds just this statement.
-    pub fn source(&self) -> String {
-        format!("{}{}\n", self.prelude, self.statement.span.text())
-    }
-
     pub fn field_types(&self, system: SystemId) -> Vec<Type> {
         match system {
             SystemId::Sliding => Type::board_fields().map(|(_, ty)| ty).into(),

@@ -2,17 +2,18 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-
 use super::{assumed, counted, grouped};
 use crate::certificate::cases::Bound;
 use crate::certificate::evidence::Piece;
 use crate::certificate::{Certificate, Decision};
-use crate::check::{self, Examination, Status};
+use crate::check::{self, Confirmed, Examination, Status};
+use crate::lang::quotation::hiding_line;
 use crate::lang::source::brief;
-use crate::lang::tree::{Expectation, Form, Program};
+use crate::lang::tree::Program;
 
 pub struct Entry {
+    /// The name of its file.
+    pub name: String,
     pub examination: Examination,
     /// Nothing that a rejected certificate says is repeated.
     pub accepted: Option<Accepted>,
@@ -21,35 +22,26 @@ pub struct Entry {
 pub struct Accepted {
     pub certificate: Certificate,
     pub program: Program,
-}
-
-/// A claim that the last run left without a certificate.
-#[derive(Deserialize)]
-pub struct Unsettled {
-    pub id: String,
-    pub verdict: String,
-}
-
-impl Unsettled {
-    pub fn of_last_run(folder: &Path) -> Vec<Self> {
-        #[derive(Deserialize)]
-        struct Record {
-            claims: Vec<Unsettled>,
-        }
-        let text = std::fs::read_to_string(folder.join("run.jsonl")).unwrap_or_default();
-        let record = text.lines().last().and_then(|line| serde_json::from_str::<Record>(line).ok());
-        let claims = record.into_iter().flat_map(|record| record.claims);
-        claims.filter(|claim| matches!(claim.verdict.as_str(), "undecided" | "error")).collect()
-    }
+    pub confirmed: Confirmed,
 }
 
 impl Entry {
     pub fn read(file: &Path, examination: Examination) -> Self {
         let read = || {
             let certificate = Certificate::parse(&std::fs::read_to_string(file).ok()?).ok()?;
-            Some(Accepted { program: check::program(&certificate).ok()?, certificate })
+            let program = check::program(&certificate).ok()?;
+            let mut certificate = certificate.made_public(&program);
+            if examination.asserts_nothing {
+                certificate.verdict = Decision::Vacuous;
+            }
+            Some(Accepted {
+                program: check::program(&certificate).ok()?,
+                certificate,
+                confirmed: examination.confirmed,
+            })
         };
-        Self { accepted: (examination.status != Status::Rejected).then(read).flatten(), examination }
+        let name = file.file_name().unwrap_or_default().to_string_lossy().into();
+        Self { name, accepted: (examination.status != Status::Rejected).then(read).flatten(), examination }
     }
 
     pub fn id(&self) -> &str {
@@ -67,9 +59,7 @@ pub fn spell(bindings: &[Bound]) -> String {
 
 impl Accepted {
     pub fn is_expected(&self) -> bool {
-        let expects_refutation = self.program.statement.form == Form::Claim(Expectation::Refuted);
-        self.certificate.verdict != Decision::Vacuous
-            && (self.certificate.verdict == Decision::Refuted) == expects_refutation
+        self.certificate.is_expected(&self.program.statement)
     }
 
     /// The open binder's variable, and its lower bound as written.
@@ -83,11 +73,21 @@ impl Accepted {
             && matches!(self.certificate.evidence.first(), Some(Piece::Proof(_)))
     }
 
-    /// "36 cases; 721,076,148 seeds".
+    /// " (36 cases; 721,076,148 seeds)", as far as the checker has confirmed those counts.
     pub fn extent(&self) -> String {
-        let cases = counted(&self.certificate.cases, if self.certificate.rows.is_some() { "row" } else { "case" });
-        let coverage = self.certificate.coverage().into_iter();
-        coverage.fold(cases, |text, coverage| format!("{text}; {} {}", grouped(&coverage.count), coverage.noun))
+        let noun = if self.certificate.rows.is_some() { "row" } else { "case" };
+        let mut parts = vec![counted(&self.certificate.cases, noun)];
+        match self.confirmed {
+            Confirmed::Nothing => return String::new(),
+            Confirmed::Cases => {}
+            Confirmed::Everything => parts.extend(
+                self.certificate
+                    .coverage()
+                    .iter()
+                    .map(|coverage| format!("{} {}", grouped(&coverage.count), coverage.noun)),
+            ),
+        }
+        format!(" ({})", parts.join("; "))
     }
 
     /// What the verdict speaks of.
@@ -114,24 +114,23 @@ impl Accepted {
                 let lack = if *cases == 0.into() { "" } else { " that meets its hypothesis" };
                 format!("The statement remains untested: no case{within}{lack} was found")
             }
-            _ if rows.is_some() => format!("The values in this table ({extent}) were computed"),
+            _ if rows.is_some() => format!("The values in this table{extent} were computed"),
             (_, Some(((variable, from), _))) if self.has_proof() => format!(
                 "The statement was proved for all {variable} ≥ {from}, from a bound on the order of a linear \
-                 recurrence and a test of {extent},"
+                 recurrence and a test of its first terms{extent},"
             ),
             (_, Some(((variable, from), upto))) => {
-                format!(
-                    "The statement, made for {variable} ≥ {from}, was verified for all {variable} ≤ {upto} ({extent})"
-                )
+                format!("The statement, made for {variable} ≥ {from}, was verified for all {variable} ≤ {upto}{extent}")
             }
             (_, None) if self.program.statement.outermost().is_none() => {
                 "The statement was verified by computation".into()
             }
-            (_, None) => format!("The statement was verified exhaustively ({extent})"),
+            (_, None) => format!("The statement was verified exhaustively{extent}"),
         };
         let given: String = data.keys().map(|file| format!(", given the terms in {file}")).collect();
         let assuming =
             if assumes.is_empty() { String::new() } else { format!(", assuming {}", assumed(assumes.len())) };
-        format!("{finding} with {tool}{given}{assuming}.")
+        let hiding = self.program.hiding.iter().map(|definition| format!(", {}", hiding_line(definition)));
+        format!("{finding} with {tool}{given}{assuming}{}.", hiding.collect::<String>())
     }
 }

@@ -2,25 +2,26 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::lang::tree::{Form, Statement};
+use crate::certificate::Certificate;
+use crate::folder::shelf::Stored;
+use crate::lang::tree::{Form, Program};
 use crate::search::verdict::Outcome;
-use crate::value::Value;
 
-pub fn line(statement: &Statement, outcome: &Outcome) -> Json {
+pub fn line(program: &Program, outcome: &Outcome) -> Json {
+    let statement = &program.statement;
     let mut line = json!({
         "id": statement.id,
         "verdict": outcome.verdict(),
-        "expected": outcome.is_expected(&statement.form),
+        "expected": outcome.is_expected(statement),
         "upto": null,
         "cases": "0",
         "counterexample": null,
     });
     match outcome {
-        Outcome::Decided { certificate, .. } => {
+        Outcome::Decided { certificate, limit, remarks, .. } => {
             (line["upto"], line["cases"]) = (json!(certificate.upto), json!(certificate.cases));
             if let Some(bindings) = certificate.counterexample() {
-                line["counterexample"] =
-                    bindings.iter().map(|bound| (bound.name.clone(), json!(bound.value))).collect::<Map<_, _>>().into();
+                line["counterexample"] = counterexample(certificate);
                 if let Some(trace) = bindings.iter().find_map(|bound| bound.trace.as_ref()) {
                     line["trace"] = json!(trace);
                 }
@@ -31,12 +32,37 @@ pub fn line(statement: &Statement, outcome: &Outcome) -> Json {
             if !certificate.assumes.is_empty() {
                 line["assumes"] = json!(certificate.assumes);
             }
+            if let Some(limit) = limit {
+                line["message"] = json!(limit.to_string());
+            }
+            if !remarks.is_empty() {
+                line["remarks"] = json!(remarks);
+            }
         }
-        Outcome::Undecided { halt, reached, cases, .. } => {
-            (line["upto"], line["cases"]) = (json!(reached.clone().map(Value::from)), json!(cases.to_string()));
+        Outcome::Undecided { halt, so_far, cases, .. } => {
+            (line["upto"], line["cases"]) =
+                (json!(so_far.as_ref().map(|so_far| &so_far.upto)), json!(cases.to_string()));
             line["message"] = json!(halt.to_string());
         }
         Outcome::Error(diagnostic) => line["message"] = json!(diagnostic.one_line()),
     }
+    if !program.hiding.is_empty() {
+        line["hiding"] = json!(program.hiding);
+    }
     line
+}
+
+fn counterexample(certificate: &Certificate) -> Json {
+    let Some(bindings) = certificate.counterexample() else { return Json::Null };
+    bindings.iter().map(|bound| (bound.name.clone(), json!(bound.value))).collect::<Map<_, _>>().into()
+}
+
+/// What an earlier run's certificate says.
+pub fn stored(Stored { path, certificate, .. }: &Stored) -> Json {
+    json!({
+        "verdict": certificate.verdict,
+        "upto": certificate.upto,
+        "counterexample": counterexample(certificate),
+        "path": path.to_string_lossy(),
+    })
 }

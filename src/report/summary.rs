@@ -7,6 +7,9 @@ use super::entry::{Accepted, Entry, spell};
 use super::escape::{markdown as text, markdown_code as code};
 use crate::certificate::Decision;
 use crate::check::Status;
+use crate::folder::history::Ending;
+use crate::folder::identity::is_same_statement;
+use crate::lang::quotation::public_path;
 use crate::lang::tree::Program;
 
 /// The id of a refuted statement's repair is its own with this added.
@@ -20,7 +23,9 @@ type Placed<'a> = (&'a Entry, Option<&'a Program>);
 /// A claims file names its source in its opening comment, up to the first stop outside quotes and brackets.
 fn source(program: &Program) -> &str {
     let file = &program.statement.span.file;
-    let Some(comment) = file.text.lines().next().and_then(|line| line.strip_prefix('#')) else { return &file.name };
+    let Some(comment) = file.text.lines().next().and_then(|line| line.strip_prefix('#')) else {
+        return public_path(&file.name);
+    };
     let (mut depth, mut quoted) = (0, false);
     for (at, letter) in comment.char_indices() {
         match letter {
@@ -44,16 +49,35 @@ fn surroundings(program: &Program) -> (String, String) {
     let before = &span.file.text[..span.bytes.start];
     let mut comment: Vec<&str> = before.lines().rev().map_while(|line| line.strip_prefix('#')).map(str::trim).collect();
     comment.reverse();
-    (comment.join(" "), format!("{}:{}", span.file.name, before.matches('\n').count() + 1))
+    (comment.join(" "), format!("{}:{}", public_path(&span.file.name), before.matches('\n').count() + 1))
 }
 
 fn link(entry: &Entry) -> String {
-    format!("[{}](certificates/{}.json)", text(entry.id()), entry.id())
+    format!("[{}](certificates/{})", text(entry.id()), entry.name)
 }
 
 fn title(accepted: &Accepted) -> String {
     let statement = &accepted.program.statement;
-    statement.title.as_deref().map_or_else(|| code(&statement.body.span.quote()), text)
+    let hiding = accepted.program.hiding.iter().map(|definition| format!("<br>with {}", one_line(definition)));
+    statement.title.as_deref().map_or_else(|| code(&statement.body.span.quote()), text) + &hiding.collect::<String>()
+}
+
+fn one_line(definition: &str) -> String {
+    code(&Vec::from_iter(definition.lines().map(str::trim)).join(" "))
+}
+
+/// What a reader of the totals must know: the claims without a verdict, and those that do not mean what they seem to.
+fn caveats(entries: &[Entry], unsettled: &[Ending]) -> String {
+    let mut lines = String::new();
+    for claim in unsettled {
+        lines += &format!("- {}: `{}` in its latest run.\n", text(&claim.id), claim.verdict);
+    }
+    for entry in entries {
+        for definition in entry.accepted.iter().flat_map(|accepted| &accepted.program.hiding) {
+            lines += &format!("- {} hides a built-in: {}\n", link(entry), one_line(definition));
+        }
+    }
+    if lines.is_empty() { lines } else { format!("\n{lines}") }
 }
 
 fn tally(name: &str, entries: &[&Entry]) -> String {
@@ -83,13 +107,13 @@ fn erratum(&(entry, program): &Placed, entries: &[Entry]) -> Option<String> {
 }
 
 /// `programs` give the entries their sources and order.
-pub fn markdown(entries: &[Entry], programs: &[Program]) -> String {
+pub fn markdown(entries: &[Entry], programs: &[Program], unsettled: &[Ending]) -> String {
     let places: HashMap<&str, usize> =
         programs.iter().enumerate().map(|(place, program)| (program.statement.id.as_str(), place)).collect();
     // A claim that has been edited since is not the one that was certified.
     let place = |entry: &Entry| {
         let is_current = |&place: &usize| {
-            entry.accepted.as_ref().is_none_or(|accepted| accepted.certificate.source == programs[place].source())
+            entry.accepted.as_ref().is_none_or(|accepted| is_same_statement(&accepted.program, &programs[place]))
         };
         places.get(entry.id()).copied().filter(is_current)
     };
@@ -116,6 +140,7 @@ pub fn markdown(entries: &[Entry], programs: &[Program]) -> String {
         page += &tally(&text(name), &placed.iter().map(|placed| placed.0).collect::<Vec<_>>());
     }
     page += &tally("**all**", &entries.iter().collect::<Vec<_>>());
+    page += &caveats(entries, unsettled);
     page += "\n## Errata\n\n";
     let errata = |placed: &[Placed]| placed.iter().filter_map(|placed| erratum(placed, entries)).collect::<String>();
     let errata: Vec<_> =

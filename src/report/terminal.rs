@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+use super::entry::spell;
 use super::{counted, grouped};
 use crate::certificate::evidence::Piece;
 use crate::certificate::{Certificate, Decision};
+use crate::folder::shelf::Stored;
+use crate::lang::quotation::hiding_line;
 use crate::lang::source::brief;
-use crate::lang::tree::{Expectation, Form, Statement};
+use crate::lang::tree::{Expectation, Form, Program, Statement};
 use crate::search::verdict::Outcome;
 
 /// The name of a statement's open binder.
@@ -21,15 +24,17 @@ fn harmless(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
-pub fn verdict(statement: &Statement, outcome: &Outcome, took: Duration) -> String {
+/// `stronger` is a stored certificate that says more.
+pub fn verdict(program: &Program, outcome: &Outcome, stronger: Option<&Stored>, took: Duration) -> String {
+    let statement = &program.statement;
     let colour = match outcome {
-        _ if outcome.is_expected(&statement.form) => AnsiColor::Green,
+        _ if outcome.is_expected(statement) => AnsiColor::Green,
         Outcome::Undecided { .. } => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
     let (style, variable) = (Style::new().bold().fg_color(Some(colour.into())), open_variable(statement));
     let mut lines = match outcome {
-        Outcome::Decided { certificate, explanation, limit } => {
+        Outcome::Decided { certificate, explanation, limit, remarks } => {
             let mut summary = summary(statement, certificate, &variable);
             summary.extend(limit.iter().map(|halt| format!("then {halt}")));
             summary.extend((took.as_millis() >= 100).then(|| format!("{:.1} s", took.as_secs_f64())));
@@ -37,11 +42,18 @@ pub fn verdict(statement: &Statement, outcome: &Outcome, took: Duration) -> Stri
                 .assumes
                 .iter()
                 .map(|prime| format!("assumes that the probable prime {} is prime", brief(prime)));
-            [summary.join("; ")].into_iter().chain(explanation.iter().cloned()).chain(assumed).collect()
+            [summary.join("; ")]
+                .into_iter()
+                .chain(explanation.iter().cloned())
+                .chain(assumed)
+                .chain(remarks.clone())
+                .collect()
         }
-        Outcome::Undecided { halt, reached, cases, progress } => {
-            let reached =
-                reached.iter().map(|last| format!("true for {variable} <= {last} ({})", counted(cases, "case")));
+        Outcome::Undecided { halt, so_far, cases, progress } => {
+            let reached = so_far
+                .iter()
+                .flat_map(|so_far| &so_far.upto)
+                .map(|last| format!("true for {variable} <= {last} ({})", counted(cases, "case")));
             vec![
                 [halt.to_string()]
                     .into_iter()
@@ -53,6 +65,8 @@ pub fn verdict(statement: &Statement, outcome: &Outcome, took: Duration) -> Stri
         }
         Outcome::Error(diagnostic) => diagnostic.to_string().lines().map(String::from).collect(),
     };
+    lines.extend(program.hiding.iter().map(|definition| hiding_line(definition)));
+    lines.extend(stronger.map(|stored| earlier(stored, &variable)));
     if let (Form::Table { headings, .. }, Some(rows)) =
         (&statement.form, outcome.certificate().and_then(|certificate| certificate.rows.as_ref()))
     {
@@ -63,18 +77,26 @@ pub fn verdict(statement: &Statement, outcome: &Outcome, took: Duration) -> Stri
     format!("{style}{:9}{style:#} {}{title}{details}", outcome.verdict(), statement.id)
 }
 
+fn earlier(Stored { path, certificate, .. }: &Stored, variable: &str) -> String {
+    let range = match (certificate.counterexample(), &certificate.upto) {
+        (Some([]), _) => String::new(),
+        (Some(bindings), _) => format!(" at {}", spell(bindings)),
+        (None, Some(upto)) if certificate.verdict != Decision::Proved => format!(" for {variable} <= {upto}"),
+        (None, _) => String::new(),
+    };
+    format!("an earlier certificate says more, and it stays: {}{range}, in {}", certificate.verdict, path.display())
+}
+
 fn summary(statement: &Statement, certificate: &Certificate, variable: &str) -> Vec<String> {
     let noun = if certificate.rows.is_some() { "row" } else { "case" };
     let cases = counted(&certificate.cases, noun);
     let mut parts = match (certificate.verdict, &certificate.upto, certificate.counterexample()) {
         (_, _, Some([])) => vec!["false".into()],
         (_, _, Some(bindings)) => {
-            let case: Vec<String> =
-                bindings.iter().map(|bound| format!("{} = {}", bound.name, brief(&bound.value))).collect();
-            vec![format!("counterexample {} (case {})", case.join(", "), grouped(&certificate.cases))]
+            vec![format!("counterexample {} (case {})", spell(bindings), grouped(&certificate.cases))]
         }
         (Decision::Vacuous, ..) if certificate.cases == 0.into() => vec!["there is no case to try".into()],
-        (Decision::Vacuous, ..) => vec![format!("the left side of `implies` was never true, in {cases}")],
+        (Decision::Vacuous, ..) => vec![format!("the innermost assertion was never reached, in {cases}")],
         (Decision::Proved, Some(_), _) if matches!(certificate.evidence[0], Piece::Proof(_)) => {
             vec![format!("for all {variable}: both sides obey a linear recurrence, and agree in {cases}")]
         }
@@ -85,7 +107,14 @@ fn summary(statement: &Statement, certificate: &Certificate, variable: &str) -> 
         certificate.coverage().iter().map(|coverage| format!("{} {}", grouped(&coverage.count), coverage.noun)),
     );
     match (&statement.form, certificate.verdict) {
-        (Form::Claim(Expectation::Refuted), Decision::Refuted) => parts.push("as expected".into()),
+        (Form::Claim(Expectation::Refuted), _) if certificate.is_expected(statement) => {
+            parts.push("as expected".into())
+        }
+        (Form::Claim(Expectation::Refuted), _) if !statement.expected_at.is_empty() => {
+            let case =
+                statement.expected_at.iter().map(|(variable, value)| format!("{} = {}", variable.name, brief(value)));
+            parts.push(format!("but a refutation was expected at {}", Vec::from_iter(case).join(", ")));
+        }
         (Form::Claim(Expectation::Refuted), _) => parts.push("but a refutation was expected".into()),
         _ => {}
     }

@@ -94,7 +94,7 @@ pub fn factors(n: &UBig, meter: &Meter) -> Result<Vec<(UBig, Primality)>, Halt> 
     while let Some(part) = unsplit.pop() {
         match primality(&part, meter)? {
             Primality::Composite => {
-                let divisor = proper_divisor(&part, meter)?;
+                let divisor = root(&part, meter)?.map_or_else(|| proper_divisor(&part, meter), Ok)?;
                 unsplit.extend([&part / &divisor, divisor]);
             }
             primality => found.push((part, primality)),
@@ -102,6 +102,19 @@ pub fn factors(n: &UBig, meter: &Meter) -> Result<Vec<(UBig, Primality)>, Halt> 
     }
     found.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(found)
+}
+
+/// The number of which `n` is a power, if there is one. Pollard's method would take √p steps to split p².
+fn root(n: &UBig, meter: &Meter) -> Result<Option<UBig>, Halt> {
+    // Its prime factors are above 2^9, which bounds the exponent.
+    for exponent in (2..=n.bit_len() / 9).filter(|&exponent| is_prime_word(exponent as u64)) {
+        meter.tick(20 * (n.as_words().len() as u64).pow(2))?;
+        let root = n.nth_root(exponent);
+        if root.pow(exponent) == *n {
+            return Ok(Some(root));
+        }
+    }
+    Ok(None)
 }
 
 /// Pollard's rho method, for a composite number.

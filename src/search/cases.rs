@@ -237,6 +237,8 @@ fn record(evaluator: &mut Evaluator, question: LoopQuestion, reducer: Reducer, p
     let exhibit = Exhibit::Loop { question, finding: Finding { answer, evidence: vec![piece] } };
     if json(&exhibit).len() <= MAX_RECORD_BYTES {
         Answered::new(&exhibit).note(evaluator);
+    } else {
+        evaluator.notes.has_oversized_evidence = true;
     }
     Ok(())
 }

@@ -113,7 +113,8 @@ pub struct Engines<'a> {
 
 impl<'a> Engines<'a> {
     pub fn new(driver: &'a Driver, answers: &'a Answers, program: &Program, eagerness: Eagerness) -> Self {
-        let meaning = blake3::hash(format!("{} {:?}", program.prelude, program.sequences).as_bytes()).to_string();
+        let meaning =
+            blake3::hash(format!("{} {:?}", program.written.prelude, program.sequences).as_bytes()).to_string();
         Self {
             driver,
             answers,

@@ -159,8 +159,7 @@ fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<
                 }
             }
             if let Op::Call(_, index) = expr.op
-                && let Some(clause) =
-                    evaluator.context.program.functions[index].clauses.iter().find(|clause| clause.matches(&values))
+                && let Some(clause) = evaluator.context.program.functions[index].clause_for(&values)
             {
                 values.resize(clause.slots, Value::Int(0));
                 evaluator.with_frame(values, |evaluator| explain(evaluator, &clause.body, truth, lines))?;

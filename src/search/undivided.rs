@@ -3,9 +3,14 @@
 
 use super::verdict::{Outcome, Reach, Verifier};
 use crate::budget::{Budget, Halt};
+use crate::certificate::Certificate;
 use crate::lang::attempt::Standing;
 use crate::lang::builtins::Builtin;
 use crate::lang::tree::{Expr, Op, Program};
+
+/// A decided claim as it is saved: its certificate, explanation and remarks.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Saved(Box<Certificate>, Vec<String>, #[serde(default)] Vec<String>);
 
 /// Whether the claim loops over reachable states or values a game, other than in each case of another loop.
 pub fn is_one_walk(program: &Program) -> bool {
@@ -36,8 +41,8 @@ pub fn decide(
     budget: &Budget,
     finished: &mut dyn FnMut(&Standing),
 ) -> Outcome {
-    verifier.driver.begin(&program.source());
-    let claim = blake3::hash(format!("{} {:?}", program.source(), program.sequences).as_bytes());
+    verifier.driver.begin(&program.written.source());
+    let claim = blake3::hash(format!("{} {:?}", program.written.source(), program.sequences).as_bytes());
     let mut error = None;
     let decided = verifier.driver.solve(&format!("all of claim {claim}, {reach:?}"), budget, |job| {
         job.undivided(|job| {
@@ -45,7 +50,9 @@ pub fn decide(
             let outcome = alone.decide(program, reach, &job.budget, finished);
             alone.driver.save()?;
             match outcome {
-                Outcome::Decided { certificate, explanation, .. } => Ok((certificate, explanation)),
+                Outcome::Decided { certificate, explanation, remarks, .. } => {
+                    Ok(Saved(certificate, explanation, remarks))
+                }
                 Outcome::Undecided { halt, .. } => Err(halt),
                 Outcome::Error(diagnostic) => {
                     error = Some(Outcome::Error(diagnostic));
@@ -55,7 +62,12 @@ pub fn decide(
         })
     });
     match decided {
-        Ok((certificate, explanation)) => Outcome::Decided { certificate, explanation, limit: None },
+        Ok(Saved(certificate, explanation, remarks)) => Outcome::Decided {
+            certificate: Box::new(certificate.made_public(program)),
+            explanation,
+            limit: None,
+            remarks,
+        },
         Err(halt) => error.unwrap_or_else(|| Outcome::halted(halt)),
     }
 }

@@ -1,10 +1,12 @@
 //! From a program to its verdict and certificate.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use dashu_int::IBig;
+use serde::{Deserialize, Serialize};
 
 use super::engines::{Answers, Eagerness, Engines};
 use super::{explain, undivided};
@@ -12,12 +14,13 @@ use crate::budget::{Budget, Halt};
 use crate::certificate::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
 use crate::certificate::evidence::Piece;
 use crate::certificate::{Certificate, Decision, FORMAT, Search};
+use crate::check::audit::Fault;
 use crate::job::{Driver, Share};
-use crate::lang::attempt::{Attempt, Standing};
-use crate::lang::eval::{Context, Evaluator, Nesting, Notes, Res, Total};
+use crate::lang::attempt::{Attempt, Probe, Standing};
+use crate::lang::eval::{Context, Evaluator, MAX_EXHIBITS, Nesting, Notes, Res, Total};
 use crate::lang::oracle::{Oracle, Plain};
 use crate::lang::source::Diagnostic;
-use crate::lang::tree::{Expectation, Form, Program};
+use crate::lang::tree::{Form, Program, Statement};
 use crate::lang::types::Type;
 use crate::proof::recurrence::{OrderBound, order_bound};
 use crate::value::Value;
@@ -35,6 +38,42 @@ pub enum Reach {
     Onward,
 }
 
+/// How a claim ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It is finite and was exhausted, or a proof covers all n.
+    Proved,
+    /// It is true as far as it was tried.
+    Holds,
+    /// It has a counterexample.
+    Refuted,
+    /// Its innermost assertion was never reached.
+    Vacuous,
+    /// Time or memory ran out.
+    Undecided,
+    /// Evaluating it failed.
+    Error,
+}
+
+impl From<Decision> for Verdict {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Proved => Self::Proved,
+            Decision::Holds => Self::Holds,
+            Decision::Refuted => Self::Refuted,
+            Decision::Vacuous => Self::Vacuous,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(["proved", "holds", "refuted", "vacuous", "undecided", "error"][*self as usize])
+    }
+}
+
 pub enum Outcome {
     Decided {
         certificate: Box<Certificate>,
@@ -42,11 +81,14 @@ pub enum Outcome {
         explanation: Vec<String>,
         /// What ended a run that had no bound.
         limit: Option<Halt>,
+        /// What the certificate lacks, or where it came from.
+        remarks: Vec<String>,
     },
     Undecided {
         halt: Halt,
-        /// The last value of the open binder that was finished, and the cases up to it.
-        reached: Option<IBig>,
+        /// For the values of the open binder that were finished.
+        so_far: Option<Box<Certificate>>,
+        /// The cases that were finished.
         cases: u64,
         /// How far the round in hand had got.
         progress: Option<String>,
@@ -59,7 +101,7 @@ impl Outcome {
     pub fn halted(halt: Halt) -> Self {
         match halt {
             Halt::Io(cause) => Self::Error(Diagnostic::unplaced(cause)),
-            halt => Self::Undecided { halt, reached: None, cases: 0, progress: None },
+            halt => Self::Undecided { halt, so_far: None, cases: 0, progress: None },
         }
     }
 
@@ -67,19 +109,25 @@ impl Outcome {
         if let Self::Decided { certificate, .. } = self { Some(certificate) } else { None }
     }
 
-    pub fn verdict(&self) -> String {
+    pub fn verdict(&self) -> Verdict {
         match self {
-            Self::Decided { certificate, .. } => certificate.verdict.to_string(),
-            Self::Undecided { .. } => "undecided".into(),
-            Self::Error(_) => "error".into(),
+            Self::Decided { certificate, .. } => certificate.verdict.into(),
+            Self::Undecided { .. } => Verdict::Undecided,
+            Self::Error(_) => Verdict::Error,
         }
     }
 
-    pub fn is_expected(&self, form: &Form) -> bool {
-        self.certificate().is_some_and(|certificate| match certificate.verdict {
-            Decision::Vacuous => false,
-            verdict => (verdict == Decision::Refuted) == (*form == Form::Claim(Expectation::Refuted)),
-        })
+    pub fn is_expected(&self, statement: &Statement) -> bool {
+        self.certificate().is_some_and(|certificate| certificate.is_expected(statement))
+    }
+
+    /// What kept it from going further.
+    pub fn halt(&self) -> Option<&Halt> {
+        match self {
+            Self::Decided { limit, .. } => limit.as_ref(),
+            Self::Undecided { halt, .. } => Some(halt),
+            Self::Error(_) => None,
+        }
     }
 }
 
@@ -91,18 +139,31 @@ pub struct Verifier {
     answers: Answers,
 }
 
+/// A halt ends the claim, so the searches that were waiting for their next question save their work.
+fn saving_on_halt<T>(engines: &Engines, outcome: Res<T>) -> Res<T> {
+    if let Some(halt) = outcome.as_ref().err().and_then(|failure| failure.halt()) {
+        engines.save_systems(halt)?;
+    }
+    outcome
+}
+
 impl Verifier {
     pub fn new(driver: Driver, search: Search) -> Self {
         Self { driver, search, eagerness: Eagerness::default(), answers: Answers::default() }
     }
 
-    pub fn with_evaluator<T>(&self, program: &Program, budget: &Budget, work: impl FnOnce(&mut Evaluator) -> T) -> T {
+    fn with_evaluator<T>(
+        &self,
+        program: &Program,
+        budget: &Budget,
+        work: impl FnOnce(&mut Evaluator, &Engines) -> T,
+    ) -> T {
         let (context, engines) =
             (Context::new(program), Engines::new(&self.driver, &self.answers, program, self.eagerness));
         let oracle: &dyn Oracle = if self.search == Search::Plain { &Plain } else { &engines };
-        self.driver.begin(&program.source());
+        self.driver.begin(&program.written.source());
         self.driver.progress.begin(&program.statement.id);
-        let outcome = work(&mut Evaluator::new(&context, oracle, budget));
+        let outcome = work(&mut Evaluator::new(&context, oracle, budget), &engines);
         self.driver.progress.clear();
         outcome
     }
@@ -112,8 +173,8 @@ impl Verifier {
         let (body, started) = (&program.statement.body, Instant::now());
         // It outlives the evaluator, whose engines know loops by their address.
         let mut attaining = None;
-        self.with_evaluator(program, budget, |evaluator| {
-            let value = evaluator.value(body)?;
+        self.with_evaluator(program, budget, |evaluator, engines| {
+            let value = saving_on_halt(engines, evaluator.value(body))?;
             let mut lines: Vec<String> =
                 evaluator.notes.probable_primes.iter().map(|prime| format!("assumes that {prime} is prime")).collect();
             evaluator.meter = time_to_explain(budget, started).meter();
@@ -146,7 +207,7 @@ impl Verifier {
         budget: &Budget,
         finished: &mut dyn FnMut(&Standing),
     ) -> Outcome {
-        let (statement, started) = (&program.statement, Instant::now());
+        let statement = &program.statement;
         let ends = !statement.is_open() || matches!(reach, Reach::To(_));
         if self.driver.share() != Share::Whole && ends && undivided::is_one_walk(program) {
             return undivided::decide(self, program, reach, budget, finished);
@@ -161,66 +222,97 @@ impl Verifier {
             (None, Reach::To(bound)) => Some(bound.clone()),
             (None, Reach::Onward) => None,
         };
-        self.with_evaluator(program, budget, |evaluator| {
-            let Attempt { ending, standing, rows } = evaluator.attempt(bound.as_ref(), finished);
-            let mut certificate = self.draft(program, &standing, &rows);
-            let (mut explanation, mut limit) = (Vec::new(), None);
-            let ending = ending.and_then(|flow| {
-                if flow.is_break() {
-                    explanation = refute(evaluator, &mut certificate, budget, started)?;
-                }
-                Ok(flow)
-            });
-            let can_end = bound.is_none() && standing.reached.is_some();
-            let ending = ending.map_err(|failure| if can_end { failure.limit_as_halt() } else { failure });
-            match ending.map_err(|failure| failure.into_outcome()) {
-                Ok(ControlFlow::Break(())) => {
-                    // A proof may have looked past the bound, and then the range is what was looked at.
-                    certificate.upto =
-                        if let (Reach::To(_), Some(bound)) = (reach, bound) { Some(bound.into()) } else { None };
-                }
-                Ok(ControlFlow::Continue(())) => {
-                    certificate.upto = bound.map(Value::from);
-                    conclude(&mut certificate, program, &standing, proof);
-                }
-                Err(Ok(halt @ (Halt::Time | Halt::Memory { .. } | Halt::Disk { .. } | Halt::TooLarge(_))))
-                    if can_end =>
-                {
-                    certificate.upto = standing.reached.clone().map(Value::from);
-                    conclude(&mut certificate, program, &standing, None);
-                    limit = Some(halt);
-                }
-                Err(Ok(halt @ Halt::Io(_))) => return Outcome::halted(halt),
-                Err(Ok(halt)) => {
-                    return Outcome::Undecided {
-                        halt,
-                        reached: standing.reached,
-                        cases: standing.cases,
-                        progress: self.driver.progress.latest(),
-                    };
-                }
-                Err(Err(diagnostic)) => return Outcome::Error(diagnostic),
+        let range = Range { reach, bound, proof };
+        let (outcome, last_within_limits) = self.with_evaluator(program, budget, |evaluator, engines| {
+            self.run(evaluator, engines, range, budget, finished)
+        });
+        // A limit in the middle of a batch leaves the values before it to be finished.
+        let Some(last) = last_within_limits else { return outcome };
+        match (self.decide(program, &Reach::To(last), budget, finished), outcome.halt()) {
+            (Outcome::Decided { certificate, explanation, remarks, .. }, limit) => {
+                Outcome::Decided { certificate, explanation, remarks, limit: limit.cloned() }
             }
-            Outcome::Decided { certificate: Box::new(certificate), explanation, limit }
+            _ => outcome,
+        }
+    }
+
+    /// The outcome, and the value before one that met a limit, if that is past the last batch finished.
+    fn run(
+        &self,
+        evaluator: &mut Evaluator,
+        engines: &Engines,
+        Range { reach, bound, proof }: Range,
+        budget: &Budget,
+        finished: &mut dyn FnMut(&Standing),
+    ) -> (Outcome, Option<IBig>) {
+        let program = evaluator.context.program;
+        let started = Instant::now();
+        let Attempt { ending, standing, rows } = evaluator.attempt(bound.as_ref(), Probe::Unmet, finished);
+        let mut certificate = Box::new(self.draft(program, &standing, &rows));
+        let remarks = missing_evidence(&standing.notes);
+        let failure = match saving_on_halt(engines, ending) {
+            Ok(ControlFlow::Continue(())) => {
+                certificate.upto = bound.map(Value::from);
+                conclude(&mut certificate, program, &standing, proof);
+                return (Outcome::Decided { certificate, explanation: Vec::new(), limit: None, remarks }, None);
+            }
+            Ok(ControlFlow::Break(())) => match refute(evaluator, &mut certificate, budget, started) {
+                Ok(explanation) => {
+                    // A proof may have looked past the bound, and then the range is what was looked at.
+                    certificate.upto = bound.filter(|_| matches!(reach, Reach::To(_))).map(Value::from);
+                    return (Outcome::Decided { certificate, explanation, limit: None, remarks }, None);
+                }
+                // There is a counterexample, so the claim must not be left to hold.
+                Err(failure) => return (failure.into_outcome().map_or_else(Outcome::Error, Outcome::halted), None),
+            },
+            Err(failure) => failure,
+        };
+        let can_end = bound.is_none() && standing.reached.is_some();
+        let failed_at = program.statement.outermost().filter(|_| can_end && failure.halt().is_none());
+        let failed_at = failed_at.and_then(|fold| evaluator.read(fold.variables()[0]).as_integer());
+        let halt = match (if can_end { failure.limit_as_halt() } else { failure }).into_outcome() {
+            Ok(halt @ Halt::Io(_)) => return (Outcome::halted(halt), None),
+            Ok(halt) => halt,
+            Err(diagnostic) => return (Outcome::Error(diagnostic), None),
+        };
+        certificate.upto = standing.reached.clone().map(Value::from);
+        conclude(&mut certificate, program, &standing, None);
+        if can_end && !matches!(halt, Halt::Pending | Halt::Cancelled | Halt::Steps) {
+            let last = failed_at.map(|value| value - 1u8).filter(|last| Some(last) > standing.reached.as_ref());
+            return (Outcome::Decided { certificate, explanation: Vec::new(), limit: Some(halt), remarks }, last);
+        }
+        let so_far = standing.reached.is_some().then_some(certificate);
+        (Outcome::Undecided { halt, so_far, cases: standing.cases, progress: self.driver.progress.latest() }, None)
+    }
+
+    /// Tries the counterexample of a certificate of the same statement. If it is one, says why.
+    pub fn replay(&self, program: &Program, bindings: &[Bound], budget: &Budget) -> Result<Vec<String>, Fault> {
+        let started = Instant::now();
+        self.with_evaluator(program, budget, |evaluator, _| {
+            crate::check::replay(evaluator, bindings, None)?;
+            let statement = &program.statement;
+            evaluator.meter = time_to_explain(budget, started).meter();
+            let fold = statement.outermost();
+            let case = fold.and_then(|fold| explain::case(evaluator, fold).ok()).unwrap_or_default();
+            let why = explain::why(evaluator, fold.map_or(&statement.body, |fold| fold.body), false);
+            Ok([explain::spell_traces(&case), why].concat())
         })
     }
 
     /// The certificate's facts, before its verdict is known.
     fn draft(&self, program: &Program, standing: &Standing, rows: &[Value]) -> Certificate {
-        let Notes { exhibits, probable_primes, terms } = &standing.notes;
+        let Notes { exhibits, probable_primes, terms, .. } = &standing.notes;
         let mut data = BTreeMap::<String, Vec<_>>::new();
         for (name, index) in terms {
             let term = index.as_integer().and_then(|index| program.sequences.get(name)?.get(&index));
             data.entry(name.clone()).or_default().extend(term.map(|term| (index.clone(), term.clone().into())));
         }
-        let mut exhibits: Vec<&str> = exhibits.values().map(|json| &**json).collect();
-        exhibits.sort_unstable();
         let is_table = matches!(program.statement.form, Form::Table { .. });
-        Certificate {
+        let certificate = Certificate {
             format: FORMAT,
             tool: concat!("everycase ", env!("CARGO_PKG_VERSION")).into(),
             id: program.statement.id.clone(),
-            source: program.source(),
+            source: program.written.source(),
             data,
             verdict: Decision::Holds,
             upto: None,
@@ -230,11 +322,32 @@ impl Verifier {
             search: self.search,
             evidence: vec![Piece::Recount(ClaimRecount::Cases {})],
             answers: exhibits
-                .into_iter()
+                .values()
                 .map(|json| serde_json::from_str(json).expect("an exhibit reads back as it was written"))
                 .collect(),
-        }
+        };
+        certificate.made_public(program)
     }
+}
+
+/// How far one attempt runs.
+struct Range<'a> {
+    reach: &'a Reach,
+    bound: Option<IBig>,
+    proof: Option<OrderBound>,
+}
+
+fn missing_evidence(notes: &Notes) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if notes.has_oversized_evidence {
+        remarks.push("the evidence of a loop is past 1 MiB and is left out, so the checker cannot sample it".into());
+    }
+    if notes.exhibits.len() >= MAX_EXHIBITS {
+        remarks.push(
+            "a certificate has the evidence of only 2,000 answers, so the checker must work out any others".into(),
+        );
+    }
+    remarks
 }
 
 /// An explanation evaluates parts again, mostly from answers already known. It may not take much longer than they did.

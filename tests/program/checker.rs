@@ -14,12 +14,12 @@ fn it_examines_what_is_selected_and_counts_each_status() {
     for ignored in ["._a.one.json", "notes.txt", "folder.json/a"] {
         desk.write(&format!("results/certificates/{ignored}"), "{");
     }
-    let all = desk.run("check").exits(0).says("2 checked, 0 sampled, 1 unchecked, 0 rejected");
+    let all = desk.run("check").exits(3).says("2 checked, 0 sampled, 1 unchecked, 0 rejected");
     assert!(all.out.starts_with("checked   a.one\n") && !all.out.contains("def two"), "{}", all.out);
-    desk.run("check --strict").exits(1);
-    desk.run("check --strict --only a.").exits(0).says("2 checked");
-    desk.run("check --strict --only a.one --threads 1").exits(0).says("1 checked").says("def two = 2");
-    desk.run("check results/certificates/ab.json --full").exits(0).says("1 unchecked");
+    assert!(!all.err.contains("--full"), "no effort proves a probable prime");
+    desk.run("check --only a.").exits(0).says("2 checked");
+    desk.run("check --only a.one --threads 1").exits(0).says("1 checked").says("def two = 2");
+    desk.run("check results/certificates/ab.json --full").exits(3).says("1 unchecked");
     desk.run("check --only a").exits(2).says("--only a selects nothing");
     desk.run("check results/certificates/folder.json").exits(2).says("there are no certificates");
     desk.write("results/certificates/torn.json", "{");

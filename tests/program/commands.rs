@@ -49,7 +49,7 @@ fn certificates_do_not_depend_on_threads_or_other_claims() {
     assert!(
         desk.certificates("one") == desk.certificates("two") && desk.certificates("one") == desk.certificates("three")
     );
-    desk.run("check one --strict").exits(0);
+    desk.run("check one").exits(0);
 }
 
 #[test]
@@ -70,19 +70,6 @@ fn push_goes_past_each_bound() {
     let lines = desk.run("verify c.claims --json --push --time 2s").exits(1).lines();
     assert!(lines[0]["upto"].as_str().unwrap().parse::<u64>().unwrap() > 3);
     assert_eq!((&lines[1]["counterexample"]["n"], &lines[2]["verdict"]), (&json!("5000"), &json!("proved")));
-}
-
-#[test]
-fn a_short_push_leaves_the_certificate_of_a_long_one() {
-    let desk = Desk::with("claim c upto 3: forall n >= 1: n^2 >= n");
-    desk.run("verify c.claims").exits(0);
-    let far = desk.certificates("results")["c.json"].replace("\"3\"", "\"1000000000000000\"");
-    for (earlier, flag, stays) in [(&far, "", true), (&far, "--fresh", false), (&far.replace("n^2", "n^3"), "", false)]
-    {
-        desk.write("results/certificates/c.json", earlier);
-        let ran = desk.run(&format!("verify c.claims --push --time 1s {flag}")).exits(0);
-        assert_eq!((desk.certificates("results")["c.json"] == *earlier, ran.err.contains("it stays")), (stays, stays));
-    }
 }
 
 #[test]
@@ -121,10 +108,12 @@ fn a_file_as_people_save_it_gives_the_same_certificate() {
     desk.run("verify c.claims --out saved").exits(0);
     assert_eq!(desk.certificates("clean"), desk.certificates("saved"));
     desk.write("b.txt", "1 1\n2 four\n");
-    desk.run("check saved --strict").exits(0);
+    desk.run("check saved").exits(0);
     desk.run("verify c.claims").exits(2).says("b.txt:2:1");
     desk.write("c.claims", b"claim c \"caf\xe9\": true");
     desk.run("verify c.claims").exits(2).says("not UTF-8");
+    desk.write("c.claims", b"claim c: true # caf\xe9");
+    desk.run("verify c.claims").exits(0);
     desk.write("c.claims", "claim c “Squares”: true");
     desk.run("verify c.claims").exits(2).says("curly quote");
 }
@@ -153,7 +142,7 @@ fn a_name_hides_a_built_in_only_in_its_own_file() {
     let desk = Desk::with("use \"lib.claims\" def len(x) = 7 claim a: len([1]) = 7 claim b: size([1]) = 1");
     desk.write("lib.claims", "def size(x) = len(x)");
     desk.run("verify c.claims").exits(0);
-    desk.run("check --strict").exits(0);
+    desk.run("check").exits(0);
     desk.run("eval 'len([1]) + size([1])' --with c.claims").exits(2).says("rename");
 }
 

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::{Desk, Ran};
+use crate::{Desk, Ran, Running};
 
 pub const SYSTEMS: &str = "system heaps(n) { var a: 0..n = n  var b: 0..n = n
   move left(k in 1..3) when a >= k do a := a - k  move right(k in 1..4) when b >= k do b := b - k }
@@ -30,10 +30,9 @@ pub const WORK: &[&str] = &[
 ];
 
 fn interrupted(desk: &Desk, line: &str, signal: &str, after: Duration) -> Ran {
-    let child = desk.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let run = Running::start(desk.command(line));
     std::thread::sleep(after);
-    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
-    child.wait_with_output().unwrap().into()
+    run.stop(signal)
 }
 
 #[test]
@@ -94,13 +93,6 @@ fn saved_work_is_carried_on_only_when_it_is_sound_and_for_the_same_question() {
     ran.says(path.file_name().unwrap().to_str().unwrap()).says("is damaged and is not used");
     assert!(again > first, "the previous checkpoint serves");
     assert!(run("--time 200ms --fresh").0 < again);
-}
-
-#[test]
-fn a_folder_that_cannot_take_a_checkpoint_is_a_clear_error() {
-    let desk = Desk::with(LONG);
-    desk.write("results/checkpoints", "a file in the way");
-    desk.run("verify c.claims --checkpoint 10ms --time 20s").exits(2).says("cannot write results/checkpoints/");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_certificate_that_unfolds_to_a_huge_value_is_not_confirmed() {
     let forged =
         desk.certificates("results")["c.json"].replace("1 = 1", &format!("let a0 = [1, 1]: {shared} a60 = a60"));
     desk.write("results/certificates/c.json", forged);
-    desk.run("check results --strict").exits(1).says("with all that is nested in it");
+    desk.run("check results").exits(3).says("with all that is nested in it");
     desk.run("report results").exits(0);
     assert!(std::fs::read_to_string(desk.path("results/report.html")).unwrap().contains("could not confirm this"));
 }

@@ -6,16 +6,23 @@ mod checker;
 mod commands;
 mod examples;
 mod interruptions;
+mod keeping;
 mod ledger;
 mod limits;
-mod resumed;
 mod memory;
+mod outputs;
+mod passes;
+mod privacy;
+mod resumed;
 mod shards;
 mod stored;
+mod wandering;
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, ChildStderr, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 
@@ -86,6 +93,42 @@ impl Desk {
 
     fn certificates(&self, out: &str) -> BTreeMap<String, String> {
         files(&self.path(out).join("certificates"))
+    }
+}
+
+/// A run in the background.
+struct Running {
+    child: Child,
+    errors: BufReader<ChildStderr>,
+}
+
+impl Running {
+    fn start(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        Self { errors: BufReader::new(child.stderr.take().unwrap()), child }
+    }
+
+    /// The next line of its stderr that has this text.
+    fn await_line(&mut self, text: &str) -> String {
+        self.errors.by_ref().lines().map(Result::unwrap).find(|line| line.contains(text)).unwrap()
+    }
+
+    /// Sends a signal, and waits for the end.
+    fn stop(mut self, signal: &str) -> Ran {
+        let kill = format!("kill -{signal} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let mut ran = Ran::from(self.child.wait_with_output().unwrap());
+        self.errors.read_to_string(&mut ran.err).unwrap();
+        ran
+    }
+}
+
+#[track_caller]
+fn await_that(condition: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(120), "it never came about");
+        std::thread::sleep(Duration::from_millis(5));
     }
 }
 

@@ -62,3 +62,18 @@ fn a_scan_of_rectangles() {
 fn sliding_frontiers() {
     carries_on("sum(layers(sliding(5, 5), 18))");
 }
+
+#[test]
+fn a_search_that_waits_while_something_else_runs_out() {
+    for expression in [
+        "sum(if s.xs = [15, 15, 15, 15] then len([p for p in perms(9)]) else 1 for s in reachable(lattice(15)))",
+        "grundy(heaps(501)) + len([p for p in perms(9)])",
+    ] {
+        let desk = Desk::with(&format!("{SYSTEMS} {LATTICE} table t for n in 1..1: \"x\" = {expression}"));
+        desk.run("verify c.claims --out unbroken").exits(0);
+        desk.run("verify c.claims --checkpoint 1h --threads 2 --memory 48MiB").exits(3).says("out of memory");
+        assert!(has_saved_state(&desk), "{expression}");
+        desk.run("verify c.claims").exits(0);
+        assert_eq!(desk.certificates("results"), desk.certificates("unbroken"));
+    }
+}

@@ -16,10 +16,10 @@ fn honest(grid: Grid, size: usize, method: FillingMethod) -> Case {
     (question, finding.unwrap())
 }
 
-/// The share redone of each piece that was not redone in full.
-fn gaps((question, finding): &Case, steps: u64) -> Result<Vec<f64>, Fault> {
+/// What was redone of each piece that was not redone in full.
+fn gaps((question, finding): &Case, steps: u64) -> Result<Vec<Redone>, Fault> {
     let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(steps));
-    examine(question, finding, &audit).map(|()| audit.gaps().iter().map(|gap| gap.share).collect())
+    examine(question, finding, &audit).map(|()| audit.gaps().into_iter().map(|gap| gap.redone).collect())
 }
 
 #[track_caller]
@@ -49,9 +49,12 @@ fn honest_findings_are_checked() {
 fn long_searches_are_sampled() {
     for method in [Enumerate, FillingMethod::Rectangles] {
         let shares = gaps(&honest(flat(7, 7), 7, method), 100_000).unwrap();
-        assert!(matches!(shares[..], [share] if 0.0 < share && share < 0.5), "{shares:?}");
+        assert!(matches!(shares[..], [Redone::Share(share)] if 0.0 < share && share < 0.5), "{shares:?}");
     }
-    assert_eq!(gaps(&honest(flat(7, 7), 7, FillingMethod::Rectangles), 100_000), Ok(vec![4.0 / 7.0 / 27.0]));
+    assert_eq!(
+        gaps(&honest(flat(7, 7), 7, FillingMethod::Rectangles), 100_000),
+        Ok(vec![Redone::Share(4.0 / 7.0 / 27.0)])
+    );
 }
 
 #[test]

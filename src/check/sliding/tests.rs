@@ -10,10 +10,10 @@ fn honest(question: SlidingQuestion) -> Case {
     (question, serde_json::from_str(&serde_json::to_string(&finding).unwrap()).unwrap())
 }
 
-/// The share redone of each piece that was not redone in full.
-fn gaps((question, finding): &Case) -> Result<Vec<f64>, Fault> {
+/// What was redone of each piece that was not redone in full.
+fn gaps((question, finding): &Case) -> Result<Vec<Redone>, Fault> {
     let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(50_000_000));
-    examine(question, finding, &audit).map(|()| audit.gaps().iter().map(|gap| gap.share).collect())
+    examine(question, finding, &audit).map(|()| audit.gaps().into_iter().map(|gap| gap.redone).collect())
 }
 
 #[track_caller]
@@ -74,7 +74,7 @@ fn honest_findings_are_checked() {
 
 #[test]
 fn long_searches_are_sampled() {
-    assert!(matches!(gaps(&layers_of(2, 5, None, Method::Any)).unwrap()[..], [share] if 0.0 < share && share < 0.5));
+    assert!(matches!(gaps(&layers_of(2, 5, None, Method::Any)).unwrap()[..], [Redone::Amount(_)]));
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn the_share_of_a_search_for_walks_falls_fivefold_with_each_bound_left() {
     let gap = &audit.gaps()[0];
     let stopped: f64 = gap.what.split(' ').find_map(|word| word.parse().ok()).unwrap();
     assert!(stopped > taxicab(&Board::solved(5, 5))(&after(&Board::solved(5, 5), &moves)) as f64, "{gap:?}");
-    assert_eq!(gap.share, 0.2f64.powf((600.0 - stopped) / 2.0));
+    assert_eq!(gap.redone, Redone::Share(0.2f64.powf((600.0 - stopped) / 2.0)));
 }
 
 #[test]
@@ -172,11 +172,9 @@ fn layers_get_all_the_steps_that_are_left_only_if_those_suffice() {
     // A board takes 76 steps, and a glance reaches distance 17.
     let (question, finding) = layers_of(4, 4, Some(18), Method::Any);
     let within = |depth: usize| finding.answer.items()[..=depth].iter().filter_map(Value::as_u64).sum::<u64>();
-    for (steps, shares) in
-        [(76 * within(17), vec![]), (76 * within(17) - 1, vec![within(17) as f64 / within(18) as f64])]
-    {
+    for (steps, shares) in [(76 * within(17), vec![]), (76 * within(17) - 1, vec![Redone::first(18, "layers")])] {
         let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(steps));
         assert_eq!(examine(&question, &finding, &audit), Ok(()));
-        assert_eq!(Vec::from_iter(audit.gaps().iter().map(|gap| gap.share)), shares);
+        assert_eq!(Vec::from_iter(audit.gaps().into_iter().map(|gap| gap.redone)), shares);
     }
 }

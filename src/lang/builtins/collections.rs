@@ -51,6 +51,18 @@ pub fn distinct(collection: &Value) -> Value {
     (ground(collection).len() == members(collection).len()).into()
 }
 
+/// The arguments, or the members of the only one.
+pub fn operands(arguments: &[Value]) -> &[Value] {
+    if let [collection] = arguments { collection.items() } else { arguments }
+}
+
+pub fn intersection(collections: &[Value]) -> Res {
+    if collections.is_empty() {
+        return Err("`intersection` of nothing: there is no set".to_string().into());
+    }
+    Ok(sift(collections, |found| found))
+}
+
 pub fn union(collections: &[Value]) -> Value {
     Value::set(collections.iter().flat_map(|collection| members(collection).to_vec()))
 }

@@ -82,8 +82,8 @@ builtins! {
     Numerator "numerator" "numerator(x)" "the numerator in lowest terms, with the sign", [], numeric::<1>, |_, a| numbers::numerator(&a[0]);
     Denominator "denominator" "denominator(x)" "the positive denominator in lowest terms", [], numeric::<1>, |_, a| numbers::denominator(&a[0]);
     PowMod "pow_mod" "pow_mod(a, e, m)" "a^e mod m for integers e >= 0 and m >= 1, without forming a^e", [], numeric::<3>, numbers::pow_mod;
-    Gcd "gcd" "gcd(a, b, ...)" "the greatest common divisor of integers; gcd(0, 0) is 0", [], several_numbers, numbers::gcd;
-    Lcm "lcm" "lcm(a, b, ...)" "the least common multiple of integers", [], several_numbers, numbers::lcm;
+    Gcd "gcd" "gcd(a, b, ...), gcd(S), gcd(E for B)" "the greatest common divisor of integers; gcd(0, 0) is 0", [], several_numbers, numbers::gcd;
+    Lcm "lcm" "lcm(a, b, ...), lcm(S), lcm(E for B)" "the least common multiple of integers", [], several_numbers, numbers::lcm;
     Isqrt "isqrt" "isqrt(n)" "the square root of an integer n >= 0, rounded down", [], numeric::<1>, |_, a| numbers::isqrt(&a[0]);
     IsInteger "is_integer" "is_integer(x)" "whether x is an integer",
         [], |t| takes(t, &[Number], Bool), |_, a| Ok(a[0].as_integer().is_some().into());
@@ -94,7 +94,7 @@ builtins! {
     Factors "factors" "factors(n)" "the prime factors of an integer n >= 1, ascending, with repeats",
         [], |t| takes(t, &[Number], Number.list()), numbers::factors;
     Mex "mex" "mex(S)" "the least integer >= 0 that is not in the list or set S", [], of_numbers, |_, a| Ok(numbers::mex(&a[0]));
-    Xor "xor" "xor(a, b, ...)" "the bitwise exclusive or of integers", [], several_numbers, numbers::xor;
+    Xor "xor" "xor(a, b, ...), xor(S), xor(E for B)" "the bitwise exclusive or of integers", [], several_numbers, numbers::xor;
     Binomial "binomial" "binomial(n, k)" "0 for k < 0, and otherwise n(n-1)...(n-k+1) / k!",
         [], numeric::<2>, |e, a| numbers::binomial(&a[0], &a[1], &e.meter);
     Factorial "factorial" "factorial(n)" "the same as n!", [], numeric::<1>, |e, a| numbers::factorial(&a[0], &e.meter);
@@ -114,9 +114,10 @@ builtins! {
     Set "set" "set(S)" "the set of the members", [], |t| Some(member(t)?.set()), |_, a| Ok(Value::Set(collections::ground(&a[0])));
     List "list" "list(S)" "the members as a list; a set's ascending",
         [], |t| Some(member(t)?.list()), |_, a| Ok(Value::List(super::domain::members(&a[0])));
-    Union "union" "union(A, B, ...)" "the set of what is in any of them", [], set_algebra, |_, a| Ok(collections::union(a));
-    Intersection "intersection" "intersection(A, B, ...)" "the set of what is in all of them",
-        [], set_algebra, |_, a| Ok(collections::sift(a, |found| found));
+    Union "union" "union(A, B, ...), union(S), union(E for B)" "the set of what is in any of them",
+        [], several_sets, |_, a| Ok(collections::union(collections::operands(a)));
+    Intersection "intersection" "intersection(A, B, ...), intersection(S), intersection(E for B)" "the set of what is in all of them",
+        [], several_sets, |_, a| collections::intersection(collections::operands(a));
     Difference "difference" "difference(A, B)" "the set of what is in A and not in B",
         [], set_algebra, |_, a| Ok(collections::sift(a, |found| !found));
     IsSubset "is_subset" "is_subset(A, B)" "whether every member of A is in B",
@@ -199,6 +200,11 @@ builtins! {
 
 /// The largest n in `perms(n)` and its like.
 pub const MAX_SIZE: usize = 10_000;
+
+/// Whether a definition of this name would hide something that comes with the language.
+pub fn is_built_in(name: &str) -> bool {
+    TABLE.iter().any(|entry| entry.name == name) || [Reducer::Count, Reducer::First].map(Reducer::name).contains(&name)
+}
 
 impl Builtin {
     pub fn entry(self) -> &'static Entry {

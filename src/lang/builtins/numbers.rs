@@ -48,9 +48,8 @@ fn at_least(value: &Value, least: u8) -> Res<UBig> {
     natural.ok_or_else(|| format!("expected an integer of at least {least}, found {}", brief(value)).into())
 }
 
-/// The arguments, or the members of the only one.
 fn integers(arguments: &[Value]) -> impl Iterator<Item = Res<IBig>> {
-    (if let [list] = arguments { list.items() } else { arguments }).iter().map(|value| Ok(integer(value)?))
+    super::collections::operands(arguments).iter().map(|value| Ok(integer(value)?))
 }
 
 fn common_divisor(a: &UBig, b: &UBig) -> Res<UBig> {
@@ -168,14 +167,9 @@ pub fn term(evaluator: &mut Evaluator, arguments: &[Value]) -> Res {
             .next()
             .zip(terms.keys().next_back())
             .map(|(first, last)| format!(": its first index is {first} and its last is {last}"));
-        let failure = Failure::from(format!("{name} has no term {index}{}", range.unwrap_or_default()));
-        let statement = &evaluator.context.program.statement;
-        let needs_bound = statement.is_open() && terms.keys().next_back().is_some_and(|last| index > *last);
-        return Err(if needs_bound {
-            failure.note("end the claim with the file: give it `upto`".into())
-        } else {
-            failure
-        });
+        let message = format!("{name} has no term {index}{}", range.unwrap_or_default());
+        let is_past_end = terms.keys().next_back().is_some_and(|last| index > *last);
+        return Err(Failure::error(message, if is_past_end { Blame::EndOfFile } else { Blame::Claim }));
     };
     evaluator.notes.terms.insert((name, index.into()));
     Ok(term.clone().into())

@@ -53,6 +53,15 @@ pub fn set_algebra(given: &[Type]) -> Option<Type> {
     common(&given.iter().map(Type::member).collect::<Option<Vec<_>>>()?).filter(|_| given.len() >= 2).map(Type::set)
 }
 
+/// Several collections, or one collection of them.
+pub fn several_sets(given: &[Type]) -> Option<Type> {
+    match given {
+        [Type::List(member) | Type::Set(member)] => Some(member.member()?.set()),
+        [Never] => Some(Never.set()),
+        _ => set_algebra(given),
+    }
+}
+
 pub fn subsets(given: &[Type]) -> Option<Type> {
     let (ground, size) = given.split_first()?;
     (size.is_empty() || numeric::<1>(size).is_some()).then_some(ground.member()?.set().list())

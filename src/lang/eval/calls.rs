@@ -112,8 +112,7 @@ impl Evaluator<'_> {
             return Err(Failure(Box::new(Cause::Deep(index, arguments.into()))));
         }
         // Large arguments count as depth, so that endless recursion on a growing list ends soon too.
-        let height = function.clauses.iter().map(|clause| clause.body.height + 3).max().unwrap_or(0)
-            + (size as usize / 16).min(STACK_HEIGHT / 8);
+        let height = function.height + 3 + (size as usize / 16).min(STACK_HEIGHT / 8);
         let nesting = if function.calling == Calling::Constant { Nesting::TOP } else { Nesting::Inside };
         let (outer_notes, outer_nesting) =
             (std::mem::take(&mut self.notes), std::mem::replace(&mut self.nesting, nesting));
@@ -137,7 +136,7 @@ impl Evaluator<'_> {
 
     fn enter(&mut self, function: &Function, frame: usize) -> Res {
         let arity = function.parameters.len();
-        let Some(clause) = function.clauses.iter().find(|clause| clause.matches(&self.stack[frame..])) else {
+        let Some(clause) = function.clause_for(&self.stack[frame..]) else {
             return Err(format!("no clause matches {}", spell(function, &self.stack[frame..])).into());
         };
         self.stack.resize(frame + clause.slots, Value::Int(0));

@@ -27,6 +27,8 @@ pub enum Blame {
     Claim,
     /// The value exists, but is past one of the product's stated limits.
     Limit,
+    /// The value exists, but a b-file ends before it.
+    EndOfFile,
 }
 
 impl Failure {
@@ -38,6 +40,9 @@ impl Failure {
     pub fn limit_as_halt(self) -> Self {
         match &*self.0 {
             Cause::Error { diagnostic, blame: Blame::Limit, .. } => Halt::TooLarge(diagnostic.one_line()).into(),
+            Cause::Error { diagnostic, blame: Blame::EndOfFile, .. } => {
+                Halt::EndOfFile(diagnostic.message.clone()).into()
+            }
             _ => self,
         }
     }

@@ -250,7 +250,9 @@ impl<'a> Evaluator<'a> {
                         | Builtin::IsSubset
                 ) && expr.args[0].ty.has_state()
                 {
-                    let members: Vec<&Value> = args.iter().flat_map(Value::items).collect();
+                    let is_nested = matches!(builtin, Builtin::Union | Builtin::Intersection) && args.len() == 1;
+                    let collections = if is_nested { args[0].items() } else { &args[..] };
+                    let members: Vec<&Value> = collections.iter().flat_map(Value::items).collect();
                     members.windows(2).try_for_each(|pair| comparable(pair[0], pair[1]))?;
                 }
                 (builtin.entry().run)(self, &args)?

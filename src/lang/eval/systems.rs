@@ -147,7 +147,7 @@ impl Evaluator<'_> {
             let transition = self.transitions(state(&step[0]))?.into_iter().find(|transition| transition.to == step[1]);
             transition
                 .map(|transition| transition.name)
-                .ok_or_else(|| Halt::TooLarge("an engine gave a path that the rules refuse".into()).into())
+                .ok_or_else(|| Halt::Io("an engine gave a path that the rules refuse; try --fresh".into()).into())
         };
         path.windows(2).map(name).collect()
     }

@@ -7,7 +7,7 @@ use super::tokens::Kind;
 use super::{Parsed, Parser};
 use crate::lang::source::Span;
 use crate::lang::tree::{
-    Clause, Declared, Expectation, Expr, Field, Form, Move, Name, Op, Parameter, Reducer, Statement, System,
+    Clause, Declared, Expectation, Expr, Field, Form, Move, Name, Op, Parameter, Reducer, Statement, System, Variable,
 };
 use crate::value::Value;
 use crate::value::number::Operator;
@@ -20,6 +20,13 @@ pub enum Item {
     Def(Name, Clause),
     System(System),
     Statement(Statement),
+}
+
+/// What follows a statement's id, title and bound.
+struct Content {
+    form: Form,
+    expected_at: Vec<(Variable, Expr)>,
+    body: Expr,
 }
 
 impl Parser {
@@ -72,7 +79,7 @@ impl Parser {
         Ok(Item::Def(name, Clause { parameters, body, slots: self.slots, span: self.since(start) }))
     }
 
-    fn statement(&mut self, start: &Span, rest: fn(&mut Self) -> Parsed<(Form, Expr)>) -> Parsed<Statement> {
+    fn statement(&mut self, start: &Span, rest: fn(&mut Self) -> Parsed<Content>) -> Parsed<Statement> {
         let Kind::Id(id) = self.peek().clone() else {
             return Err(self.unexpected("an id of letters, digits, `.`, `_` and `-`"));
         };
@@ -82,8 +89,8 @@ impl Parser {
         self.at += 1;
         let title = self.text();
         let upto = if self.takes("upto") { Some(self.bound()?) } else { None };
-        let (form, body) = rest(self)?;
-        Ok(Statement { id, title, upto, form, body, slots: self.slots, span: self.since(start) })
+        let Content { form, expected_at, body } = rest(self)?;
+        Ok(Statement { id, title, upto, form, expected_at, body, slots: self.slots, span: self.since(start) })
     }
 
     fn bound(&mut self) -> Parsed<IBig> {
@@ -93,17 +100,37 @@ impl Parser {
             .ok_or_else(|| bound.span.error("`upto` takes an integer, such as `40` or `10^6`"))
     }
 
-    fn claim(&mut self) -> Parsed<(Form, Expr)> {
+    fn claim(&mut self) -> Parsed<Content> {
         let expectation = if self.takes("expect") {
             self.expect("refuted").map(|()| Expectation::Refuted)?
         } else {
             Expectation::True
         };
+        let mut case = Vec::new();
+        if expectation == Expectation::Refuted && self.takes("at") {
+            while case.is_empty() || self.takes(",") {
+                let place = self.here();
+                let name = self.name()?;
+                self.expect("=")?;
+                case.push((place, name, self.expr()?));
+            }
+        }
         self.expect(":")?;
-        Ok((Form::Claim(expectation), self.expr()?))
+        let body = self.expr()?;
+        let variables = body.under_lets().as_fold().filter(|fold| fold.reducer == Reducer::Forall);
+        let variables = variables.map(|fold| fold.variables()).unwrap_or_default();
+        let mut expected_at = Vec::new();
+        for (place, name, value) in case {
+            let Some(&variable) = variables.iter().find(|variable| variable.name == name) else {
+                let error = place.error(format!("`{name}` is not a variable of this claim's outermost `forall`"));
+                return Err(error.suggest(&name, variables.iter().map(|variable| &*variable.name)));
+            };
+            expected_at.push((variable.clone(), value));
+        }
+        Ok(Content { form: Form::Claim(expectation), expected_at, body })
     }
 
-    fn table(&mut self) -> Parsed<(Form, Expr)> {
+    fn table(&mut self) -> Parsed<Content> {
         let start = self.here();
         self.expect("for")?;
         let cases = self.cases()?;
@@ -120,7 +147,8 @@ impl Parser {
             }
         }
         let row = self.node(Op::Tuple, cells, &start)?;
-        Ok((Form::Table { headings, keys }, self.fold(Reducer::List, cases, row, &start)?))
+        let body = self.fold(Reducer::List, cases, row, &start)?;
+        Ok(Content { form: Form::Table { headings, keys }, expected_at: Vec::new(), body })
     }
 
     fn system(&mut self, start: &Span) -> Parsed<System> {

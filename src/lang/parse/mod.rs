@@ -2,16 +2,17 @@
 
 mod binders;
 mod items;
+mod latex;
 mod operands;
 mod operators;
-mod tokens;
+pub mod tokens;
 
 use std::sync::Arc;
 
 pub use items::Item;
 use tokens::{Kind, Token};
 
-use super::source::{Diagnostic, File, Span};
+use super::source::{Diagnostic, File, Span, brief};
 use super::tree::{Expr, Form, Name, Op, Statement, Variable};
 
 pub const MAX_NESTING: usize = 200;
@@ -41,6 +42,7 @@ pub fn expression(file: &Arc<File>) -> Parsed<Statement> {
         title: None,
         upto: None,
         form: Form::Expression,
+        expected_at: Vec::new(),
         body,
         slots: parser.slots,
         span,
@@ -127,6 +129,9 @@ impl Parser {
             Some(last) if (factor(last) || *last == Kind::Mark(")")) && (factor(self.peek()) || self.sees("(")) => {
                 error.note("for a product, write `*` or let the factors touch, as in `2n`")
             }
+            Some(Kind::Name(name)) if name.ends_with('_') && self.sees("{") => {
+                error.note("a subscript is LaTeX: write `a(n)` for a sequence, or `p[i]` for a list")
+            }
             _ if self.sees("if") || self.sees("where") => {
                 error.note("a condition follows the binders: `[x for x in S where …]`")
             }
@@ -203,10 +208,11 @@ impl Parser {
 }
 
 /// Whether brackets enclose a whole operation, in which case its span reaches past its last operand's.
-fn is_bracketed(expr: &Expr) -> bool {
+pub fn is_bracketed(expr: &Expr) -> bool {
     expr.args.last().is_some_and(|last| last.span.bytes.end < expr.span.bytes.end) && expr.span.text().starts_with('(')
 }
 
 pub fn two_readings(span: &Span, first: &str, second: &str) -> Diagnostic {
-    span.error(format!("`{}` has two readings: write `{first}` or `{second}`", span.quote()))
+    let [written, first, second] = [&span.quote(), first, second].map(|text| brief(&text));
+    span.error(format!("`{written}` has two readings: write `{first}` or `{second}`"))
 }

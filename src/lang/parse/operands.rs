@@ -130,6 +130,10 @@ impl Parser {
             return self.node(Op::Unresolved(name, Vec::new()), Vec::new(), start);
         }
         self.at += 1;
+        if is_fold && ["gcd", "lcm", "xor", "union", "intersection"].contains(&&*name) {
+            let list = self.comprehension(List, ")", start).transpose()?;
+            return self.node(Op::Unresolved(name, Vec::new()), Vec::from_iter(list), start);
+        }
         if is_fold {
             let reducer = [First, Sum, Product, Min, Max, Tally].into_iter().find(|reducer| reducer.name() == &*name);
             return reducer.and_then(|reducer| self.comprehension(reducer, ")", start)).unwrap_or_else(|| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dashu_int::IBig;
 
-use crate::lang::source::{Diagnostic, File, Span};
+use crate::lang::source::{Diagnostic, File, NOT_UTF_8, Span};
 use crate::lang::tree::Name;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -168,6 +168,9 @@ fn next(rest: &str, first: char) -> Result<(Vec<Kind>, usize), (usize, String)> 
         None if "“”„‘’«»".contains(first) => {
             Err((width, "this is a curly quote: strings take straight quotes, \"".into()))
         }
+        None if first == '\\' => Err(super::latex::refuse(rest)),
+        None if first == '$' => Err((width, "`$` is LaTeX: leave it out".into())),
+        None if first == char::REPLACEMENT_CHARACTER => Err((width, NOT_UTF_8.into())),
         None if first == '\'' => Err((width, "strings take double quotes, \"".into())),
         None if first == '\0' => Err((width, "this is a NUL byte, as in a UTF-16 file: save the file as UTF-8".into())),
         None => Err((width, format!("the character {first:?} (U+{:04X}) has no meaning here", first as u32))),

@@ -9,16 +9,26 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::bfile::{self, Sequences};
+use super::builtins::is_built_in;
+use super::clauses::ClauseIndex;
+use super::eval::{Context, Evaluator};
 use super::library::{Definition, Library, Meaning};
+use super::oracle::Plain;
+use super::quotation::{public_names, quote};
 use super::source::{Diagnostic, Span};
 use super::tree::{
-    Binding, Calling, Clause, Connective, Declared, Expr, Field, Form, Function, Name, Op, Parameter, Program, Reducer,
-    Statement, System,
+    Binding, Calling, Clause, Declared, Expr, Form, Function, Name, Op, Parameter, Program, Statement, System, Text,
 };
 use super::types::Type;
+use super::vacuity::{add_probe, mark_premise};
+use crate::budget::Budget;
 
 const MAX_CALL_CHAIN: usize = 200;
+/// The lists of argument types for which definitions are checked: so many in all, and so many more for each definition.
 const MAX_INSTANCES: usize = 10_000;
+const INSTANCES_EACH: usize = 16;
+/// For the values after `expect refuted at`.
+const EXPECTATION_STEPS: u64 = 10_000_000;
 const MAX_TYPE_SIZE: usize = 500;
 
 type Checked<T = Type> = Result<T, Diagnostic>;
@@ -44,6 +54,8 @@ struct Resolver<'a> {
     taken: BTreeMap<Name, Span>,
     sequences: Sequences,
     origins: BTreeMap<String, std::path::PathBuf>,
+    /// The places that name a b-file, each with the path written there.
+    mentions: Vec<(Span, String)>,
     chain: usize,
 }
 
@@ -66,7 +78,12 @@ pub fn program(library: &Library, module: usize, statement: &Statement, data: Da
     let mut resolver = Resolver::new(library, data);
     let mut statement = resolver.until_stable(|resolver| {
         let mut statement = statement.clone();
-        resolver.expr(&mut statement.body, &mut Scope::new(module, statement.slots, []))?;
+        let scope = &mut Scope::new(module, statement.slots, []);
+        resolver.expr(&mut statement.body, scope)?;
+        for (variable, value) in &mut statement.expected_at {
+            resolver.expr(value, scope)?;
+            expressions::unite(&scope.slots[variable.slot], value, &format!("`{}` and its value", variable.name))?;
+        }
         Ok(statement)
     })?;
     if let Form::Claim(_) = statement.form {
@@ -86,13 +103,42 @@ pub fn program(library: &Library, module: usize, statement: &Statement, data: Da
         .flat_map(|definition| definition.spans().into_iter().map(|span| (definition.module, span)))
         .collect();
     spans.sort_by_key(|(module, span)| (*module, span.bytes.start));
-    let prelude = spans.iter().map(|(_, span)| format!("{}\n", span.text())).collect();
-    let systems = resolver.systems.into_iter().flatten().collect();
-    let mut program =
-        Program { statement, functions: resolver.functions, systems, prelude, sequences: resolver.sequences };
+    let public_names = public_names(resolver.sequences.keys().map(String::as_str).collect());
+    let quoted = |span: &Span| quote(span, &resolver.mentions, &public_names);
+    let text = |spell: &dyn Fn(&Span) -> String| Text {
+        prelude: spans.iter().map(|(_, span)| spell(span) + "\n").collect(),
+        statement: spell(&statement.span),
+    };
+    let hiding = resolver.used.values().filter(|definition| is_built_in(&definition.name));
+    let mut program = Program {
+        quoted: text(&quoted),
+        written: text(&|span| span.text().into()),
+        hiding: hiding.map(|hider| Vec::from_iter(hider.spans().into_iter().map(quoted)).join("\n")).collect(),
+        statement,
+        functions: resolver.functions,
+        systems: resolver.systems.into_iter().flatten().collect(),
+        probe: None,
+        sequences: resolver.sequences,
+        public_names,
+    };
     refuse_open_binders(&program)?;
     classify_calls(&mut program);
+    add_probe(&mut program);
+    for place in 0..program.statement.expected_at.len() {
+        program.statement.expected_at[place].1 = as_literal(&program, &program.statement.expected_at[place].1)?;
+    }
     Ok(program)
+}
+
+/// Works out a value that follows `expect refuted at`.
+fn as_literal(program: &Program, expr: &Expr) -> Checked<Expr> {
+    let context = Context::new(program);
+    let mut evaluator = Evaluator::new(&context, &Plain, &Budget::unlimited().with_steps(EXPECTATION_STEPS));
+    match evaluator.value(expr).map_err(|failure| failure.into_outcome()) {
+        Ok(value) if evaluator.notes.is_empty() => Ok(Expr::literal(value, &expr.span)),
+        Err(Err(error)) => Err(error),
+        Ok(_) | Err(Ok(_)) => Err(expr.span.error("this takes a search or a b-file to work out: write the value out")),
+    }
 }
 
 /// Finds unknown names and plain type errors in a module's definitions, whether or not a claim calls them.
@@ -119,6 +165,7 @@ impl<'a> Resolver<'a> {
             taken: BTreeMap::new(),
             sequences: Sequences::new(),
             origins: BTreeMap::new(),
+            mentions: Vec::new(),
             chain: 0,
         }
     }
@@ -140,10 +187,13 @@ impl<'a> Resolver<'a> {
         self.used.insert(name.clone(), Arc::clone(definition));
         let index = match self.instances.get(&key) {
             Some(&index) => index,
-            None if self.chain == MAX_CALL_CHAIN || self.instances.len() == MAX_INSTANCES => {
-                return Err(call.error(format!(
-                    "`{name}` is called with ever new types, or through more than {MAX_CALL_CHAIN} definitions"
-                )));
+            None if self.instances.len() >= MAX_INSTANCES + INSTANCES_EACH * self.used.len()
+                || (self.chain == MAX_CALL_CHAIN && self.used.len() < MAX_CALL_CHAIN) =>
+            {
+                return Err(call.error(format!("`{name}` is called with ever new types")));
+            }
+            None if self.chain == MAX_CALL_CHAIN => {
+                return Err(call.error(format!("`{name}` is called through more than {MAX_CALL_CHAIN} definitions")));
             }
             None => {
                 self.chain += 1;
@@ -183,6 +233,8 @@ impl<'a> Resolver<'a> {
             parameters: parameters.clone(),
             result: Type::Never,
             clauses: Vec::new(),
+            index: ClauseIndex::default(),
+            height: 0,
             calling: Calling::Direct,
         });
         let mut result = known.clone();
@@ -206,8 +258,13 @@ impl<'a> Resolver<'a> {
             self.results.insert(key.clone(), result.clone());
             self.grew = true;
         }
-        self.functions[index].clauses = clauses;
-        self.functions[index].result = result;
+        let function = &mut self.functions[index];
+        for (number, clause) in clauses.iter().enumerate() {
+            function.index.insert(&clause.parameters, number);
+            function.height = function.height.max(clause.body.height);
+        }
+        function.clauses = clauses;
+        function.result = result;
         Ok(index)
     }
 
@@ -257,6 +314,7 @@ impl<'a> Resolver<'a> {
 
     /// Reads a b-file that the module names, so that a bad one is reported before any search.
     fn load_sequence(&mut self, name: &str, module: usize, span: &Span) -> Checked<()> {
+        self.mentions.push((span.clone(), name.into()));
         let path = self.library.modules[module].path.with_file_name(name);
         let identity = self.library.files.identity(&path);
         match self.origins.insert(name.into(), identity.clone()) {
@@ -280,23 +338,14 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn mark_premise(node: &mut Expr) {
-    match (&mut node.op, node.args.last_mut()) {
-        (Op::Let(_) | Op::Fold(Reducer::Forall, _), Some(body)) => mark_premise(body),
-        (Op::Logic(connective @ Connective::Implies), _) => *connective = Connective::Premise,
-        _ => {}
-    }
-}
-
 fn refuse_open_binders(program: &Program) -> Checked<()> {
     let statement = &program.statement;
     let allowed = statement.outermost().filter(|_| statement.form != Form::Expression).map(|fold| fold.node);
     let functions = program.functions.iter().flat_map(|function| function.clauses.iter().map(|clause| &clause.body));
-    let systems = program.systems.iter().flat_map(|system| {
-        system.moves.iter().map(|transition| &transition.cases).chain(system.fields.iter().flat_map(Field::expressions))
-    });
+    let systems = program.systems.iter().flat_map(System::expressions);
+    let expected = statement.expected_at.iter().map(|(_, value)| value);
     let mut outcome = Ok(());
-    for root in functions.chain(systems).chain([&statement.body]) {
+    for root in functions.chain(systems).chain(expected).chain([&statement.body]) {
         root.visit(&mut |node| {
             let Some(fold) = node.as_fold() else { return };
             let exempt = usize::from(allowed.is_some_and(|outermost| std::ptr::eq(outermost, node)));

@@ -10,11 +10,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::entry::{Accepted, Entry, Unsettled, spell};
+use super::entry::{Accepted, Entry, spell};
 use super::tables::{is_number, text_of};
 use super::{counted, grouped};
 use crate::certificate::Certificate;
 use crate::check::Status;
+use crate::folder::history::{Bearing, Ending};
 use crate::lang::source::brief;
 use crate::lang::tree::Form;
 pub use subjects::pictures;
@@ -28,8 +29,8 @@ const VERDICTS: [(&str, &str); 7] = [
     ("holds", "True in the range shown, under any assumption shown. Nothing is said beyond it."),
     ("refuted", "False, with the first counterexample."),
     ("vacuous", "No case put the statement to the test."),
-    ("undecided", "The last run stopped short, and left no certificate."),
-    ("error", "The last run could not evaluate the statement."),
+    ("undecided", "The latest run of the statement stopped short."),
+    ("error", "The latest run could not read or evaluate the statement."),
     ("rejected", "The certificate breaks a rule, so it shows nothing."),
 ];
 
@@ -43,9 +44,9 @@ fn meaning(status: Status) -> &'static str {
 }
 
 /// `pictures` has a list for each entry.
-pub fn page(entries: &[Entry], pictures: &[Vec<Picture>], unsettled: &[Unsettled]) -> String {
+pub fn page(entries: &[Entry], pictures: &[Vec<Picture>], unsettled: &[Ending]) -> String {
     let verdicts: Vec<String> =
-        entries.iter().map(Entry::verdict).chain(unsettled.iter().map(|claim| claim.verdict.clone())).collect();
+        entries.iter().map(Entry::verdict).chain(unsettled.iter().map(|claim| claim.verdict.to_string())).collect();
     let count = |verdict: &str| verdicts.iter().filter(|found| *found == verdict).count();
     let present: Vec<_> = VERDICTS.into_iter().filter(|(verdict, _)| count(verdict) > 0).collect();
     let statuses = [Status::Checked, Status::Sampled, Status::Unchecked, Status::Rejected]
@@ -98,18 +99,34 @@ pub fn page(entries: &[Entry], pictures: &[Vec<Picture>], unsettled: &[Unsettled
                             }
                         }))
                     }
-                    @for Unsettled { id, verdict } in unsettled {
-                        article id={ "claim-" (id) } data-verdict=(verdict) {
-                            h2 { span class={ "badge " (verdict) } { (verdict) } " " (id) }
-                            p { "The last run left no certificate, so nothing is claimed." }
-                        }
-                    }
+                    @for claim in unsettled { (unsettled_article(claim, entries)) }
                 }
                 script { (PreEscaped(include_str!("page.js"))) }
             }
         }
     };
     page.into_string() + "\n"
+}
+
+fn unsettled_article(Ending { id, verdict, stored, .. }: &Ending, entries: &[Entry]) -> Markup {
+    let has_certificate = entries.iter().any(|entry| entry.id() == id);
+    html! {
+        article id={ (if has_certificate { "latest-" } else { "claim-" }) (id) } data-verdict=(verdict) {
+            h2 { span class={ "badge " (verdict) } { (verdict) } " " (id) }
+            @if has_certificate {
+                p { "Its latest run left no certificate. The one on this page is an earlier run's, and says less." }
+            } @else if *stored == Some(Bearing::Outdated) {
+                p { "It was edited after it was certified, and could not be read since, so nothing is claimed." }
+            } @else {
+                p { "Its latest run left no certificate, so nothing is claimed." }
+            }
+        }
+    }
+}
+
+/// Whether this text is a page that [`page`] wrote, in any release.
+pub fn is_page(text: &str) -> bool {
+    text.starts_with(DOCTYPE.0) && text.contains(POLICY) && text.contains("<title>everycase report</title>")
 }
 
 fn figure(picture: &Picture) -> Markup {
@@ -129,10 +146,14 @@ fn article(entry: &Entry, figures: Markup) -> Markup {
     html! {
         article id={ "claim-" (entry.id()) } data-verdict=(verdict) {
             h2 { span class={ "badge " (verdict) } { (verdict) } " " (title.unwrap_or(entry.id())) }
-            @if let Some(accepted @ Accepted { certificate, program }) = &entry.accepted {
-                pre { (program.statement.span.text()) }
-                @if !program.prelude.is_empty() {
-                    details { summary { "Definitions" } pre { (program.prelude.trim_end()) } }
+            @if let Some(accepted @ Accepted { certificate, program, .. }) = &entry.accepted {
+                pre { (program.quoted.statement) }
+                @for definition in &program.hiding {
+                    p { b.status.rejected { "A built-in is hidden by this definition:" } }
+                    pre { (definition) }
+                }
+                @if !program.quoted.prelude.is_empty() {
+                    details { summary { "Definitions" } pre { (program.quoted.prelude.trim_end()) } }
                 }
                 (table(accepted))
                 dl { (facts(accepted)) dt { "Evidence" } dd { (evidence(certificate)) } (check) }
@@ -154,7 +175,7 @@ fn facts(accepted: &Accepted) -> Markup {
     html! {
         @if !accepted.is_expected() { dt { "Note" } dd { b.status.rejected { "Not the verdict that was expected" } } }
         dt { "Range" }
-        dd { (accepted.range()) " (" (accepted.extent()) ")" }
+        dd { (accepted.range()) (accepted.extent()) }
         @if !bindings.is_empty() { dt { "Fails at" } dd { code { (spell(bindings)) } } }
         @for (name, moves) in bindings.iter().filter_map(|bound| Some((&bound.name, bound.trace.as_ref()?))) {
             dt { "Trace" }
@@ -186,7 +207,7 @@ fn evidence(certificate: &Certificate) -> Markup {
     html! { (spelled.collect::<Vec<_>>().join("; ")) }
 }
 
-fn table(Accepted { certificate, program }: &Accepted) -> Markup {
+fn table(Accepted { certificate, program, .. }: &Accepted) -> Markup {
     let (Form::Table { headings, .. }, Some(rows)) = (&program.statement.form, &certificate.rows) else {
         return html! {};
     };

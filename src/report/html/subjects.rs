@@ -54,7 +54,7 @@ struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    fn new(Accepted { certificate, program }: &'a Accepted, context: &'a Context<'a>) -> Self {
+    fn new(Accepted { certificate, program, .. }: &'a Accepted, context: &'a Context<'a>) -> Self {
         let (mut evaluator, mut known) = (Evaluator::new(context, &Plain, &allowance()), HashSet::new());
         let (statement, mut counterexample, mut parts) = (&program.statement, Vec::new(), Vec::new());
         let (mut node, has_entered) = (&statement.body, matches!(evaluator.enter_statement(), Ok(Some(_))));

@@ -255,7 +255,8 @@ impl Run<'_, '_> {
             machine.evaluator.meter.tick(unfolded(&value))?;
             self.total.absorb(machine.evaluator, value).map(drop)
         }) {
-            return Err(failure.into_outcome().unwrap_or_else(|error| Halt::TooLarge(error.message)));
+            // A sum or product can outgrow a limit here. Any other error is one that compiled code should have met.
+            return Err(failure.limit_as_halt().into_outcome().unwrap_or_else(|error| Halt::Io(error.one_line())));
         }
         self.total.cases += cases as u64;
         machine.evaluator.premise_met |= machine[Register::Premise] != 0;

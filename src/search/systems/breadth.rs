@@ -33,6 +33,7 @@ pub trait Exploring: Send {
     fn sizes(&self) -> &[u64];
     /// Finds the next level. After the last one comes an empty one.
     fn deepen(&mut self, context: &Context, job: &Job) -> Result<(), Trouble>;
+    fn save(&self, job: &Job) -> Result<(), Halt>;
     fn level(&self, distance: usize) -> Layer;
     fn distance(&self, to: &State, from_level: usize) -> Option<usize>;
     /// The first of the shortest paths to a state at this distance.
@@ -245,6 +246,10 @@ impl<const W: usize> Exploring for Search<W> {
         self.levels.push(Arc::new(level));
         self.expanded = 0;
         Ok(())
+    }
+
+    fn save(&self, job: &Job) -> Result<(), Halt> {
+        job.save(FORMAT, |out| self.write(out))
     }
 
     fn level(&self, distance: usize) -> Layer {

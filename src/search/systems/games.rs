@@ -36,6 +36,7 @@ pub trait Valuing: Send + Sync {
     fn known(&self, position: &State) -> Option<GameValue>;
     /// After trouble the table is not to be used again.
     fn solve(&mut self, evaluator: &mut Evaluator, position: &State, job: &Job) -> Result<GameValue, Trouble>;
+    fn save(&self, job: &Job) -> Result<(), Halt>;
 }
 
 enum Table<const W: usize> {
@@ -180,5 +181,9 @@ impl<const W: usize> Valuing for Game<W> {
             checkpoint(table, Some(halt))?;
         }
         outcome
+    }
+
+    fn save(&self, job: &Job) -> Result<(), Halt> {
+        if self.valued < BATCH { Ok(()) } else { job.save(FORMAT, |out| self.table.write(out)) }
     }
 }

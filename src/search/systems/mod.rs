@@ -150,6 +150,8 @@ struct Kept<'a> {
     start: Arc<State>,
     keep: Keep,
     search: Box<dyn Exploring>,
+    /// How many levels it had when it was restored, or saved by a halt of its own.
+    saved_levels: usize,
     job: Job<'a>,
 }
 
@@ -164,6 +166,23 @@ pub struct Systems<'a> {
 }
 
 impl<'a> Engines<'a> {
+    /// Saves the searches that were waiting for their next question when something else halted.
+    pub(super) fn save_systems(&self, halt: &Halt) -> Result<(), Halt> {
+        for kept in self.systems.searches.lock().expect("no holder panics").iter() {
+            if kept.job.save_on(halt) && kept.search.sizes().len() > kept.saved_levels {
+                kept.search.save(&kept.job)?;
+            }
+        }
+        for instance in self.systems.instances.read().expect("no holder panics").values() {
+            if let Some((game, job)) = &*instance.game.read().expect("no holder panics")
+                && job.save_on(halt)
+            {
+                game.save(job)?;
+            }
+        }
+        Ok(())
+    }
+
     fn instance(&self, state: &State) -> Arc<Instance<'a>> {
         let key = (state.instance.system, state.instance.arguments.clone());
         if let Some(instance) = self.systems.instances.read().expect("no holder panics").get(&key) {
@@ -218,7 +237,7 @@ impl<'a> Engines<'a> {
             let question = self.key(&("states", start.to_string(), keep == Keep::Levels));
             let job = self.driver.open(&question, evaluator.meter.budget());
             let search = by_key_size!(packed.layout.words, Search::start(packed.clone(), start, keep, &job))?;
-            Ok(Kept { start: start.clone(), keep, search, job })
+            Ok(Kept { start: start.clone(), keep, saved_levels: search.sizes().len(), search, job })
         };
         let mut kept = match kept.map_or_else(open, Ok) {
             Ok(kept) => kept,
@@ -230,7 +249,12 @@ impl<'a> Engines<'a> {
             // A failed save can break off an insertion, so the search must be neither carried on nor saved.
             Err(Trouble::Halted(halt @ Halt::Io(_))) => return Err(halt.into()),
             Ok(answer) => Ok(answer),
-            Err(Trouble::Halted(halt)) => Err(halt.into()),
+            Err(Trouble::Halted(halt)) => {
+                if kept.job.save_on(&halt) {
+                    kept.saved_levels = kept.search.sizes().len();
+                }
+                Err(halt.into())
+            }
             // Only levels in order show which error comes first, and how it is reached.
             Err(Trouble::Failed(_)) if kept.keep == Keep::Sizes => {
                 return self.searching(evaluator, start, Keep::Levels, plain, work);

@@ -6,6 +6,7 @@ use super::{certify, examine, program};
 use crate::budget::{Budget, Halt};
 use crate::certificate::Decision::{Holds, Proved, Vacuous};
 use crate::check::Status;
+use crate::lang::attempt::Probe;
 use crate::lang::eval::Role::{self, Inner, Outer, Outermost};
 use crate::lang::eval::{Context, Evaluator, Flow, MAX_EXHIBITS, Notes, Res, Sweep, Total};
 use crate::lang::on_large_stack;
@@ -33,7 +34,7 @@ fn evaluate(source: &str) -> (Result<Flow, String>, Vec<(Role, u64)>) {
     let ending = on_large_stack(|| {
         let program = program(source);
         let (context, budget) = (Context::new(&program), Budget::unlimited().with_steps(100_000_000));
-        let ending = Evaluator::new(&context, &offers, &budget).attempt(None, &mut |_| {}).ending;
+        let ending = Evaluator::new(&context, &offers, &budget).attempt(None, Probe::Unmet, &mut |_| {}).ending;
         ending.map_err(|failure| failure.into_outcome().map_or_else(|error| error.to_string(), |halt| halt.to_string()))
     });
     (ending, offers.0.into_inner().unwrap())

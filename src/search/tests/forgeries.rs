@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{certify, decide, examine, verifier};
 use crate::certificate::{Certificate, Decision, Search};
-use crate::check::{Effort, Status, check_text};
+use crate::check::{Effort, Status};
 use crate::lang::on_large_stack;
 use crate::search::engines::Eagerness;
 
@@ -28,14 +28,14 @@ fn jugs(claim: &str) -> String {
 
 fn forge(source: &str, damage: impl FnOnce(&mut Json)) -> String {
     let mut json = serde_json::to_value(certify(source)).unwrap();
-    assert_ne!(check_text("c", &json.to_string(), Effort::Bounded).status, Status::Rejected, "{source}");
+    assert_ne!(crate::check(&json.to_string(), Effort::Bounded).status, Status::Rejected, "{source}");
     damage(&mut json);
     json.to_string()
 }
 
 #[track_caller]
 fn assert_rejected(text: &str, reason: &str) {
-    let examination = check_text("c", text, Effort::Bounded);
+    let examination = crate::check(text, Effort::Bounded);
     assert!(
         examination.status == Status::Rejected && examination.reasons[0].contains(reason),
         "{reason}: {examination:?}"

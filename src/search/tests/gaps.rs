@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{certify, examine};
 use crate::budget::{Budget, Halt};
 use crate::certificate::Certificate;
-use crate::check::audit::{Audit, Gap, shuffled};
-use crate::check::{Effort, Status, check, check_text};
+use crate::check::audit::{Audit, Gap, Redone, shuffled};
+use crate::check::{Effort, Status, check};
 use crate::lang::on_large_stack;
 
 fn audit(replay: u64, recount: u64) -> Audit {
@@ -29,7 +29,7 @@ fn a_share_is_never_rounded_to_all_or_nothing() {
         (0.0, Status::Unchecked, "could not redo it"),
     ] {
         let audit = audit(1000, 0);
-        audit.note_gap("it", share);
+        audit.note_gap("it", Redone::share(share));
         let examination = check(&certificate, &audit);
         assert_eq!((examination.status, &examination.reasons[..]), (status, &[reason.to_string()][..]));
     }
@@ -45,15 +45,19 @@ fn a_sample_is_fresh_and_its_share_is_what_was_finished() {
     assert_eq!(openings.len(), 7 * 6);
     let (audit, mut left) = (audit(0, 0), 0..3);
     audit.sample("it", 12, |_, _| left.next().map(drop).ok_or(Halt::Steps.into())).unwrap();
-    assert_eq!(audit.gaps(), [Gap { what: "it".into(), share: 0.25 }]);
+    assert_eq!(audit.gaps(), [Gap { what: "it".into(), redone: Redone::Share(0.25) }]);
 }
 
 #[test]
-fn a_recount_gets_what_is_left_or_else_the_floor() {
+fn a_recount_gets_what_is_left_or_else_a_floor_from_the_one_budget() {
     assert_eq!(
-        [0, 9_999_999, 10_000_001].map(|left| audit(0, left).allowance().steps_left()),
+        [0, 9_999_999, 10_000_001].map(|left| audit(1 << 30, left).allowance().steps_left()),
         [10_000_000, 10_000_000, 10_000_001]
     );
+    let audit = audit(1 << 30, 0);
+    let spend_all = |budget: Budget| (budget.steps_left(), budget.spend(budget.steps_left())).0;
+    let floors: Vec<u64> = (0..300).map(|_| spend_all(audit.allowance())).collect();
+    assert!(floors[299] > 0 && floors.iter().sum::<u64>() + audit.replay.steps_left() == 1 << 30);
 }
 
 /// A plain case of these takes between two and twenty steps, and a recount has ten million.
@@ -65,9 +69,9 @@ fn the_share_of_a_loop_is_that_of_the_steps() {
         ("not exists n in 1..10^8: n < 0", "the cases n in 1..100000000"),
         ("count(n in 1..10^8 where n > 0) > 0", "the cases n in 1..100000000"),
     ] {
-        let (status, gaps) = gaps(&certify(&format!("claim c: {body}")), 1_000_000);
+        let (status, gaps) = gaps(&certify(&format!("claim c: {body}")), 400_000_000);
         assert!(
-            status == Status::Sampled && gaps[0].what == what && (0.005..0.051).contains(&gaps[0].share),
+            status == Status::Sampled && gaps[0].what == what && matches!(gaps[0].redone, Redone::Share(0.005..0.051)),
             "{gaps:?}"
         );
     }
@@ -76,7 +80,7 @@ fn the_share_of_a_loop_is_that_of_the_steps() {
 #[test]
 fn only_a_full_check_has_no_bound_on_its_steps() {
     let text = certify("claim c: forall n in 1..2000: 2^10^6 + n > 0").to_text();
-    let statuses = [Effort::Bounded, Effort::Full].map(|effort| check_text("c", &text, effort).status);
+    let statuses = [Effort::Bounded, Effort::Full].map(|effort| crate::check(&text, effort).status);
     assert_eq!(statuses, [Status::Sampled, Status::Checked]);
 }
 
@@ -101,20 +105,23 @@ fn a_loop_is_sampled_only_once_a_case_is_finished() {
     let mut certificate = certify("claim c: forall n in 1..10^4: sum(i for i in 1..10) > 0");
     for (terms, status) in [("10^6", Status::Sampled), ("10^8", Status::Unchecked)] {
         certificate.source = format!("claim c: forall n in 1..10^4: sum(i for i in 1..{terms}) > 0");
-        assert_eq!(gaps(&certificate, 1_000_000).0, status);
+        assert_eq!(gaps(&certificate, 400_000_000).0, status);
     }
 }
 
 #[test]
 fn a_claim_that_outlasts_the_steps_has_the_share_of_its_finished_cases() {
     let slow = "def slow(k) = if k = 0 then sum(i for i in 1..10^5) else slow(k - 1)\n";
-    for (claim, share) in [
-        ("c upto 8: forall n >= 1: n < 3 or slow(0) > sum(i for i in 1..2)", 0.25),
-        ("c: forall n in 1..8: n < 4 or slow(0) > sum(i for i in 1..2)", 0.375),
-        ("c: slow(0) > 0", 0.0),
+    for (claim, redone) in [
+        (
+            "c upto 8: forall n >= 1: n < 3 or slow(0) > sum(i for i in 1..2)",
+            Redone::Amount("the cases with n <= 2".into()),
+        ),
+        ("c: forall n in 1..8: n < 4 or slow(0) > sum(i for i in 1..2)", Redone::first(3, "cases")),
+        ("c: slow(0) > 0", Redone::Nothing),
     ] {
         let (_, gaps) = gaps(&certify(&format!("{slow}claim {claim}")), 20_000);
-        assert!(gaps.iter().any(|gap| gap.what.contains("own cases") && gap.share == share), "{claim}: {gaps:?}");
+        assert!(gaps.iter().any(|gap| gap.what.starts_with("the claim") && gap.redone == redone), "{claim}: {gaps:?}");
     }
 }
 
@@ -122,8 +129,8 @@ fn a_claim_that_outlasts_the_steps_has_the_share_of_its_finished_cases() {
 fn the_share_of_a_system_is_that_of_the_layers_redone() {
     let source = "system tree() { var x: int = 1  move grow(i in 0..29) when x < 30^4 do x := 30x + i }
         claim c: len(layers(tree())) = 5";
-    let (status, gaps) = gaps(&certify(source), 1_000_000);
-    assert_eq!((status, gaps[0].share), (Status::Sampled, 27_931.0 / 837_932.0));
+    let (status, gaps) = gaps(&certify(source), 400_000_000);
+    assert_eq!((status, &gaps[0].redone), (Status::Sampled, &Redone::first(4, "layers")));
 }
 
 #[test]

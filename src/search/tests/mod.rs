@@ -17,7 +17,7 @@ use forms::PRELUDE;
 use generate::Generator;
 
 use super::engines::Eagerness;
-use super::verdict::{Outcome, Reach, Verifier};
+use super::verdict::{Outcome, Reach, Verdict, Verifier};
 use crate::budget::Budget;
 use crate::certificate::{Certificate, Search};
 use crate::check::audit::Audit;
@@ -75,13 +75,16 @@ fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) 
         for seed in seeds {
             let statement = generate(&mut Generator::new(seed));
             let program = program(&format!("{PRELUDE}{statement}"));
-            let line = |outcome: &Outcome| crate::report::json::line(&program.statement, outcome);
+            let line = |outcome: &Outcome| crate::report::json::line(&program, outcome);
             let expected = decide(&plain, &program);
             // Saved answers would let one seed stand in for another's work.
             let single = verifier(Search::Engines, Eagerness::Eager, 1);
             let found = decide(if seed % 4 == 0 { &parallel } else { &single }, &program);
             assert_eq!(line(&found), line(&expected), "seed {seed}: {statement}");
-            assert!(!statement.starts_with("claim law") || expected.verdict() != "refuted", "seed {seed}: {statement}");
+            assert!(
+                !statement.starts_with("claim law") || expected.verdict() != Verdict::Refuted,
+                "seed {seed}: {statement}"
+            );
             if let Some(certificate) = found.certificate() {
                 let examination = examine(&Certificate::parse(&certificate.to_text()).unwrap(), u64::MAX);
                 assert!(
@@ -90,7 +93,7 @@ fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) 
                 );
                 *verdicts.entry("cases".into()).or_default() += certificate.cases.as_u64().unwrap();
             }
-            *verdicts.entry(expected.verdict()).or_default() += 1;
+            *verdicts.entry(expected.verdict().to_string()).or_default() += 1;
         }
         println!("{verdicts:?}");
         verdicts
@@ -130,8 +133,8 @@ fn open_claims_agree_with_plain_finite_ones() {
             let outcome = decide(&verifier(Search::Plain, Eagerness::Patient, 1), &program);
             // A recurrence is run as far as its proof needs, whatever the bound.
             let is_recurrence = crate::proof::recurrence::order_bound(&program, &Budget::unlimited()).is_some();
-            let line = crate::report::json::line(&program.statement, &outcome);
-            let verdict = outcome.verdict().replace("holds", "proved");
+            let line = crate::report::json::line(&program, &outcome);
+            let verdict = outcome.verdict().to_string().replace("holds", "proved");
             (!is_recurrence).then(|| (verdict, line["cases"].clone(), line["counterexample"].clone()))
         });
         assert!(open.is_none() || open == finite, "{statements:?}: {open:?}, {finite:?}");
