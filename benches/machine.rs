@@ -10,7 +10,11 @@ fn rate(count: usize, work: impl Fn(&mut [u64]) + Sync) -> f64 {
     let mut arrays = vec![vec![1u64; WORDS]; std::thread::available_parallelism().map_or(1, usize::from)];
     let mut once = || {
         let started = Instant::now();
-        std::thread::scope(|scope| arrays.iter_mut().for_each(|array| drop(scope.spawn(|| work(black_box(array))))));
+        std::thread::scope(|scope| {
+            arrays
+                .iter_mut()
+                .for_each(|array| drop(scope.spawn(|| work(black_box(array)))))
+        });
         (count * arrays.len()) as f64 / started.elapsed().as_secs_f64() / 1e9
     };
     (0..3).map(|_| once()).fold(0.0, f64::max)
@@ -18,7 +22,10 @@ fn rate(count: usize, work: impl Fn(&mut [u64]) + Sync) -> f64 {
 
 fn stream(array: &mut [u64]) {
     let (target, source) = array.split_at_mut(WORDS / 2);
-    target.iter_mut().zip(source).for_each(|(target, source)| *target |= *source);
+    target
+        .iter_mut()
+        .zip(source)
+        .for_each(|(target, source)| *target |= *source);
 }
 
 fn scatter(array: &mut [u64]) {
@@ -29,7 +36,10 @@ const TURNS: usize = 1 << 20;
 
 #[inline(never)]
 fn exclusive_or(target: &mut [u64], source: &[u64]) {
-    target.iter_mut().zip(source).for_each(|(target, source)| *target ^= *source);
+    target
+        .iter_mut()
+        .zip(source)
+        .for_each(|(target, source)| *target ^= *source);
 }
 
 /// On words that stay in the nearest cache.
@@ -39,8 +49,17 @@ fn logic(array: &mut [u64]) {
 }
 
 fn main() {
-    println!("logic in cache: {:.0} billion words a second", rate(1024 * TURNS, logic));
+    println!(
+        "logic in cache: {:.0} billion words a second",
+        rate(1024 * TURNS, logic)
+    );
     println!("one array into another: {:.1} GB/s read", rate(8 * WORDS, stream));
-    println!("scattered updates of 512 MiB: {:.3} billion a second", rate(WORDS / 4, scatter));
-    println!("first touch of fresh memory: {:.1} GB/s", rate(8 * WORDS, |_| drop(black_box(vec![2u64; WORDS]))));
+    println!(
+        "scattered updates of 512 MiB: {:.3} billion a second",
+        rate(WORDS / 4, scatter)
+    );
+    println!(
+        "first touch of fresh memory: {:.1} GB/s",
+        rate(8 * WORDS, |_| drop(black_box(vec![2u64; WORDS])))
+    );
 }

@@ -4,17 +4,20 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::budget::Budget;
-use crate::certificate::Search;
-use crate::job::{Driver, Settings, free_memory};
-use crate::lang::library::{Disk, Library};
-use crate::lang::on_large_stack;
-use crate::lang::resolve::{self, Data};
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
+use kernel::budget::Budget;
+use kernel::certificate::Search;
+use kernel::eval::on_large_stack;
+use kernel::resolve::modules::{Disk, Modules};
+use kernel::resolve::{self, Data};
+use kernel::source::Diagnostic;
+use kernel::tree::Program;
+use search::job::{Driver, Settings, free_memory};
+use search::verdict::{DEFAULT_TIME, Reach};
+use search::verifier::Verifier;
+
 use crate::reading;
-pub use crate::search::verdict::Verdict;
-use crate::search::verdict::{DEFAULT_TIME, Reach, Verifier};
+
+pub use search::verdict::Verdict;
 
 /// Bad input, or an expression that has no value. It prints with its place and cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,7 +26,7 @@ pub struct Error(Diagnostic);
 
 /// A value of the claims language. It prints in the language's own syntax.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Value(crate::value::Value);
+pub struct Value(kernel::value::Value);
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -40,7 +43,7 @@ impl fmt::Display for Value {
 /// ```
 pub fn eval(expression: &str) -> Result<Value, Error> {
     on_large_stack(|| {
-        let program = reading::expression(&mut Library::new(&Disk), expression, &[])?;
+        let program = reading::expression(&mut Modules::new(&Disk), expression, &[])?;
         let (verifier, budget) = Options::default().start();
         verifier
             .evaluate(&program, &budget)
@@ -53,23 +56,23 @@ pub fn eval(expression: &str) -> Result<Value, Error> {
 /// The claims and tables of a file, in source order, with their names and types checked.
 pub fn load(path: impl AsRef<Path>) -> Result<Vec<Claim>, Error> {
     let path = path.as_ref();
-    claims(|library| library.load(path))
+    claims(|modules| modules.load(path))
 }
 
 /// The same for text. Any file that it names is found from the current directory.
 pub fn parse(text: &str) -> Result<Vec<Claim>, Error> {
-    claims(|library| library.add("claims".as_ref(), text))
+    claims(|modules| modules.add("claims".as_ref(), text))
 }
 
-fn claims(add: impl FnOnce(&mut Library) -> Result<usize, Diagnostic> + Send) -> Result<Vec<Claim>, Error> {
+fn claims(add: impl FnOnce(&mut Modules) -> Result<usize, Diagnostic> + Send) -> Result<Vec<Claim>, Error> {
     on_large_stack(|| {
-        let mut library = Library::new(&Disk);
-        let module = add(&mut library)?;
-        reading::refuse_ambiguities(&library)?;
-        (0..=module).try_for_each(|module| resolve::definitions(&library, module))?;
-        let statements = library.modules[module].statements.iter();
+        let mut modules = Modules::new(&Disk);
+        let module = add(&mut modules)?;
+        reading::refuse_ambiguities(&modules)?;
+        (0..=module).try_for_each(|module| resolve::definitions(&modules, module))?;
+        let statements = modules.all[module].statements.iter();
         statements
-            .map(|statement| resolve::program(&library, module, statement, Data::Files).map(Claim))
+            .map(|statement| resolve::program(&modules, module, statement, Data::Files).map(Claim))
             .collect::<Result<_, _>>()
     })
     .map_err(Error)
@@ -91,9 +94,15 @@ pub struct Options {
 
 impl Options {
     fn start(&self) -> (Verifier, Budget) {
-        let driver = Driver::new(Settings { threads: self.threads.map(usize::from), ..Settings::default() });
+        let driver = Driver::new(Settings {
+            threads: self.threads.map(usize::from),
+            ..Settings::default()
+        });
         let budget = Budget::unlimited().with_memory(self.memory.unwrap_or_else(free_memory));
-        (Verifier::new(driver, Search::Engines), budget.within(self.time.unwrap_or(Duration::MAX)))
+        (
+            Verifier::new(driver, Search::Engines),
+            budget.within(self.time.unwrap_or(Duration::MAX)),
+        )
     }
 }
 
@@ -134,17 +143,28 @@ impl Claim {
     /// # Ok::<(), everycase::Error>(())
     /// ```
     pub fn verify(&self, options: &Options) -> Verification {
-        let (statement, (verifier, mut budget)) = (&self.0.statement, options.start());
-        let reach = options.upto.map(Into::into).or(statement.upto.clone()).map_or(Reach::Onward, Reach::To);
+        let statement = &self.0.statement;
+        let (verifier, mut budget) = options.start();
+        let reach = options
+            .upto
+            .map(Into::into)
+            .or(statement.upto.clone())
+            .map_or(Reach::Onward, Reach::To);
         if statement.is_open() && matches!(reach, Reach::Onward) && options.time.is_none() {
             budget = budget.within(DEFAULT_TIME);
         }
         let outcome = on_large_stack(|| verifier.decide(&self.0, &reach, &budget, &mut |_| {}));
-        let bindings = outcome.certificate().and_then(|certificate| certificate.counterexample());
+        let bindings = outcome
+            .certificate()
+            .and_then(|certificate| certificate.counterexample());
         Verification {
             verdict: outcome.verdict(),
-            counterexample: bindings
-                .map(|bindings| bindings.iter().map(|bound| (bound.name.clone(), bound.value.clone())).collect()),
+            counterexample: bindings.map(|bindings| {
+                bindings
+                    .iter()
+                    .map(|bound| (bound.name.clone(), bound.value.clone()))
+                    .collect()
+            }),
             certificate: outcome.certificate().map(|certificate| certificate.to_text()),
             json: crate::report::json::line(&self.0, &outcome).to_string(),
         }

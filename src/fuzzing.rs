@@ -4,41 +4,52 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::budget::Budget;
-use crate::certificate::{Certificate, Decision, Search};
-use crate::check::audit::Audit;
-use crate::check::{self, Status};
-use crate::job::{Driver, Settings, stem};
-use crate::lang::library::Library;
-use crate::lang::resolve::{self, Data};
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
+use kernel::budget::Budget;
+use kernel::certificate::{Certificate, Decision, Search};
+use kernel::check::{self, Status};
+use kernel::evidence::Audit;
+use kernel::resolve::modules::Modules;
+use kernel::resolve::{self, Data};
+use kernel::source::Diagnostic;
+use kernel::tree::Program;
+use search::job::{Driver, Settings, stem};
+use search::shared::Handover;
+use search::verdict::{Outcome, Reach};
+use search::verifier::Verifier;
+
 use crate::report::entry::{Accepted, Entry};
 use crate::report::html;
-use crate::search::engines::Eagerness;
-use crate::search::verdict::{Outcome, Reach, Verifier};
 
 fn programs(text: &str) -> Result<Vec<Program>, Diagnostic> {
-    let files = BTreeMap::from([(PathBuf::from("b.txt"), text.rsplit("#b\n").next().unwrap_or_default().to_string())]);
-    let mut library = Library::new(&files);
-    let module = library.add("fuzz".as_ref(), text)?;
-    resolve::definitions(&library, module)?;
-    let statements = library.modules[module].statements.iter();
-    statements.map(|statement| resolve::program(&library, module, statement, Data::Files)).collect()
+    let files = BTreeMap::from([(
+        PathBuf::from("b.txt"),
+        text.rsplit("#b\n").next().unwrap_or_default().to_string(),
+    )]);
+    let mut modules = Modules::new(&files);
+    let module = modules.add("fuzz".as_ref(), text)?;
+    resolve::definitions(&modules, module)?;
+    let statements = modules.all[module].statements.iter();
+    statements
+        .map(|statement| resolve::program(&modules, module, statement, Data::Files))
+        .collect()
 }
 
 /// It goes to the engines at once, and saves as often as it can.
 fn verifier(folder: &Path) -> Verifier {
-    let settings = Settings { threads: Some(1), folder: Some(folder.into()), ..Settings::default() };
+    let settings = Settings {
+        threads: Some(1),
+        folder: Some(folder.into()),
+        ..Settings::default()
+    };
     let mut verifier = Verifier::new(Driver::new(settings), Search::Engines);
-    verifier.eagerness = Eagerness::Eager;
+    verifier.handover = Handover::AtOnce;
     verifier
 }
 
 /// Any text gives an error that can be printed, or statements that mean the same when a certificate quotes them.
 /// What follows `#b` on a line of its own is also the b-file `b.txt`.
 pub fn claims(text: &str) {
-    crate::lang::on_large_stack(|| match programs(text) {
+    kernel::eval::on_large_stack(|| match programs(text) {
         Err(error) => assert!(!error.to_string().is_empty() && !error.one_line().is_empty()),
         Ok(found) => {
             for program in found.iter().filter(|program| program.sequences.is_empty()) {
@@ -51,17 +62,26 @@ pub fn claims(text: &str) {
 
 /// Any text is examined and reported on without a panic, and the plain rules confirm whatever is `checked`.
 pub fn certificate(text: &str) {
-    let Ok(certificate) = Certificate::parse(text) else { return };
+    let Ok(certificate) = Certificate::parse(text) else {
+        return;
+    };
     // A recount has a floor of steps, so it is time that keeps an input short.
-    let steps = |steps| Budget::unlimited().with_memory(1 << 30).with_steps(steps).within(Duration::from_millis(30));
-    crate::lang::on_large_stack(|| {
+    let steps = |steps| {
+        Budget::unlimited()
+            .with_memory(1 << 30)
+            .with_steps(steps)
+            .within(Duration::from_millis(30))
+    };
+    kernel::eval::on_large_stack(|| {
         let examination = check::check(&certificate, &Audit::new(steps(100_000), steps(100_000)));
         let (true, Ok(program)) = (examination.status != Status::Rejected, check::program(&certificate)) else {
             return;
         };
         let bound = certificate.upto.as_ref().and_then(|upto| upto.as_integer());
         if examination.status == Status::Checked && certificate.assumes.is_empty() {
-            let budget = Budget::unlimited().with_memory(1 << 30).within(Duration::from_millis(10));
+            let budget = Budget::unlimited()
+                .with_memory(1 << 30)
+                .within(Duration::from_millis(10));
             let outcome = Verifier::new(Driver::new(Settings::default()), Search::Plain).decide(
                 &program,
                 &bound.map_or(Reach::Onward, Reach::To),
@@ -69,17 +89,28 @@ pub fn certificate(text: &str) {
                 &mut |_| {},
             );
             if let Some(found) = outcome.certificate().filter(|found| found.upto == certificate.upto) {
-                assert_eq!(found.verdict == Decision::Refuted, certificate.verdict == Decision::Refuted);
+                assert_eq!(
+                    found.verdict == Decision::Refuted,
+                    certificate.verdict == Decision::Refuted
+                );
                 assert_eq!(found.rows, certificate.rows);
             }
         }
         let entry = Entry {
             name: String::new(),
-            accepted: Some(Accepted { certificate, program, confirmed: examination.confirmed }),
+            accepted: Some(Accepted {
+                certificate,
+                program,
+                confirmed: examination.confirmed,
+            }),
             examination,
         };
         // Pictures may take a search of their own.
-        let pictures = if entry.examination.status == Status::Checked { html::pictures(&entry) } else { Vec::new() };
+        let pictures = if entry.examination.status == Status::Checked {
+            html::pictures(&entry)
+        } else {
+            Vec::new()
+        };
         assert!(!html::page(&[entry], &[pictures], &[]).is_empty());
     });
 }
@@ -106,8 +137,9 @@ system heap(n) { var left: 0..n = n  move take(k in 1..3) when left >= k do left
 
 fn run_saver(saver: u8, folder: &Path, time: Duration) -> Outcome {
     let source = format!("{SYSTEMS} claim c: {} >= 0", SAVERS[usize::from(saver) % SAVERS.len()]);
-    crate::lang::on_large_stack(|| {
-        let (verifier, program) = (verifier(folder), &programs(&source).expect("it is sound")[0]);
+    kernel::eval::on_large_stack(|| {
+        let verifier = verifier(folder);
+        let program = &programs(&source).expect("it is sound")[0];
         let budget = Budget::unlimited().with_memory(2 << 30).within(time);
         let outcome = verifier.decide(program, &Reach::Onward, &budget, &mut |_| {});
         verifier.driver.save().expect("the folder can be written");
@@ -123,8 +155,13 @@ pub fn checkpoint_seeds() -> Vec<Vec<u8>> {
         for time in (0..11).map(|doublings| Duration::from_micros(50 << doublings)) {
             let folder = tempfile::tempdir().expect("there is a temporary folder");
             run_saver(saver, folder.path(), time);
-            let paths =
-                Vec::from_iter(std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|file| file.path()));
+            let paths = Vec::from_iter(
+                std::fs::read_dir(&folder)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|file| file.path()),
+            );
             let is_state = |path: &PathBuf| path.to_string_lossy().contains(".state.");
             for path in &paths {
                 let bytes = std::fs::read(path).expect("it was just written");
@@ -146,11 +183,18 @@ pub fn checkpoint(input: &[u8]) {
 }
 
 fn resume(input: &[u8], time: Duration) -> Option<Outcome> {
-    let [saver, is_state, file @ ..] = input else { return None };
-    let header = serde_json::Deserializer::from_slice(file).into_iter::<serde_json::Value>().next();
+    let [saver, is_state, file @ ..] = input else {
+        return None;
+    };
+    let header = serde_json::Deserializer::from_slice(file)
+        .into_iter::<serde_json::Value>()
+        .next();
     let question = stem(header?.ok()?["question"].as_str()?);
     let folder = tempfile::tempdir().expect("there is a temporary folder");
-    let name = format!("{question}.{}.checkpoint", if *is_state == 0 { "record" } else { "state" });
+    let name = format!(
+        "{question}.{}.checkpoint",
+        if *is_state == 0 { "record" } else { "state" }
+    );
     std::fs::write(folder.path().join(name), [file, blake3::hash(file).as_bytes()].concat())
         .expect("it can be written");
     Some(run_saver(*saver, folder.path(), time))
@@ -162,8 +206,9 @@ mod tests {
 
     fn texts(folder: &str) -> Vec<String> {
         let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
-        let texts: BTreeSet<String> =
-            files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
+        let texts: BTreeSet<String> = files
+            .filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok())
+            .collect();
         assert!(texts.len() > 5);
         texts.into_iter().collect()
     }
@@ -171,12 +216,16 @@ mod tests {
     /// Each text with one of its characters changed to another from the same text.
     fn damaged(texts: Vec<String>, times: usize) -> impl Iterator<Item = String> {
         let mut rng = fastrand::Rng::with_seed(8);
-        texts.into_iter().flat_map(move |text| vec![text; times]).map(move |text| {
-            let mut letters: Vec<char> = text.chars().collect();
-            let (from, to) = (rng.usize(..letters.len()), rng.usize(..letters.len()));
-            letters[to] = letters[from];
-            letters.into_iter().collect()
-        })
+        texts
+            .into_iter()
+            .flat_map(move |text| vec![text; times])
+            .map(move |text| {
+                let mut letters: Vec<char> = text.chars().collect();
+                let from = rng.usize(..letters.len());
+                let to = rng.usize(..letters.len());
+                letters[to] = letters[from];
+                letters.into_iter().collect()
+            })
     }
 
     #[test]
@@ -191,12 +240,21 @@ mod tests {
             r#"{"ask":"filling","grid":{"sides":[9,9],"edges":"flat","threshold":2},"size":9,"method":"rectangles"}"#;
         let coins = r#"{"ask":"capacity","weighings":7,"puzzle":{"kinds":["LR","RL"],"genuine":0,"target":"coin","timing":"adaptive"},"method":"exhaustive"}"#;
         // The one cell of the first scan is left healthy twice over.
-        let twice = format!("{}\n\0{}\x01\0\x01\0\x01", r#"{"table":[],"ended":["1","0","0","0"]}"#, "\x01".repeat(15));
+        let twice = format!(
+            "{}\n\0{}\x01\0\x01\0\x01",
+            r#"{"table":[],"ended":["1","0","0","0"]}"#,
+            "\x01".repeat(15)
+        );
         let boast = r#"{"wins":[[],[],[],[],[],[],[],[[0,0,90,0]]],"losses":[[],[],[],[],[],[],[],[]]}"#;
         for (saver, question, state, ending) in [
             (1, seeds, &*twice, "contradicts itself"),
             (1, seeds, r#"{"table":[],"ended":["2","0","0","0"]}"#, "does not fit"),
-            (1, seeds, r#"{"table":[[["0","99999999999999999999","0","0"]]],"ended":[]}"#, "proved"),
+            (
+                1,
+                seeds,
+                r#"{"table":[[["0","99999999999999999999","0","0"]]],"ended":[]}"#,
+                "proved",
+            ),
             (3, coins, boast, "contradicts itself"),
         ] {
             let header = serde_json::json!({ "everycase_checkpoint": 1, "question": question, "payload": 1 });
@@ -211,8 +269,11 @@ mod tests {
 
     #[test]
     fn checkpoints_that_are_cut_short_and_resealed_are_met_calmly() {
-        let (seeds, mut rng) = (checkpoint_seeds(), fastrand::Rng::with_seed(8));
+        let seeds = checkpoint_seeds();
+        let mut rng = fastrand::Rng::with_seed(8);
         assert!(seeds.len() > SAVERS.len());
-        seeds.iter().for_each(|seed| checkpoint(&seed[..rng.usize(seed.len() / 2..seed.len())]));
+        seeds
+            .iter()
+            .for_each(|seed| checkpoint(&seed[..rng.usize(seed.len() / 2..seed.len())]));
     }
 }

@@ -4,33 +4,16 @@
 //! default feature `search` there is only the checker.
 
 #![warn(missing_docs)]
-#![cfg_attr(feature = "search", deny(unsafe_code))]
-#![cfg_attr(not(feature = "search"), forbid(unsafe_code))]
-#![cfg_attr(not(feature = "search"), allow(unused, reason = "the shared modules also serve the search"))]
+#![forbid(unsafe_code)]
 
-// Each group may use only those before it.
-mod budget;
-
-mod value;
-
-mod rules;
-
-mod lang;
-
-mod certificate;
-
-mod proof;
-
-mod check;
+// Each module uses only those before it.
+mod checker;
 
 #[cfg(feature = "search")]
 mod reading;
 
 #[cfg(feature = "search")]
-mod job;
-
-#[cfg(feature = "search")]
-mod search;
+mod slurm;
 
 #[cfg(feature = "search")]
 mod folder;
@@ -49,7 +32,7 @@ pub mod fuzzing;
 
 #[cfg(feature = "search")]
 pub use api::{Claim, Error, Options, Value, Verdict, Verification, eval, load, parse};
-pub use check::{Effort, Examination, Status};
+pub use kernel::check::{Effort, Examination, Status};
 
 /// Re-examines the text of a certificate by the plain rules.
 ///
@@ -59,13 +42,13 @@ pub use check::{Effort, Examination, Status};
 /// assert_eq!(everycase::check("{\"format\": 1}", Effort::Bounded).status, Status::Rejected);
 /// ```
 pub fn check(certificate: &str, effort: Effort) -> Examination {
-    check::check_text("certificate", certificate, effort, &effort.budget())
+    kernel::check::check_text("certificate", certificate, effort, &effort.budget())
 }
 
 /// The two programs' entry points. They are not for other callers, and may change.
 #[doc(hidden)]
 pub mod programs {
-    pub use crate::check::command::main as check;
+    pub use crate::checker::command::main as check;
     #[cfg(feature = "search")]
     pub use crate::cli::main as everycase;
 }

@@ -6,7 +6,9 @@
 #[track_caller]
 fn values(lines: &str) {
     for (expression, value) in lines.lines().filter_map(|line| line.trim().split_once(" => ")) {
-        let found = everycase::eval(expression).unwrap_or_else(|error| panic!("{error}")).to_string();
+        let found = everycase::eval(expression)
+            .unwrap_or_else(|error| panic!("{error}"))
+            .to_string();
         assert_eq!(found, value, "{expression}");
         assert_eq!(everycase::eval(value).unwrap().to_string(), value, "a value reads back");
     }

@@ -74,15 +74,26 @@ fn symbols(mut source: &str) -> Vec<String> {
 /// What a number, a string or a list of numbers may become.
 fn other_values(symbol: &str) -> Vec<String> {
     if let Ok(number) = symbol.parse::<i128>() {
-        let spelled = |number: i128| if number < 0 { format!("({number})") } else { number.to_string() };
+        let spelled = |number: i128| {
+            if number < 0 {
+                format!("({number})")
+            } else {
+                number.to_string()
+            }
+        };
         return vec![spelled(number + 1), spelled(number - 1)];
     }
     if let Some(first) = symbol.strip_prefix('"').and_then(|letters| letters.chars().next()) {
         let reversed = symbol.chars().rev().collect();
-        let levelled = symbol.chars().map(|letter| if letter == '"' { letter } else { first }).collect();
+        let levelled = symbol
+            .chars()
+            .map(|letter| if letter == '"' { letter } else { first })
+            .collect();
         return vec![reversed, levelled];
     }
-    let Some(list) = symbol.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else { return Vec::new() };
+    let Some(list) = symbol.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
+        return Vec::new();
+    };
     let members = Vec::from_iter(list.split(','));
     let mut found = Vec::new();
     for (place, member) in members.iter().enumerate() {
@@ -107,7 +118,9 @@ fn mutants(source: &str) -> Vec<String> {
         found.extend(other_values(symbol).iter().map(|other| changed(&[(symbol, other)])));
     }
     for pairs in EXCHANGES {
-        found.push(changed(&Vec::from_iter(pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]))));
+        found.push(changed(&Vec::from_iter(
+            pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]),
+        )));
     }
     let unchanged = symbols.concat();
     found.retain(|mutant| *mutant != unchanged);
@@ -117,7 +130,9 @@ fn mutants(source: &str) -> Vec<String> {
 fn can_fail(source: &str, time: Option<Duration>) -> bool {
     let mut options = Options::default();
     options.time = time;
-    let mut claims = mutants(source).into_iter().filter_map(|text| everycase::parse(&text).ok()?.pop());
+    let mut claims = mutants(source)
+        .into_iter()
+        .filter_map(|text| everycase::parse(&text).ok()?.pop());
     claims.any(|claim| claim.verify(&options).verdict == Verdict::Refuted)
 }
 
@@ -140,7 +155,10 @@ fn no_change_refutes_a_tautology_or_a_repeated_definition() {
         "def f(n) = n^2 + 1 claim c: forall n in 1..9: f(n) = n^2 + 1",
         "def f(n) = 3 * n - 1 def g(k) = 3 * k - 1 claim c: forall n in 1..9: f(n) = g(n)",
     ] {
-        assert!(verdict(source) == Verdict::Proved && !can_fail(source, None), "{source}");
+        assert!(
+            verdict(source) == Verdict::Proved && !can_fail(source, None),
+            "{source}"
+        );
     }
 }
 
@@ -177,11 +195,17 @@ fn some_change_refutes_every_true_claim() {
             continue;
         }
         // Most claims have a mutant that fails at once, so the slow mutants wait for a second pass.
-        if ![50, 2000].into_iter().any(|milliseconds| can_fail(source, Some(Duration::from_millis(milliseconds)))) {
+        if ![50, 2000]
+            .into_iter()
+            .any(|milliseconds| can_fail(source, Some(Duration::from_millis(milliseconds))))
+        {
             survivors.insert(claim.id().to_string());
         }
     }
-    println!("{} of {true_claims} true claims are refuted by some change", true_claims - survivors.len());
+    println!(
+        "{} of {true_claims} true claims are refuted by some change",
+        true_claims - survivors.len()
+    );
     assert!(true_claims >= 182);
     assert!(survivors.is_empty(), "no change refutes {survivors:?}");
 }

@@ -8,7 +8,11 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 
 fn everycase(folder: &TempDir, arguments: &str) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_everycase")).current_dir(folder).args(arguments.split(' ')).output().unwrap()
+    Command::new(env!("CARGO_BIN_EXE_everycase"))
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .output()
+        .unwrap()
 }
 
 fn verified(claims: &str) -> TempDir {
@@ -23,7 +27,12 @@ fn read(folder: &TempDir, name: &str) -> String {
 }
 
 fn article<'a>(page: &'a str, id: &str) -> &'a str {
-    page.split_once(&format!("id=\"claim-{id}\"")).unwrap().1.split_once("</article>").unwrap().0
+    page.split_once(&format!("id=\"claim-{id}\""))
+        .unwrap()
+        .1
+        .split_once("</article>")
+        .unwrap()
+        .0
 }
 
 #[test]
@@ -37,12 +46,23 @@ fn pictures_show_what_the_certificates_hold() {
     let page = read(&folder, "results/report.html");
     for (id, kind, caption) in [
         ("seed", "infection", "on grid(5, 5): 25 of 25 cells are infected after"),
-        ("chain", "permutation", "(solid, length 3) and a longest decreasing one (dashed, length 3)"),
+        (
+            "chain",
+            "permutation",
+            "(solid, length 3) and a longest decreasing one (dashed, length 3)",
+        ),
         ("slide", "trace", "The counterexample s, in 4 moves"),
-        ("layers", "layers", "181,440 within distance 31. The largest layer has 24,047, at distance 24"),
+        (
+            "layers",
+            "layers",
+            "181,440 within distance 31. The largest layer has 24,047, at distance 24",
+        ),
     ] {
         let picture = read(&folder, &format!("svg/{id}.{kind}.svg"));
-        assert!(picture.contains(caption) && article(&page, id).contains(&picture), "{picture:.400}");
+        assert!(
+            picture.contains(caption) && article(&page, id).contains(&picture),
+            "{picture:.400}"
+        );
     }
     assert!(!article(&page, "markup").contains("<script") && !page.contains("<img"));
     assert!(article(&page, "squares").contains("<td class=\"number\">9</td>"));
@@ -55,8 +75,14 @@ fn a_sentence_says_no_more_than_its_verdict() {
             "upto 8: forall n >= 5: n! > 2^n",
             "The statement, made for n ≥ 5, was verified for all n ≤ 8 (4 cases) with @.",
         ),
-        (": forall n in 1..1000: n > 0", "The statement was verified exhaustively (1,000 cases) with @."),
-        (": forall n >= 0: is_prime(n^2 + n + 41)", "The statement fails at n = 40, a counterexample found with @."),
+        (
+            ": forall n in 1..1000: n > 0",
+            "The statement was verified exhaustively (1,000 cases) with @.",
+        ),
+        (
+            ": forall n >= 0: is_prime(n^2 + n + 41)",
+            "The statement fails at n = 40, a counterexample found with @.",
+        ),
         (": 1 = 2", "The statement was found to be false with @."),
         (
             "upto 3: forall n >= 0: n! < 0 implies false",
@@ -71,13 +97,23 @@ fn a_sentence_says_no_more_than_its_verdict() {
             "The statement was proved for all n ≥ 0, from a bound",
         ),
     ];
-    let text: String = claims.iter().enumerate().map(|(id, (claim, _))| format!("claim c{id} {claim}\n")).collect();
+    let text: String = claims
+        .iter()
+        .enumerate()
+        .map(|(id, (claim, _))| format!("claim c{id} {claim}\n"))
+        .collect();
     let folder = verified(&(text + "claim broken: 1 / 0 = 1"));
     assert_eq!(everycase(&folder, "report").status.code(), Some(2));
     let page = read(&folder, "results/report.html");
     for (id, (_, sentence)) in claims.iter().enumerate() {
-        let found = article(&page, &format!("c{id}")).split_once("class=\"sentence\">").unwrap().1;
-        assert!(found.starts_with(&sentence.replace('@', concat!("everycase ", env!("CARGO_PKG_VERSION")))), "{found}");
+        let found = article(&page, &format!("c{id}"))
+            .split_once("class=\"sentence\">")
+            .unwrap()
+            .1;
+        assert!(
+            found.starts_with(&sentence.replace('@', concat!("everycase ", env!("CARGO_PKG_VERSION")))),
+            "{found}"
+        );
     }
     assert!(article(&page, "broken").contains("nothing is claimed"));
 }
@@ -85,15 +121,19 @@ fn a_sentence_says_no_more_than_its_verdict() {
 #[test]
 fn a_rejected_certificate_shows_nothing() {
     let folder = verified("claim forged upto 30: forall n >= 0: is_prime(n^2 + n + 41)");
-    let forged =
-        read(&folder, "results/certificates/forged.json").replace("\"30\"", "\"50\"").replace("\"31\"", "\"51\"");
+    let forged = read(&folder, "results/certificates/forged.json")
+        .replace("\"30\"", "\"50\"")
+        .replace("\"31\"", "\"51\"");
     fs::write(folder.path().join("results/certificates/forged.json"), forged).unwrap();
     fs::write(folder.path().join("results/certificates/torn.json"), "{").unwrap();
     assert_eq!(everycase(&folder, "report").status.code(), Some(1));
     let page = read(&folder, "results/report.html");
     for id in ["forged", "torn"] {
         let article = article(&page, id);
-        assert!(article.contains("data-verdict=\"rejected\"") && !article.contains("verified"), "{article}");
+        assert!(
+            article.contains("data-verdict=\"rejected\"") && !article.contains("verified"),
+            "{article}"
+        );
     }
     assert_eq!(everycase(&folder, "report --only absent").status.code(), Some(2));
     assert_eq!(everycase(&folder, "report absent").status.code(), Some(2));

@@ -49,14 +49,19 @@ impl Cluster {
 
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("PATH", format!("{}:/usr/bin:/bin", self.0.path().display()));
+        command
+            .env_clear()
+            .env("PATH", format!("{}:/usr/bin:/bin", self.0.path().display()));
         command.env("QUEUE", self.path("queue"));
         command
     }
 
     fn everycase(&self, verb: &str, options: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_everycase"));
-        command.current_dir(&self.0).args([verb, "my notes.claims"]).args(options);
+        command
+            .current_dir(&self.0)
+            .args([verb, "my notes.claims"])
+            .args(options);
         command
     }
 
@@ -97,15 +102,22 @@ impl Cluster {
         let inherited = environment.lines().filter(|line| line.starts_with("SLURM_"));
         let mut command = self.command("/bin/sh");
         command.current_dir("/").args(&job[job.len() - 3..]);
-        command.envs(inherited.filter_map(|line| line.split_once('='))).env("SLURM_JOB_ID", id.to_string());
+        command
+            .envs(inherited.filter_map(|line| line.split_once('=')))
+            .env("SLURM_JOB_ID", id.to_string());
         command
     }
 
     /// Runs a job, or one task of an array.
     fn run(&self, id: u32, task: u32, restarts: u32) -> Output {
         let mut command = self.start(id);
-        command.env("SLURM_CPUS_PER_TASK", "3").env("SLURM_ARRAY_TASK_ID", task.to_string());
-        command.env("SLURM_RESTART_COUNT", restarts.to_string()).output().unwrap()
+        command
+            .env("SLURM_CPUS_PER_TASK", "3")
+            .env("SLURM_ARRAY_TASK_ID", task.to_string());
+        command
+            .env("SLURM_RESTART_COUNT", restarts.to_string())
+            .output()
+            .unwrap()
     }
 
     fn run_shards(&self) {
@@ -142,14 +154,26 @@ fn arrays_and_a_merge_give_the_bytes_of_one_run() {
     assert!(run.status.success(), "{}", errors(&run));
     for (id, own) in [(1, "--array=1-2"), (2, "--array=1-1"), (3, "--dependency=afterany:1:2")] {
         let wanted = ["--comment=a 'b'", "-p", "long", "--mem=1G", own];
-        assert!(cluster.job(id).windows(5).any(|words| words == wanted), "{:?}", cluster.job(id));
+        assert!(
+            cluster.job(id).windows(5).any(|words| words == wanted),
+            "{:?}",
+            cluster.job(id)
+        );
     }
-    assert!(cluster.job(1).iter().any(|word| word.ends_with("it's 100%% $out/slurm/shard-%A_%a.log")));
+    assert!(
+        cluster
+            .job(1)
+            .iter()
+            .any(|word| word.ends_with("it's 100%% $out/slurm/shard-%A_%a.log"))
+    );
     for (id, task, restarts) in [(1, 1, 0), (2, 1, 0), (1, 2, 0), (1, 1, 1), (3, 0, 0)] {
         let run = cluster.run(id, task, restarts);
         assert!(run.status.success(), "{}", errors(&run));
     }
-    let whole = cluster.everycase("verify", &["--json", "--upto", "41", "--only", "euler"]).output().unwrap();
+    let whole = cluster
+        .everycase("verify", &["--json", "--upto", "41", "--only", "euler"])
+        .output()
+        .unwrap();
     assert_eq!(cluster.read(&format!("{OUT}/slurm/verdicts")).as_bytes(), whole.stdout);
     assert_eq!(
         cluster.read(&format!("{OUT}/certificates/euler.json")),
@@ -188,25 +212,54 @@ fn a_merge_that_needs_more_queues_one_further_round() {
 #[test]
 fn a_refused_job_withdraws_its_round() {
     let run = Cluster::new(CLAIMS).submit(&["--", "--partition=closed"]);
-    assert!(run.status.code() == Some(2) && errors(&run).contains("cancelled 1 2"), "{}", errors(&run));
+    assert!(
+        run.status.code() == Some(2) && errors(&run).contains("cancelled 1 2"),
+        "{}",
+        errors(&run)
+    );
 }
 
 #[test]
 fn a_round_stays_on_the_cluster_that_took_its_first_job() {
     let cluster = Cluster::new(CLAIMS);
     let run = cluster.submit(&["--", "--clusters=east,west", "--partition=closed"]);
-    assert!(cluster.job(2).contains(&"--clusters=west".into()), "{:?}", cluster.job(2));
-    assert!(errors(&run).contains("cancelled --clusters=west 1 2"), "{}", errors(&run));
+    assert!(
+        cluster.job(2).contains(&"--clusters=west".into()),
+        "{:?}",
+        cluster.job(2)
+    );
+    assert!(
+        errors(&run).contains("cancelled --clusters=west 1 2"),
+        "{}",
+        errors(&run)
+    );
 }
 
 #[test]
 fn options_that_would_undo_the_arrangement_are_refused_however_they_are_spelled() {
     let cluster = Cluster::new(CLAIMS);
     let status = |option| cluster.submit(&["--dry-run", "--", option]).status.code();
-    for option in ["--arr=1-9", "-a1-9", "--test", "-HW", "--quiet", "-Q", "--signal=TERM@30", "--no-requeue"] {
+    for option in [
+        "--arr=1-9",
+        "-a1-9",
+        "--test",
+        "-HW",
+        "--quiet",
+        "-Q",
+        "--signal=TERM@30",
+        "--no-requeue",
+    ] {
         assert_eq!(status(option), Some(2), "{option}");
     }
-    for option in ["--account=a", "-Aa", "-Jwait", "--wait-all-nodes=1", "--no-kill", "--time=10", "--qos=Q"] {
+    for option in [
+        "--account=a",
+        "-Aa",
+        "-Jwait",
+        "--wait-all-nodes=1",
+        "--no-kill",
+        "--time=10",
+        "--qos=Q",
+    ] {
         assert_eq!(status(option), Some(0), "{option}");
     }
 }
@@ -215,8 +268,16 @@ fn options_that_would_undo_the_arrangement_are_refused_however_they_are_spelled(
 fn a_dry_run_and_bad_usage_leave_nothing_behind() {
     let cluster = Cluster::new(CLAIMS);
     let script = String::from_utf8(cluster.submit(&["--dry-run", "--at-once", "1"]).stdout).unwrap();
-    assert!(script.contains("sbatch") && script.contains("--array=1-2%1"), "{script}");
-    for options in [&["--plain"][..], &["--", "--array=1-9"], &["--sbatch=--wait"], &["--only", "absent"]] {
+    assert!(
+        script.contains("sbatch") && script.contains("--array=1-2%1"),
+        "{script}"
+    );
+    for options in [
+        &["--plain"][..],
+        &["--", "--array=1-9"],
+        &["--sbatch=--wait"],
+        &["--only", "absent"],
+    ] {
         assert_eq!(cluster.submit(options).status.code(), Some(2), "{options:?}");
     }
     assert!(cluster.queued() == 0 && !cluster.path(OUT).exists());
@@ -233,7 +294,12 @@ fn a_job_uses_its_own_grant_and_not_that_of_the_job_that_queued_it() {
     let smaller = [("SLURM_MEM_PER_NODE", "80"), ("SLURM_CPUS_PER_TASK", "1")];
     assert!(cluster.start(3).envs(smaller).output().unwrap().status.success());
     for id in [1, 4] {
-        let run = cluster.start(id).env("SLURM_MEM_PER_CPU", "400").env("SLURM_CPUS_ON_NODE", "2").output().unwrap();
+        let run = cluster
+            .start(id)
+            .env("SLURM_MEM_PER_CPU", "400")
+            .env("SLURM_CPUS_ON_NODE", "2")
+            .output()
+            .unwrap();
         assert!(errors(&run).contains("--threads 2 --memory 700MiB"), "{}", errors(&run));
     }
 }
@@ -252,7 +318,11 @@ fn the_warning_follows_from_memory_and_leaves_half_the_time_for_work() {
         cluster.install("squeue", &format!("echo {time_left}"));
         cluster.submit(options);
         let run = cluster.start(1).env("SLURM_MEM_PER_NODE", mebibytes).output().unwrap();
-        assert!(errors(&run).contains(&format!("save {seconds} s before")), "{}", errors(&run));
+        assert!(
+            errors(&run).contains(&format!("save {seconds} s before")),
+            "{}",
+            errors(&run)
+        );
     }
     let cluster = Cluster::new(CLAIMS);
     assert_eq!(cluster.submit(&["--warning", "0s"]).status.code(), Some(2));
@@ -273,9 +343,17 @@ fn a_job_near_its_time_limit_requeues_itself() {
     cluster.replace_program(ENDLESS);
     cluster.install("squeue", "echo 0:02");
     cluster.install("scontrol", "echo scontrol \"$@\" >&2");
-    let task = [("SLURM_ARRAY_JOB_ID", "1"), ("SLURM_ARRAY_TASK_ID", "2"), ("STATUS", "3")];
+    let task = [
+        ("SLURM_ARRAY_JOB_ID", "1"),
+        ("SLURM_ARRAY_TASK_ID", "2"),
+        ("STATUS", "3"),
+    ];
     let run = cluster.start(1).envs(task).output().unwrap();
-    assert!(run.status.success() && errors(&run).contains("scontrol requeue 1_2"), "{}", errors(&run));
+    assert!(
+        run.status.success() && errors(&run).contains("scontrol requeue 1_2"),
+        "{}",
+        errors(&run)
+    );
 }
 
 #[test]
@@ -287,7 +365,12 @@ fn a_merge_that_is_requeued_leaves_the_status_to_its_next_run() {
         cluster.run_shards();
         cluster.replace_program(ENDLESS);
         cluster.install("scontrol", "kill -TERM $$");
-        cluster.start(3).env("SIGNAL", signal).env("STATUS", status).output().unwrap();
+        cluster
+            .start(3)
+            .env("SIGNAL", signal)
+            .env("STATUS", status)
+            .output()
+            .unwrap();
         assert_eq!(cluster.status(), None, "{signal} {status}");
         cluster.install("stand-in", "exit 0");
         cluster.run(3, 0, 1);
@@ -309,7 +392,11 @@ fn a_merge_that_is_requeued_after_its_end_changes_nothing() {
 fn arrays(run: Output) -> Vec<String> {
     assert!(run.status.success(), "{}", errors(&run));
     let script = String::from_utf8(run.stdout).unwrap();
-    script.split(' ').filter_map(|word| word.strip_prefix("--array=")).map(String::from).collect()
+    script
+        .split(' ')
+        .filter_map(|word| word.strip_prefix("--array="))
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -332,10 +419,17 @@ fn arrays_fit_every_cluster_that_may_get_them() {
         (&["-Meast,west"], &["1-1", "1-1", "1-1"]),
         (&["--cluster=all"], &["1-1", "1-1", "1-1"]),
     ] {
-        assert_eq!(arrays(cluster.submit(&[&["--dry-run", "--"], options].concat())), wanted, "{options:?}");
+        assert_eq!(
+            arrays(cluster.submit(&[&["--dry-run", "--"], options].concat())),
+            wanted,
+            "{options:?}"
+        );
     }
     for name in ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"] {
-        assert_eq!(arrays(cluster.submission(&["--dry-run"]).env(name, "east").output().unwrap()), ["1-2", "1-1"]);
+        assert_eq!(
+            arrays(cluster.submission(&["--dry-run"]).env(name, "east").output().unwrap()),
+            ["1-2", "1-1"]
+        );
     }
 }
 
@@ -367,8 +461,15 @@ fn more_shards_than_the_cluster_holds_jobs_are_refused() {
 #[test]
 fn the_users_files_outlast_submissions_and_merges() {
     let cluster = Cluster::new(CLAIMS);
-    let names = ["shards/data.json", "shards/1-of-3.txt", "shards/pots/1-of-3.json", "slurm/mine.sh"];
-    names.iter().for_each(|name| cluster.write(&format!("{OUT}/{name}"), "mine"));
+    let names = [
+        "shards/data.json",
+        "shards/1-of-3.txt",
+        "shards/pots/1-of-3.json",
+        "slurm/mine.sh",
+    ];
+    names
+        .iter()
+        .for_each(|name| cluster.write(&format!("{OUT}/{name}"), "mine"));
     cluster.submit(&[]);
     cluster.run_shards();
     cluster.run(3, 0, 0);
@@ -384,14 +485,23 @@ fn the_users_files_outlast_submissions_and_merges() {
 
 #[test]
 fn a_file_of_the_users_that_is_in_the_way_is_refused_and_kept() {
-    for name in
-        ["slurm/job.sh", "slurm/status", "slurm/verdicts", "slurm/round", "slurm/status/x", "shards/1-of-3.json"]
-    {
+    for name in [
+        "slurm/job.sh",
+        "slurm/status",
+        "slurm/verdicts",
+        "slurm/round",
+        "slurm/status/x",
+        "shards/1-of-3.json",
+    ] {
         let cluster = Cluster::new(CLAIMS);
         let path = format!("{OUT}/{name}");
         cluster.write(&path, "7\n");
         let run = cluster.submit(&[]);
-        assert!(run.status.code() == Some(2) && errors(&run).contains("move it"), "{name}: {}", errors(&run));
+        assert!(
+            run.status.code() == Some(2) && errors(&run).contains("move it"),
+            "{name}: {}",
+            errors(&run)
+        );
         assert_eq!(cluster.read(&path), "7\n");
         assert_eq!(cluster.queued(), 0);
     }

@@ -28,12 +28,25 @@ impl Paper {
 
     /// The exit status, stdout and stderr.
     fn run(&self, arguments: &[&str]) -> (i32, String, String) {
-        let run = Command::new(env!("CARGO_BIN_EXE_everycase")).current_dir(&self.0).args(arguments).output().unwrap();
-        (run.status.code().unwrap(), String::from_utf8(run.stdout).unwrap(), String::from_utf8(run.stderr).unwrap())
+        let run = Command::new(env!("CARGO_BIN_EXE_everycase"))
+            .current_dir(&self.0)
+            .args(arguments)
+            .output()
+            .unwrap();
+        (
+            run.status.code().unwrap(),
+            String::from_utf8(run.stdout).unwrap(),
+            String::from_utf8(run.stderr).unwrap(),
+        )
     }
 
     fn table(&self, options: &str) -> (i32, String, String) {
-        self.run(&["table", "note.claims"].into_iter().chain(options.split(' ')).collect::<Vec<_>>())
+        self.run(
+            &["table", "note.claims"]
+                .into_iter()
+                .chain(options.split(' '))
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn printed(&self, options: &str) -> String {
@@ -77,7 +90,14 @@ fn text_stays_text() {
     let paper = Paper::new(MARKUP);
     let expected: [(&str, &[&str]); 3] = [
         ("csv", &["word,'+sum,far\n'=1+1,[4],infinity\n' @x,"]),
-        ("md", &[r"| \[a\](b) \| &lt;i&gt; | [12] |", r"| 50% &amp; \$\_\#\\ |", "|:--|:--|--:|"]),
+        (
+            "md",
+            &[
+                r"| \[a\](b) \| &lt;i&gt; | [12] |",
+                r"| 50% &amp; \$\_\#\\ |",
+                "|:--|:--|--:|",
+            ],
+        ),
         (
             "tex",
             &[
@@ -89,7 +109,9 @@ fn text_stays_text() {
     ];
     for (format, parts) in expected {
         let printed = paper.printed(&format!("--format {format}"));
-        parts.iter().for_each(|part| assert!(printed.contains(part), "{part} is not in\n{printed}"));
+        parts
+            .iter()
+            .for_each(|part| assert!(printed.contains(part), "{part} is not in\n{printed}"));
     }
 }
 
@@ -97,7 +119,8 @@ fn text_stays_text() {
 fn a_stale_file_is_shown_cell_by_cell() {
     let paper = Paper::new(r#"table t for n in 1..4: "cube" = n^3"#);
     for format in ["md", "tex", "csv", "bfile"] {
-        let (fresh, check) = (paper.printed(&format!("--format {format}")), format!("--format {format} --check old"));
+        let fresh = paper.printed(&format!("--format {format}"));
+        let check = format!("--format {format} --check old");
         paper.write("old", &format!("\u{feff}{}", fresh.replace('\n', "\r\n")));
         assert_eq!(paper.printed(&check), "");
 
@@ -107,7 +130,10 @@ fn a_stale_file_is_shown_cell_by_cell() {
         let found: Vec<&str> = printed.lines().map(|line| line.split_once(": ").unwrap().1).collect();
         assert_eq!((status, found.len()), (1, 3), "{printed}");
         assert!(found[0].starts_with("missing") && found[0].contains('8'), "{printed}");
-        assert_eq!(found[1..], ["\"cube\" at n = 4: found 65, computed 64", "should not be there: more"]);
+        assert_eq!(
+            found[1..],
+            ["\"cube\" at n = 4: found 65, computed 64", "should not be there: more"]
+        );
     }
 }
 
@@ -131,12 +157,19 @@ fn what_a_format_cannot_hold_is_refused() {
         (POWERS, "--format md,tex", "--into"),
         (&two, "--format csv", "--only"),
         (r#"table t for n in [1, 3]: "x" = n"#, "--format bfile", "consecutive"),
-        (r#"table t for n in [1]: "x" = 10^1000"#, "--format bfile", "1000 digits"),
+        (
+            r#"table t for n in [1]: "x" = 10^1000"#,
+            "--format bfile",
+            "1000 digits",
+        ),
         (r#"table t for n >= 1: "x" = n"#, "--check note.claims", "needs a bound"),
         ("claim c: true", "--format md", "no table"),
     ] {
         let (status, printed, errors) = Paper::new(claims).table(options);
-        assert!(status == 2 && printed.is_empty() && errors.contains(reason), "{options}: {errors}");
+        assert!(
+            status == 2 && printed.is_empty() && errors.contains(reason),
+            "{options}: {errors}"
+        );
     }
 }
 
@@ -144,14 +177,23 @@ fn what_a_format_cannot_hold_is_refused() {
 fn a_written_b_file_reads_back() {
     let paper = Paper::new(r#"table a for n in 0..9: "x" = (-3)^n  table b for n in 1..2: "x" = n"#);
     assert_eq!(paper.printed("--format csv,bfile --into ."), "");
-    assert_eq!(fs::read_to_string(paper.0.path().join("b.csv")).unwrap(), "n,x\n1,1\n2,2\n");
-    assert_eq!(paper.run(&["eval", r#"(bfile("a.txt", 9), bfile("b.txt", 2))"#]).1, "(-19683, 2)\n");
+    assert_eq!(
+        fs::read_to_string(paper.0.path().join("b.csv")).unwrap(),
+        "n,x\n1,1\n2,2\n"
+    );
+    assert_eq!(
+        paper.run(&["eval", r#"(bfile("a.txt", 9), bfile("b.txt", 2))"#]).1,
+        "(-19683, 2)\n"
+    );
 }
 
 #[test]
 fn a_probable_prime_is_owned_up_to() {
     let printed = Paper::new(r#"table t for p in [127]: "prime" = is_prime(2^p - 1)"#).printed("--format md");
-    assert!(printed.ends_with("These values assume that 1 probable prime is prime.\n"), "{printed}");
+    assert!(
+        printed.ends_with("These values assume that 1 probable prime is prime.\n"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -167,7 +209,10 @@ fn the_page_of_built_ins_is_up_to_date() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/builtins.md")).unwrap();
     let fresh = Paper::new("").run(&["builtins", "--markdown"]).1;
     assert!(page == fresh, "run `everycase builtins --markdown > docs/builtins.md`");
-    assert!(!page.contains("`: <br>") && !page.contains("`:  |"), "an option has no explanation");
+    assert!(
+        !page.contains("`: <br>") && !page.contains("`:  |"),
+        "an option has no explanation"
+    );
 }
 
 #[test]
@@ -177,8 +222,24 @@ fn help_covers_commands_and_built_ins() {
     assert!(paper.run(&["builtins", "coins"]).1.contains("capacity(w, kinds)"));
     let (status, _, errors) = paper.run(&["help", "wieghings"]);
     assert!(status == 2 && errors.contains("did you mean `weighings`"), "{errors}");
-    for command in ["verify", "eval", "check", "table", "report", "merge", "submit", "builtins", "completions"] {
-        assert!(paper.run(&["help", command]).1.contains(&format!("\n  everycase {command} ")), "{command}");
+    for command in [
+        "verify",
+        "eval",
+        "check",
+        "table",
+        "report",
+        "merge",
+        "submit",
+        "builtins",
+        "completions",
+    ] {
+        assert!(
+            paper
+                .run(&["help", command])
+                .1
+                .contains(&format!("\n  everycase {command} ")),
+            "{command}"
+        );
     }
     for shell in ["bash", "zsh", "fish"] {
         assert!(paper.run(&["completions", shell]).1.contains("dry-run"), "{shell}");

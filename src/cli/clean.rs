@@ -3,22 +3,25 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use kernel::certificate::Certificate;
+use kernel::source::Diagnostic;
+use search::job::{Lock, remove_saved_work};
+
 use super::{Ending, Exit, receipts};
-use crate::certificate::Certificate;
-use crate::check::files::{CERTIFICATES, files_in, id_of, selects};
+use crate::checker::files::{CERTIFICATES, files_in, id_of, selects};
 use crate::folder::shelf::SET_ASIDE;
 use crate::folder::{CHECKPOINTS, cannot, history, presence};
-use crate::job::{Lock, remove_saved_work};
-use crate::lang::source::Diagnostic;
 use crate::report::counted;
 
 /// Remove a folder's old work: checkpoints, shards' receipts, certificates that were set aside, and the log of runs
 #[derive(clap::Args)]
-#[command(after_help = "Only files that everycase wrote are removed, and nothing while a run is using the folder.
+#[command(
+    after_help = "Only files that everycase wrote are removed, and nothing while a run is using the folder.
 
 Examples:
   everycase clean results
-  everycase clean results --certificates --only euler")]
+  everycase clean results --certificates --only euler"
+)]
 pub struct Arguments {
     /// The folder that `verify --out` wrote [default: results]
     #[arg(value_name = "DIR")]
@@ -39,27 +42,54 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let folder = self.folder.as_deref().or(self.out.as_deref()).unwrap_or("results".as_ref());
+        let folder = self
+            .folder
+            .as_deref()
+            .or(self.out.as_deref())
+            .unwrap_or("results".as_ref());
         std::fs::read_dir(folder).map_err(cannot("read", folder))?;
         let Some(_alone) = Lock::if_free(&presence(folder)).map_err(cannot("write in", folder))? else {
-            return Err(Diagnostic::unplaced(format!("a run is using {}, so nothing is removed", folder.display())));
+            return Err(Diagnostic::unplaced(format!(
+                "a run is using {}, so nothing is removed",
+                folder.display()
+            )));
         };
         let mut certificates = self.certificates_in(&folder.join(SET_ASIDE));
         if self.certificates {
             certificates.extend(self.certificates_in(&folder.join(CERTIFICATES)));
         }
-        let selects_some = |pattern: &&String| certificates.iter().any(|file| selects(pattern, &id_of(file)));
+        let mut unsettled = history::unsettled(folder);
+        unsettled.retain(|claim| self.only.iter().any(|pattern| selects(pattern, &claim.id)));
+        let ids = || {
+            certificates
+                .iter()
+                .map(|file| id_of(file))
+                .chain(unsettled.iter().map(|claim| claim.id.clone()))
+        };
+        let selects_some = |pattern: &&String| ids().any(|id| selects(pattern, &id));
         if let Some(pattern) = self.only.iter().find(|pattern| !selects_some(pattern)) {
             return Err(Diagnostic::unplaced(format!("--only {pattern} selects nothing")));
         }
         for file in &certificates {
             std::fs::remove_file(file).map_err(cannot("remove", file))?;
         }
+        if !unsettled.is_empty() {
+            history::dismiss(folder, unsettled)?;
+        }
         // It goes only if it is empty.
         let _ = std::fs::remove_dir(folder.join(SET_ASIDE));
-        let saved = if self.only.is_empty() { self.remove_work(folder)? } else { 0 };
-        let (certificates, saved) = (counted(&certificates.len(), "certificate"), counted(&saved, "file"));
-        writeln!(std::io::stdout(), "removed {certificates} and {saved} of saved work from {}", folder.display())?;
+        let saved = if self.only.is_empty() {
+            self.remove_work(folder)?
+        } else {
+            0
+        };
+        let certificates = counted(&certificates.len(), "certificate");
+        let saved = counted(&saved, "file");
+        writeln!(
+            std::io::stdout(),
+            "removed {certificates} and {saved} of saved work from {}",
+            folder.display()
+        )?;
         Ok(Exit::Expected)
     }
 
@@ -74,8 +104,14 @@ impl Arguments {
 
     fn remove_work(&self, folder: &Path) -> Result<usize, Diagnostic> {
         receipts::clear(&folder.join("shards")).map_err(Diagnostic::unplaced)?;
-        history::clear(folder)?;
-        let scratch = self.scratch.iter().map(|scratch| remove_saved_work(&scratch.join("everycase")));
+        // A certificate of an earlier wording must not come back into the report.
+        history::clear(folder, |claim| {
+            !self.certificates && claim.stored == Some(history::Bearing::Outdated)
+        })?;
+        let scratch = self
+            .scratch
+            .iter()
+            .map(|scratch| remove_saved_work(&scratch.join("everycase")));
         Ok(remove_saved_work(&folder.join(CHECKPOINTS)) + scratch.sum::<usize>())
     }
 }

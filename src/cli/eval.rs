@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use kernel::budget::Halt;
+use kernel::resolve::modules::{Disk, Modules};
+use kernel::resolve::quotation::hiding_line;
+use search::job::{Fate, Lock, Share};
+
 use super::options::Resources;
 use super::{Ending, Exit, inputs, remark};
-use crate::budget::Halt;
 use crate::folder::presence;
-use crate::job::{Fate, Lock, Share};
-use crate::lang::library::{Disk, Library};
-use crate::lang::quotation::hiding_line;
 use crate::reading;
 
 /// Print the value of one expression
@@ -31,21 +32,40 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let mut library = Library::new(&Disk);
-        let program = reading::expression(&mut library, &self.expression, &self.with)?;
-        inputs::from_outside(&library, library.modules.len() - 1, [&program.statement]).iter().for_each(remark);
+        let mut modules = Modules::new(&Disk);
+        let program = reading::expression(&mut modules, &self.expression, &self.with)?;
+        let own = modules.all.len() - 1;
+        let mut notices = inputs::from_outside(&modules, own, [&program.statement]);
+        notices.extend(
+            modules.all[own]
+                .used
+                .iter()
+                .flat_map(|&with| inputs::from_outside(&modules, with, [])),
+        );
+        notices.iter().for_each(remark);
         reading::unused_names(&program).iter().for_each(remark);
-        program.hiding.iter().for_each(|definition| remark(hiding_line(definition)));
+        program
+            .hiding
+            .iter()
+            .for_each(|definition| remark(hiding_line(definition)));
         // A value may be wanted anywhere, and most take no time worth saving.
         let room = self.resources.require_room_to_save();
         let room = room.inspect_err(|error| remark(format!("{}; so no work will be saved", error.message)));
         let _presence = Lock::shared(&presence(&self.resources.out));
-        let (verifier, budget) = self.resources.start(Share::Whole, room.ok().and(self.resources.checkpoints()))?;
+        let (verifier, budget) = self
+            .resources
+            .start(Share::Whole, room.ok().and(self.resources.checkpoints()))?;
         let driver = &verifier.driver;
-        match verifier.evaluate(&program, &budget).map_err(|failure| failure.into_outcome()) {
+        match verifier
+            .evaluate(&program, &budget)
+            .map_err(|failure| failure.into_outcome())
+        {
             Ok((value, remarks)) => {
-                let line =
-                    if self.json { serde_json::json!({ "value": value }).to_string() } else { value.to_string() };
+                let line = if self.json {
+                    serde_json::json!({ "value": value }).to_string()
+                } else {
+                    value.to_string()
+                };
                 if let Err(error) = writeln!(std::io::stdout(), "{line}") {
                     driver.save()?;
                     return Err(error.into());

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
+use kernel::certificate::Certificate;
+use kernel::check::MAX_CERTIFICATE_BYTES;
+use kernel::evidence::Fault;
+use kernel::source::Diagnostic;
+use kernel::tree::Program;
+use search::verdict::{Outcome, Verdict};
+
 use super::remark;
 use super::run::{Decided, Run};
-use crate::certificate::Certificate;
-use crate::check::MAX_CERTIFICATE_BYTES;
-use crate::check::audit::Fault;
 use crate::folder::shelf::Stored;
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
-use crate::search::verdict::{Outcome, Verdict};
 
 /// A stored counterexample is tried for this long even when the run's time is spent.
 const LEAST_REPLAY: Duration = Duration::from_secs(1);
@@ -27,7 +28,10 @@ impl Run<'_> {
     /// Leaves the strongest certificate in the folder. A stored counterexample becomes the result.
     pub(super) fn file(&mut self, program: &Program, decided: &mut Decided) -> Result<(), Diagnostic> {
         let id = &program.statement.id;
-        if let Outcome::Decided { certificate, remarks, .. } = &mut decided.outcome {
+        if let Outcome::Decided {
+            certificate, remarks, ..
+        } = &mut decided.outcome
+        {
             let text = certificate.to_text();
             if text.len() as u64 > MAX_CERTIFICATE_BYTES {
                 remarks.push("the certificate is past the 256 MiB that the checker reads".into());
@@ -57,17 +61,30 @@ impl Run<'_> {
             return false_ones;
         }
         for stored in self.shelf.certificates_of(program) {
-            if stored.certificate.verdict != crate::certificate::Decision::Refuted {
+            if stored.certificate.verdict != kernel::certificate::Decision::Refuted {
                 break;
             }
             let bindings = stored.certificate.counterexample().unwrap_or_default();
-            match self.verifier.replay(program, bindings, &self.budget.for_at_least(LEAST_REPLAY)) {
+            match self
+                .verifier
+                .replay(program, bindings, &self.budget.for_at_least(LEAST_REPLAY))
+            {
                 Ok(explanation) if stored.certificate.counterexample().is_some() => {
                     let source = program.quoted.source();
-                    let certificate =
-                        Box::new(Certificate { source, ..stored.certificate.made_public(&stored.program) });
-                    let remarks = vec![format!("an earlier run found it; replayed from {}", stored.path.display())];
-                    *outcome = Outcome::Decided { certificate, explanation, limit: None, remarks };
+                    let certificate = Box::new(Certificate {
+                        source,
+                        ..stored.certificate.made_public(&stored.program)
+                    });
+                    let remarks = vec![format!(
+                        "an earlier run found it; replayed from {}",
+                        stored.path.display()
+                    )];
+                    *outcome = Outcome::Decided {
+                        certificate,
+                        explanation,
+                        limit: None,
+                        remarks,
+                    };
                     break;
                 }
                 Ok(_) | Err(Fault::Rejected(_)) => false_ones.push(stored.text),
@@ -85,7 +102,11 @@ impl Run<'_> {
 }
 
 fn rows_differ(new: &Certificate, old: &Certificate) -> bool {
-    let (Some(new), Some(old)) = (&new.rows, &old.rows) else { return new.rows.is_some() != old.rows.is_some() };
+    let (Some(new), Some(old)) = (&new.rows, &old.rows) else {
+        return new.rows.is_some() != old.rows.is_some();
+    };
     new.iter().zip(old).any(|(new, old)| new != old)
-        || old.iter().any(|row| Some(row.len()) != new.first().or(old.first()).map(Vec::len))
+        || old
+            .iter()
+            .any(|row| Some(row.len()) != new.first().or(old.first()).map(Vec::len))
 }

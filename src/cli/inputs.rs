@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::lang::builtins::Builtin;
-use crate::lang::library::{Disk, Files, Library};
-use crate::lang::tree::{Expr, Op, Statement};
-use crate::value::Value;
+use kernel::library::builtin;
+use kernel::resolve::modules::{Disk, Files, Modules};
+use kernel::tree::{Expr, Op, Statement, Takes};
+use kernel::value::Value;
 
 /// The disk, keeping the text of all that is read from it.
 #[derive(Default)]
@@ -18,7 +18,8 @@ pub struct Recorder {
 
 impl Files for Recorder {
     fn read(&self, path: &Path) -> io::Result<String> {
-        Disk.read(path).inspect(|text| self.texts.borrow_mut().push(text.clone()))
+        Disk.read(path)
+            .inspect(|text| self.texts.borrow_mut().push(text.clone()))
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
@@ -26,58 +27,67 @@ impl Files for Recorder {
     }
 }
 
-/// Every file that a library has loaded or names, even in a claim that is not to run.
-pub fn all(library: &Library) -> BTreeSet<PathBuf> {
+/// Every file that has been loaded or is named, even in a claim that is not to run.
+pub fn all(modules: &Modules) -> BTreeSet<PathBuf> {
     let mut files = BTreeSet::new();
-    for (index, module) in library.modules.iter().enumerate() {
+    for (index, module) in modules.all.iter().enumerate() {
         files.insert(Disk.identity(&module.path));
-        files.extend(b_files(library, index, &module.statements));
+        files.extend(b_files(modules, index, &module.statements));
     }
     files
 }
 
 /// A line for each file outside the module's folder that is read for the sake of these statements of it.
 pub fn from_outside<'a>(
-    library: &Library,
+    modules: &Modules,
     module: usize,
     statements: impl IntoIterator<Item = &'a Statement>,
 ) -> BTreeSet<String> {
-    let mut files = b_files(library, module, statements);
+    let mut files = b_files(modules, module, statements);
     let mut seen = BTreeSet::new();
-    let mut todo = library.modules[module].used.clone();
+    let mut todo = modules.all[module].used.clone();
     while let Some(used) = todo.pop() {
         if seen.insert(used) {
-            files.insert(Disk.identity(&library.modules[used].path));
-            files.extend(b_files(library, used, []));
-            todo.extend(&library.modules[used].used);
+            files.insert(Disk.identity(&modules.all[used].path));
+            files.extend(b_files(modules, used, []));
+            todo.extend(&modules.all[used].used);
         }
     }
-    let own = &library.modules[module].path;
+    let own = &modules.all[module].path;
     let folder = Disk.identity(&own.with_file_name("."));
     let line = |file: &PathBuf| format!("read {}, from outside the folder of {}", file.display(), own.display());
-    files.iter().filter(|file| !file.starts_with(&folder)).map(line).collect()
+    files
+        .iter()
+        .filter(|file| !file.starts_with(&folder))
+        .map(line)
+        .collect()
 }
 
 /// The b-files that a module's own definitions and these statements name.
 fn b_files<'a>(
-    library: &Library,
+    modules: &Modules,
     index: usize,
     statements: impl IntoIterator<Item = &'a Statement>,
 ) -> BTreeSet<PathBuf> {
-    let module = &library.modules[index];
+    let module = &modules.all[index];
     let mut files = BTreeSet::new();
     let mut note = |node: &Expr| {
-        let is_read = match &node.op {
-            Op::Unresolved(name, _) => **name == *Builtin::Bfile.entry().name,
-            op => matches!(op, Op::Builtin(Builtin::Bfile)),
-        };
-        if let (true, Some(Op::Literal(Value::Str(name)))) = (is_read, node.args.first().map(|name| &name.op)) {
-            files.insert(Disk.identity(&module.path.with_file_name(String::from_iter(name.iter()))));
+        if let Op::Unresolved(name, _) = &node.op
+            && !module.names.contains_key(name)
+            && builtin(name).is_some_and(|builtin| builtin.takes == Takes::FileName)
+            && let Some(Op::Literal(file @ Value::Str(_))) = node.args.first().map(|file| &file.op)
+        {
+            files.insert(Disk.identity(&module.path.with_file_name(file.text())));
         }
     };
     for definition in module.names.values().filter(|definition| definition.module == index) {
-        definition.expressions().into_iter().for_each(|root| root.visit(&mut note));
+        definition
+            .expressions()
+            .into_iter()
+            .for_each(|root| root.visit(&mut note));
     }
-    statements.into_iter().for_each(|statement| statement.body.visit(&mut note));
+    statements
+        .into_iter()
+        .for_each(|statement| statement.body.visit(&mut note));
     files
 }

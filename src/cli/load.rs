@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use dashu_int::IBig;
 use include_dir::{Dir, include_dir};
+use kernel::resolve::modules::{Disk, Files, Modules};
+use kernel::resolve::{self, Data};
+use kernel::source::Diagnostic;
+use kernel::tree::{Program, Statement};
+use search::verdict::Reach;
 
 use super::inputs::{self, Recorder};
 use super::{outdated, remark};
-use crate::check::files::{files_in, passed_over, selects};
-use crate::lang::library::{Disk, Files, Library};
-use crate::lang::resolve::{self, Data};
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::{Program, Statement};
+use crate::checker::files::{files_in, passed_over, selects};
 use crate::reading;
 use crate::report::counted;
-use crate::search::verdict::Reach;
 
 static LEDGER: Dir = include_dir!("$CARGO_MANIFEST_DIR/verify");
 
@@ -48,55 +48,99 @@ impl Selection {
         let disk = Recorder::default();
         self.load_from(&disk).inspect_err(|error| {
             if error.span.is_some() {
-                outdated::note(out, &disk.texts.borrow()).unwrap_or_else(remark);
+                outdated::note(out, &disk.texts.borrow(), &self.failing()).unwrap_or_else(remark);
             }
         })
     }
 
+    /// The selected ids that can be parsed, but whose names, types or b-files are at fault.
+    fn failing(&self) -> BTreeSet<String> {
+        let mut failing = BTreeSet::new();
+        for path in &self.paths {
+            for file in if path.is_dir() {
+                files_in(path, "claims").unwrap_or_default()
+            } else {
+                vec![path.clone()]
+            } {
+                let mut modules = Modules::new(&Disk);
+                let Ok(module) = modules.load(&file) else { continue };
+                let selected = modules.all[module]
+                    .statements
+                    .iter()
+                    .filter(|statement| self.selects(statement));
+                let errs = |statement: &&Statement| resolve::program(&modules, module, statement, Data::Files).is_err();
+                failing.extend(selected.filter(errs).map(|statement| statement.id.clone()));
+            }
+        }
+        failing
+    }
+
     fn load_from(&self, disk: &dyn Files) -> Result<Loaded, Diagnostic> {
         if !self.paths.is_empty() {
-            let paths = self.paths.iter().map(|path| claims_files(path)).collect::<Result<Vec<_>, _>>()?;
-            return self.load(&mut Library::new(disk), &paths.concat());
+            let paths = self
+                .paths
+                .iter()
+                .map(|path| claims_files(path))
+                .collect::<Result<Vec<_>, _>>()?;
+            return self.load(&mut Modules::new(disk), &paths.concat());
         }
         let here: Vec<_> = files_in(".".as_ref(), "claims").unwrap_or_default();
-        let hint = here.first().map(|file| format!(", and not {}: name that, or `.` for the folder", file.display()));
-        remark(format!("no path is given, so this is the built-in ledger{}", hint.unwrap_or_default()));
+        let hint = here
+            .first()
+            .map(|file| format!(", and not {}: name that, or `.` for the folder", file.display()));
+        remark(format!(
+            "no path is given, so this is the built-in ledger{}",
+            hint.unwrap_or_default()
+        ));
         let ledger: BTreeMap<PathBuf, String> = LEDGER
             .files()
             .filter_map(|file| Some((PathBuf::from("verify").join(file.path()), file.contents_utf8()?.into())))
             .collect();
-        let paths = ledger.keys().filter(|path| path.extension().is_some_and(|found| found == "claims"));
-        self.load(&mut Library::new(&ledger), &Vec::from_iter(paths.cloned()))
+        let paths = ledger
+            .keys()
+            .filter(|path| path.extension().is_some_and(|found| found == "claims"));
+        self.load(&mut Modules::new(&ledger), &Vec::from_iter(paths.cloned()))
     }
 
-    fn load(&self, library: &mut Library, paths: &[PathBuf]) -> Result<Loaded, Diagnostic> {
-        let mut modules = Vec::new();
+    fn load(&self, modules: &mut Modules, paths: &[PathBuf]) -> Result<Loaded, Diagnostic> {
+        let mut named = Vec::new();
         for path in paths {
-            let module = library.load(path)?;
-            modules.extend((!modules.contains(&module)).then_some(module));
+            let module = modules.load(path)?;
+            named.extend((!named.contains(&module)).then_some(module));
         }
-        reading::refuse_ambiguities(library)?;
-        self.require_ids(modules.iter().flat_map(|&module| &library.modules[module].statements))?;
+        reading::refuse_ambiguities(modules)?;
+        self.require_ids(named.iter().flat_map(|&module| &modules.all[module].statements))?;
         let mut programs = Vec::new();
         let mut notices = BTreeSet::new();
-        for &module in &modules {
-            let selected = || library.modules[module].statements.iter().filter(|statement| self.selects(statement));
+        for &module in &named {
+            let selected = || {
+                modules.all[module]
+                    .statements
+                    .iter()
+                    .filter(|statement| self.selects(statement))
+            };
             for statement in selected() {
-                programs.push(resolve::program(library, module, statement, Data::Files)?);
+                programs.push(resolve::program(modules, module, statement, Data::Files)?);
             }
             if !self.paths.is_empty() {
-                notices.extend(inputs::from_outside(library, module, selected()));
+                notices.extend(inputs::from_outside(modules, module, selected()));
             }
         }
-        (0..library.modules.len()).try_for_each(|module| resolve::definitions(library, module))?;
+        (0..modules.all.len()).try_for_each(|module| resolve::definitions(modules, module))?;
         if programs.is_empty() {
             let names: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
-            return Err(Diagnostic::unplaced(format!("there is no claim or table in {}", names.join(", "))));
+            return Err(Diagnostic::unplaced(format!(
+                "there is no claim or table in {}",
+                names.join(", ")
+            )));
         }
         notices.extend(programs.iter().flat_map(reading::unused_names));
         notices.extend(self.idle_bounds(&programs));
         notices.iter().for_each(remark);
-        Ok(Loaded { programs, inputs: inputs::all(library) })
+        Ok(Loaded {
+            programs,
+            inputs: inputs::all(modules),
+        })
     }
 
     fn selects(&self, statement: &Statement) -> bool {
@@ -108,10 +152,16 @@ impl Selection {
         let mut places = HashMap::new();
         for statement in statements {
             if let Some(earlier) = places.insert(&statement.id, &statement.span) {
-                return Err(statement.span.error(format!("the id `{}` is already taken, at {earlier}", statement.id)));
+                return Err(statement
+                    .span
+                    .error(format!("the id `{}` is already taken, at {earlier}", statement.id)));
             }
         }
-        match self.only.iter().find(|pattern| !places.keys().any(|id| selects(pattern, id))) {
+        match self
+            .only
+            .iter()
+            .find(|pattern| !places.keys().any(|id| selects(pattern, id)))
+        {
             Some(pattern) => Err(Diagnostic::unplaced(format!("--only {pattern} selects nothing"))
                 .suggest(pattern, places.keys().map(|id| id.as_str()))),
             None => Ok(()),
@@ -121,8 +171,11 @@ impl Selection {
     /// A line for each bound that bounds nothing.
     fn idle_bounds(&self, programs: &[Program]) -> Vec<String> {
         const WHY: &str = "only an open binder, such as `n >= 1`, has a bound to set";
-        let finite: Vec<&Statement> =
-            programs.iter().map(|program| &program.statement).filter(|statement| !statement.is_open()).collect();
+        let finite: Vec<&Statement> = programs
+            .iter()
+            .map(|program| &program.statement)
+            .filter(|statement| !statement.is_open())
+            .collect();
         let bounded = finite.iter().filter(|statement| statement.upto.is_some());
         let mut lines: Vec<String> = bounded
             .map(|statement| format!("{}: `upto` has no effect on a finite claim: {WHY}", statement.id))
@@ -139,7 +192,10 @@ impl Selection {
     }
 
     pub fn reach(&self, program: &Program) -> Reach {
-        self.upto.clone().or(program.statement.upto.clone()).map_or(Reach::Onward, Reach::To)
+        self.upto
+            .clone()
+            .or(program.statement.upto.clone())
+            .map_or(Reach::Onward, Reach::To)
     }
 }
 

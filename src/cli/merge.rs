@@ -1,11 +1,12 @@
 //! `everycase merge`.
 
+use kernel::source::Diagnostic;
+use search::job::Share;
+
 use super::load::Selection;
 use super::options::Resources;
 use super::run::{Run, Style};
 use super::{Ending, Exit, receipts, remark};
-use crate::job::Share;
-use crate::lang::source::Diagnostic;
 
 /// Join what `verify --shard I/N` left in the same --out, and report as `verify` would
 #[derive(clap::Args)]
@@ -24,10 +25,12 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let (programs, folder) = (self.selection.programs()?, receipts::folder(&self.resources));
+        let programs = self.selection.programs()?;
+        let folder = receipts::folder(&self.resources);
         let (of, given_up) = receipts::gather(&folder, &receipts::fingerprint(&self.selection, &programs))
             .map_err(Diagnostic::unplaced)?;
-        let (mut run, mut results) = (Run::start(&self.selection, &self.resources, Share::Merge { of })?, Vec::new());
+        let mut run = Run::start(&self.selection, &self.resources, Share::Merge { of })?;
+        let mut results = Vec::new();
         run.given_up = given_up;
         let course = run.decide_all(&programs, |_, decided| {
             results.push(decided);
@@ -39,8 +42,10 @@ impl Arguments {
             Exit::AnotherRound
         } else {
             let style = if self.json { Style::Json } else { Style::Terminal };
-            let printed =
-                programs.iter().zip(&results).try_for_each(|(program, decided)| style.print(program, decided));
+            let printed = programs
+                .iter()
+                .zip(&results)
+                .try_for_each(|(program, decided)| style.print(program, decided));
             run.finish(course.and(printed))?
         };
         if exit != Exit::Undecided {

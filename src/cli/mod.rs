@@ -24,8 +24,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
-
-use crate::lang::source::Diagnostic;
+use kernel::source::Diagnostic;
 
 /// Try every case of a combinatorial claim, and answer with a counterexample or a certificate
 #[derive(Parser)]
@@ -33,7 +32,7 @@ use crate::lang::source::Diagnostic;
 enum Command {
     Verify(verify::Arguments),
     Eval(eval::Arguments),
-    Check(crate::check::command::Arguments),
+    Check(crate::checker::command::Arguments),
     Plan(plan::Arguments),
     Table(table::Arguments),
     Report(report::Arguments),
@@ -57,18 +56,6 @@ enum Exit {
 
 type Ending = Result<Exit, Diagnostic>;
 
-impl From<std::io::Error> for Diagnostic {
-    fn from(error: std::io::Error) -> Self {
-        Self::unplaced(format!("cannot write the output: {error}"))
-    }
-}
-
-impl From<crate::budget::Halt> for Diagnostic {
-    fn from(halt: crate::budget::Halt) -> Self {
-        Self::unplaced(halt.to_string())
-    }
-}
-
 /// Progress and remarks. A log that is full must not end the work.
 fn remark(text: impl std::fmt::Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
@@ -78,7 +65,7 @@ fn remark(text: impl std::fmt::Display) {
 pub fn main() -> ExitCode {
     sigpipe::reset();
     let command = Command::parse_from(builtins::command_line());
-    let ending = crate::lang::on_large_stack(|| match &command {
+    let ending = kernel::eval::on_large_stack(|| match &command {
         Command::Verify(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
         Command::Check(arguments) => {

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use kernel::budget::Budget;
+use kernel::certificate::Search;
+use kernel::source::Diagnostic;
+use search::job::signals::stop_on_signals;
+use search::job::{Display, Driver, Settings, Share, free_memory};
+use search::verifier::Verifier;
 
-use crate::budget::Budget;
-use crate::certificate::Search;
 use crate::folder::{CHECKPOINTS, require_writable};
-use crate::job::signals::stop_on_signals;
-use crate::job::{Display, Driver, Settings, Share, free_memory};
-use crate::lang::source::Diagnostic;
-use crate::search::verdict::Verifier;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Resources")]
@@ -57,7 +57,10 @@ impl Resources {
 
     pub fn require_room_to_save(&self) -> Result<(), Diagnostic> {
         let scratch = self.scratch.iter().map(|scratch| scratch.join("everycase"));
-        self.checkpoints().into_iter().chain(scratch).try_for_each(|folder| require_writable(&folder))
+        self.checkpoints()
+            .into_iter()
+            .chain(scratch)
+            .try_for_each(|folder| require_writable(&folder))
     }
 
     /// Starts the clock, and has signals stop the search. It saves its work in `checkpoints`.
@@ -75,6 +78,9 @@ impl Resources {
             display: Display::for_stderr(),
         });
         driver.survey();
-        Ok((Verifier::new(driver, if self.plain { Search::Plain } else { Search::Engines }), budget))
+        Ok((
+            Verifier::new(driver, if self.plain { Search::Plain } else { Search::Engines }),
+            budget,
+        ))
     }
 }

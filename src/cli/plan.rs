@@ -3,18 +3,18 @@
 use std::io::Write;
 
 use bytesize::ByteSize;
+use kernel::check::recurrence::order_bound;
+use kernel::resolve::quotation::hiding_line;
+use search::job::Share;
+use search::plan::{Cost, plan};
+use search::verdict::Reach;
 use serde_json::json;
 
 use super::load::Selection;
 use super::options::Resources;
 use super::{Ending, Exit};
-use crate::job::Share;
-use crate::lang::quotation::hiding_line;
-use crate::proof::recurrence::order_bound;
 use crate::report::grouped;
 use crate::report::terminal::{aligned, open_variable};
-use crate::search::plan::{Cost, plan};
-use crate::search::verdict::Reach;
 
 /// Read claims back fully bracketed, and estimate what they would cost, without a long search
 #[derive(clap::Args)]
@@ -30,11 +30,21 @@ pub struct Arguments {
 }
 
 fn cases(cost: &Cost) -> String {
-    if cost.cases < 1e15 { format!("{:.0}", cost.cases) } else { format!("{:.2e}", cost.cases) }
+    if cost.cases < 1e15 {
+        format!("{:.0}", cost.cases)
+    } else {
+        format!("{:.2e}", cost.cases)
+    }
 }
 
 fn time(seconds: f64) -> String {
-    let units = [("years", 31_557_600.0), ("days", 86_400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0)];
+    let units = [
+        ("years", 31_557_600.0),
+        ("days", 86_400.0),
+        ("h", 3600.0),
+        ("min", 60.0),
+        ("s", 1.0),
+    ];
     match units.into_iter().find(|(_, length)| seconds >= *length) {
         Some((unit, length)) if seconds / length < 1e6 => format!("{:.1} {unit}", seconds / length),
         Some((unit, length)) => format!("{:.0e} {unit}", seconds / length),
@@ -46,10 +56,15 @@ impl Arguments {
     pub fn run(&self) -> Ending {
         let programs = self.selection.programs()?;
         let (verifier, budget) = self.resources.start(Share::Whole, None)?;
-        let (threads, mut out) = (verifier.driver.threads(), anstream::stdout());
+        let threads = verifier.driver.threads();
+        let mut out = anstream::stdout();
         for program in &programs {
             let statement = &program.statement;
-            let bound = if let Reach::To(bound) = self.selection.reach(program) { Some(bound) } else { None };
+            let bound = if let Reach::To(bound) = self.selection.reach(program) {
+                Some(bound)
+            } else {
+                None
+            };
             let mut plan = plan(program, bound.as_ref(), &budget)
                 .map_err(|failure| failure.into_outcome().map_or_else(|error| error, Into::into))?;
             if let Some(proof) = order_bound(program, &budget) {
@@ -91,10 +106,22 @@ impl Arguments {
                 (false, false) => "no:",
             };
             writeln!(out, "  compiled  {compiled}")?;
-            plan.obstacles.iter().try_for_each(|obstacle| writeln!(out, "            {obstacle}"))?;
-            let size = |bytes| if bytes < 1 << 20 { "small".into() } else { ByteSize(bytes).to_string() };
+            plan.obstacles
+                .iter()
+                .try_for_each(|obstacle| writeln!(out, "            {obstacle}"))?;
+            let size = |bytes| {
+                if bytes < 1 << 20 {
+                    "small".into()
+                } else {
+                    ByteSize(bytes).to_string()
+                }
+            };
             let row = |cost: &Cost| {
-                let disk = if cost.disk == 0 { "none".into() } else { ByteSize(cost.disk).display().si().to_string() };
+                let disk = if cost.disk == 0 {
+                    "none".into()
+                } else {
+                    ByteSize(cost.disk).display().si().to_string()
+                };
                 let time = match (cost.is_ceiling, cost.is_partial) {
                     (true, _) => "unknown".into(),
                     (_, true) => format!("over {}", time(seconds(cost))),
@@ -109,7 +136,11 @@ impl Arguments {
                     time,
                 ]
             };
-            let variable = if statement.is_open() { open_variable(statement) } else { String::new() };
+            let variable = if statement.is_open() {
+                open_variable(statement)
+            } else {
+                String::new()
+            };
             let headings = [
                 variable,
                 "cases".into(),

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use kernel::budget::Halt;
+use kernel::source::Diagnostic;
+use kernel::tree::Program;
+use search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
+
 use super::filing::Partial;
 use super::run::{Decided, Run};
-use crate::budget::Halt;
 use crate::folder::shelf::Strength;
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
-use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
 
 /// A share shorter than this is not worth starting again for.
 const LEAST_SHARE: Duration = Duration::from_millis(20);
@@ -18,14 +19,21 @@ pub fn share_out(run: &mut Run, programs: &[Program]) -> Result<Vec<Decided>, Di
     let left = |run: &Run| run.budget.time_left().unwrap_or_default();
     let mut results = Vec::new();
     for program in programs {
-        let first_look = run.budget.within(DEFAULT_TIME.min(left(run) / (10 * programs.len()) as u32));
-        let budget = if run.is_boundless(program) { first_look } else { run.budget.clone() };
+        let first_look = run
+            .budget
+            .within(DEFAULT_TIME.min(left(run) / (10 * programs.len()) as u32));
+        let budget = if run.is_boundless(program) {
+            first_look
+        } else {
+            run.budget.clone()
+        };
         let mut decided = run.decide(program, &run.selection.reach(program), &budget);
         run.keep(program, &mut decided)?;
         results.push(decided);
     }
-    let mut running: Vec<usize> =
-        (0..programs.len()).filter(|&index| can_go_on(&programs[index], &results[index].outcome)).collect();
+    let mut running: Vec<usize> = (0..programs.len())
+        .filter(|&index| can_go_on(&programs[index], &results[index].outcome))
+        .collect();
     // A claim that ends early leaves its time to the others, which may take another turn.
     while !running.is_empty() && left(run) > LEAST_SHARE * running.len() as u32 && run.budget.poll().is_ok() {
         let turn = std::mem::take(&mut running);
@@ -50,7 +58,10 @@ pub fn share_out(run: &mut Run, programs: &[Program]) -> Result<Vec<Decided>, Di
 }
 
 fn can_go_on(program: &Program, outcome: &Outcome) -> bool {
-    let is_open_ended = matches!(outcome.verdict(), Verdict::Holds | Verdict::Vacuous | Verdict::Undecided);
+    let is_open_ended = matches!(
+        outcome.verdict(),
+        Verdict::Holds | Verdict::Vacuous | Verdict::Undecided
+    );
     program.statement.is_open() && is_open_ended && matches!(outcome.halt(), None | Some(Halt::Time))
 }
 

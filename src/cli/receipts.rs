@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use kernel::budget::{Budget, Halt};
+use kernel::check::recurrence::order_bound;
+use kernel::evidence::json;
+use kernel::source::Diagnostic;
+use kernel::tree::{Expectation, Form, Program};
+use search::job::{PENDING, write_atomically};
+use search::verdict::{Outcome, Reach};
 use serde::{Deserialize, Serialize};
 
 use super::load::Selection;
 use super::options::Resources;
-use crate::budget::{Budget, Halt};
-use crate::certificate::json;
-use crate::check::files::files_in;
-use crate::job::write_atomically;
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::{Expectation, Form, Program};
-use crate::proof::recurrence::order_bound;
-use crate::search::verdict::{Outcome, Reach};
+use crate::checker::files::files_in;
 
 /// Why a shard could not do its share of a claim. It would meet the same in every round.
 #[derive(Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub type GivenUp = BTreeMap<String, Setback>;
 impl Setback {
     pub fn of(outcome: Outcome) -> Option<Self> {
         match outcome {
-            Outcome::Decided { .. } | Outcome::Undecided { halt: Halt::Pending, .. } => None,
+            Outcome::Decided { .. } | Outcome::Undecided { halt: PENDING, .. } => None,
             Outcome::Undecided { halt, .. } => Some(Self::Limit(halt)),
             Outcome::Error(diagnostic) => Some(Self::Error(diagnostic.one_line())),
         }
@@ -38,7 +38,12 @@ impl Setback {
 
     /// Makes this the ending of a claim that is waiting for the shard.
     pub fn end_waiting(self, outcome: &mut Outcome) {
-        let Outcome::Undecided { halt: halt @ Halt::Pending, .. } = outcome else { return };
+        let Outcome::Undecided {
+            halt: halt @ PENDING, ..
+        } = outcome
+        else {
+            return;
+        };
         match self {
             Self::Limit(limit) => *halt = limit,
             Self::Error(message) => *outcome = Outcome::Error(Diagnostic::unplaced(message)),
@@ -93,11 +98,23 @@ pub fn write(resources: &Resources, run: String, shard: u64, of: u64, given_up: 
     if path.exists() && read(&path).is_none() {
         return Err(Halt::Io(not_a_receipt(&path)));
     }
-    write_atomically(&path, &json(&Receipt { format: 1, run, shard, of, given_up }))
+    write_atomically(
+        &path,
+        &json(&Receipt {
+            format: 1,
+            run,
+            shard,
+            of,
+            given_up,
+        }),
+    )
 }
 
 fn not_a_receipt(path: &Path) -> String {
-    format!("{} has a receipt's name but is not one: move it, or give another --out", path.display())
+    format!(
+        "{} has a receipt's name but is not one: move it, or give another --out",
+        path.display()
+    )
 }
 
 fn read(path: &Path) -> Option<Receipt> {
@@ -139,8 +156,16 @@ pub fn gather(folder: &Path, run: &str) -> Result<(u64, GivenUp), String> {
         if receipt.is_none() && !has_receipt_name(&path) {
             continue;
         }
-        let Receipt { run: theirs, shard, of, given_up, .. } =
-            receipt.ok_or(format!("{} is damaged: remove it, and run that shard again", path.display()))?;
+        let Receipt {
+            run: theirs,
+            shard,
+            of,
+            given_up,
+            ..
+        } = receipt.ok_or(format!(
+            "{} is damaged: remove it, and run that shard again",
+            path.display()
+        ))?;
         if theirs != run {
             return Err(format!(
                 "shard {shard}/{of} is foreign: it ran other claims or bounds. Run it again, or remove {}",
@@ -163,7 +188,10 @@ pub fn gather(folder: &Path, run: &str) -> Result<(u64, GivenUp), String> {
         .max_by_key(votes)
         .ok_or(format!("every shard is missing: there is none in {}", folder.display()))?;
     if let Some(((other, shard), path)) = found.iter().find(|(key, _)| key.0 != of) {
-        return Err(format!("shard {shard}/{other} is foreign to a run of {of} shards: remove {}", path.display()));
+        return Err(format!(
+            "shard {shard}/{other} is foreign to a run of {of} shards: remove {}",
+            path.display()
+        ));
     }
     let missing: Vec<String> = (1..=of)
         .filter(|&shard| !found.contains_key(&(of, shard)))

@@ -5,17 +5,18 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use kernel::check::{Effort, Status};
+use kernel::source::Diagnostic;
+use search::verdict::Verdict;
+
 use super::load::Selection;
 use super::{Ending, Exit, remark};
-use crate::check::command::check_all;
-use crate::check::files::{certificates_at, id_of, selects};
-use crate::check::{Effort, Status};
+use crate::checker::command::check_all;
+use crate::checker::files::{certificates_at, id_of, selects};
 use crate::folder::history::{self, Bearing};
 use crate::folder::outputs::Outputs;
-use crate::lang::source::Diagnostic;
 use crate::report::entry::Entry;
 use crate::report::{counted, html, summary};
-use crate::search::verdict::Verdict;
 
 /// Check a folder's certificates, and write DIR/report.html: one self-contained page for a co-author or referee
 #[derive(clap::Args)]
@@ -56,13 +57,20 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Ending {
-        let sources = Selection { paths: self.claims.clone(), only: Vec::new(), upto: None };
+        let sources = Selection {
+            paths: self.claims.clone(),
+            only: Vec::new(),
+            upto: None,
+        };
         let programs = if self.markdown { sources.programs()? } else { Vec::new() };
         let mut unsettled = history::unsettled(&self.folder);
         unsettled.retain(|claim| self.is_wanted(&claim.id));
         let files = self.files(&unsettled)?;
         let mut outputs = Outputs::new(&self.folder, BTreeSet::new());
-        let path = self.output.clone().or_else(|| (!self.markdown).then(|| self.folder.join(self.page_name())));
+        let path = self
+            .output
+            .clone()
+            .or_else(|| (!self.markdown).then(|| self.folder.join(self.page_name())));
         if let (Some(path), false) = (&path, self.markdown) {
             outputs.require_free(path, "", html::is_page)?;
         }
@@ -73,11 +81,15 @@ impl Arguments {
             let pictures: Vec<_> = entries.iter().map(html::pictures).collect();
             for (folder, (file, pictures)) in self.pictures.iter().cycle().zip(files.iter().zip(&pictures)) {
                 for picture in pictures {
-                    let name = format!("{}.{}.svg", file.file_stem().unwrap_or_default().display(), picture.kind);
+                    let name = format!(
+                        "{}.{}.svg",
+                        file.file_stem().unwrap_or_default().display(),
+                        picture.kind
+                    );
                     outputs.write(&folder.join(name), &picture.svg, |_| false)?;
                 }
             }
-            html::page(&entries, &pictures, &unsettled)
+            html::sealed(&html::page(&entries, &pictures, &unsettled))
         };
         match &path {
             Some(path) => {
@@ -86,12 +98,26 @@ impl Arguments {
             }
             None => std::io::stdout().write_all(page.as_bytes())?,
         }
-        let rejected = entries.iter().filter(|entry| entry.examination.status == Status::Rejected).count();
-        remark(format!("{}, {rejected} rejected", counted(&entries.len(), "certificate")));
-        let mut exit = if rejected == 0 { Exit::Expected } else { Exit::Unexpected };
+        let rejected = entries
+            .iter()
+            .filter(|entry| entry.examination.status == Status::Rejected)
+            .count();
+        remark(format!(
+            "{}, {rejected} rejected",
+            counted(&entries.len(), "certificate")
+        ));
+        let mut exit = if rejected == 0 {
+            Exit::Expected
+        } else {
+            Exit::Unexpected
+        };
         for claim in &unsettled {
             remark(format!("{}: {} in its latest run", claim.id, claim.verdict));
-            exit = exit.max(if claim.verdict == Verdict::Error { Exit::Bad } else { Exit::Undecided });
+            exit = exit.max(if claim.verdict == Verdict::Error {
+                Exit::Bad
+            } else {
+                Exit::Undecided
+            });
         }
         Ok(exit)
     }
@@ -105,26 +131,45 @@ impl Arguments {
         match &self.only[..] {
             [] => "report.html".into(),
             [only] => format!("report.{only}.html"),
-            several => format!("report.{:.12}.html", blake3::hash(several.join(" ").as_bytes()).to_hex().as_str()),
+            several => format!(
+                "report.{:.12}.html",
+                blake3::hash(several.join(" ").as_bytes()).to_hex().as_str()
+            ),
         }
     }
 
     /// The certificates to show, in the order of their ids.
     fn files(&self, unsettled: &[history::Ending]) -> Result<Vec<PathBuf>, Diagnostic> {
         if self.folder.is_file() {
-            return Err(Diagnostic::unplaced(format!("{} is not a folder of results", self.folder.display())));
+            return Err(Diagnostic::unplaced(format!(
+                "{} is not a folder of results",
+                self.folder.display()
+            )));
         }
         let mut files = certificates_at(&self.folder, |line| remark(line)).map_err(Diagnostic::unplaced)?;
-        let ids: Vec<String> =
-            files.iter().map(|file| id_of(file)).chain(unsettled.iter().map(|claim| claim.id.clone())).collect();
-        if let Some(pattern) = self.only.iter().find(|pattern| !ids.iter().any(|id| selects(pattern, id))) {
+        let ids: Vec<String> = files
+            .iter()
+            .map(|file| id_of(file))
+            .chain(unsettled.iter().map(|claim| claim.id.clone()))
+            .collect();
+        if let Some(pattern) = self
+            .only
+            .iter()
+            .find(|pattern| !ids.iter().any(|id| selects(pattern, id)))
+        {
             return Err(Diagnostic::unplaced(format!("--only {pattern} selects nothing")));
         }
         if ids.is_empty() {
-            return Err(Diagnostic::unplaced(format!("there are no certificates in {}", self.folder.display())));
+            return Err(Diagnostic::unplaced(format!(
+                "there are no certificates in {}",
+                self.folder.display()
+            )));
         }
-        let is_outdated =
-            |id: &str| unsettled.iter().any(|claim| claim.id == id && claim.stored == Some(Bearing::Outdated));
+        let is_outdated = |id: &str| {
+            unsettled
+                .iter()
+                .any(|claim| claim.id == id && claim.stored == Some(Bearing::Outdated))
+        };
         files.retain(|file| self.is_wanted(&id_of(file)) && !is_outdated(&id_of(file)));
         files.sort_by_cached_key(|file| id_of(file));
         Ok(files)

@@ -4,22 +4,24 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
+use kernel::budget::{Budget, Halt};
+use kernel::eval::attempt::SoFar;
+use kernel::source::Diagnostic;
+use kernel::tree::Program;
+use search::job::{Fate, Lock, PENDING, Share};
+use search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
+use search::verifier::Verifier;
+
 use super::filing::Partial;
 use super::load::Selection;
 use super::options::Resources;
 use super::receipts::GivenUp;
 use super::{Ending, Exit, remark};
-use crate::budget::{Budget, Halt};
-use crate::check::files::CERTIFICATES;
+use crate::checker::files::CERTIFICATES;
 use crate::folder::history::{self, Bearing};
 use crate::folder::shelf::{Shelf, Stored, Strength};
 use crate::folder::{cannot, presence, require_writable};
-use crate::job::{Fate, Lock, Share};
-use crate::lang::attempt::Standing;
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
 use crate::report::{self, counted, terminal};
-use crate::search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict, Verifier};
 
 /// A claim that took this long keeps its answers, so that a raised bound need not find them again.
 const WORTH_KEEPING: Duration = Duration::from_secs(2);
@@ -131,17 +133,20 @@ impl<'a> Run<'a> {
     }
 
     pub fn decide(&mut self, program: &Program, reach: &Reach, budget: &Budget) -> Decided {
-        let (statement, started) = (&program.statement, Instant::now());
-        let (progress, mut last_report) = (&self.verifier.driver.progress, started);
-        let mut finished = |standing: &Standing| {
-            if let (Some(reached), true) =
-                (&standing.reached, last_report.elapsed() >= Duration::from_millis(500).max(started.elapsed() / 20))
-            {
+        let statement = &program.statement;
+        let started = Instant::now();
+        let progress = &self.verifier.driver.progress;
+        let mut last_report = started;
+        let mut finished = |seen: &SoFar| {
+            if let (Some(reached), true) = (
+                &seen.reached,
+                last_report.elapsed() >= Duration::from_millis(500).max(started.elapsed() / 20),
+            ) {
                 let variable = terminal::open_variable(statement);
                 progress.say(&format!(
                     "{}: {variable} = {reached} finished, {} so far",
                     statement.id,
-                    counted(&standing.cases, "case")
+                    counted(&seen.cases, "case")
                 ));
                 last_report = Instant::now();
             }
@@ -150,7 +155,11 @@ impl<'a> Run<'a> {
         if let Some(setback) = self.given_up.remove(&statement.id) {
             setback.end_waiting(&mut outcome);
         }
-        Decided { outcome, took: started.elapsed(), stronger: None }
+        Decided {
+            outcome,
+            took: started.elapsed(),
+            stronger: None,
+        }
     }
 
     /// Makes this the result of the claim that was decided last, and files its certificate.
@@ -158,11 +167,15 @@ impl<'a> Run<'a> {
         if !matches!(self.verifier.driver.share(), Share::Shard { .. }) {
             self.file(program, decided)?;
         }
-        let Decided { outcome, took, stronger } = decided;
+        let Decided {
+            outcome,
+            took,
+            stronger,
+        } = decided;
         let verdict = outcome.verdict();
         let exit = match verdict {
             Verdict::Error => Exit::Bad,
-            Verdict::Undecided if outcome.halt() == Some(&Halt::Pending) => Exit::AnotherRound,
+            Verdict::Undecided if outcome.halt() == Some(&PENDING) => Exit::AnotherRound,
             Verdict::Undecided => Exit::Undecided,
             _ if outcome.is_expected(&program.statement) => Exit::Expected,
             _ => Exit::Unexpected,
@@ -180,10 +193,17 @@ impl<'a> Run<'a> {
             None => {}
         }
         let asked = Strength::asked_by(&self.selection.reach(program));
-        let suffices = stronger.as_ref().is_some_and(|stored| Some(Strength::of(&stored.certificate)) >= asked);
+        let suffices = stronger
+            .as_ref()
+            .is_some_and(|stored| Some(Strength::of(&stored.certificate)) >= asked);
         let stored = (verdict == Verdict::Undecided && suffices).then_some(Bearing::Suffices);
         let id = &program.statement.id;
-        let ending = history::Ending { id: id.clone(), verdict, seconds: took.as_secs_f64(), stored };
+        let ending = history::Ending {
+            id: id.clone(),
+            verdict,
+            seconds: took.as_secs_f64(),
+            stored,
+        };
         self.score.insert(id.clone(), (exit, ending));
         Ok(())
     }
@@ -198,7 +218,12 @@ impl<'a> Run<'a> {
 
     pub fn exit(&self) -> Exit {
         let stopped = self.is_cut_short().then_some(Exit::Undecided);
-        self.score.values().map(|score| score.0).chain(stopped).max().unwrap_or(Exit::Expected)
+        self.score
+            .values()
+            .map(|score| score.0)
+            .chain(stopped)
+            .max()
+            .unwrap_or(Exit::Expected)
     }
 
     /// Saves or clears the work, and adds to the log of runs. `course` is how the run went: a failure to write a
@@ -207,7 +232,11 @@ impl<'a> Run<'a> {
         let driver = &self.verifier.driver;
         // The certificates must outlast a power cut before the work behind them goes.
         let course = course.and(self.shelf.sync());
-        let saved = if self.unfinished || course.is_err() { driver.save() } else { driver.tidy() };
+        let saved = if self.unfinished || course.is_err() {
+            driver.save()
+        } else {
+            driver.tidy()
+        };
         let mut record = history::Run::since(self.started);
         record.seconds_saving = driver.time_spent_saving().as_secs_f64();
         record.threads = driver.threads();
@@ -218,10 +247,17 @@ impl<'a> Run<'a> {
         for ending in &record.claims {
             *counts.entry(ending.verdict.to_string()).or_insert(0) += 1;
         }
-        let counts: Vec<String> = counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+        let counts: Vec<String> = counts
+            .iter()
+            .map(|(verdict, count)| format!("{count} {verdict}"))
+            .collect();
         let unexpected = self.score.values().filter(|score| score.0 == Exit::Unexpected).count();
         let claims = counted(&self.score.len(), "claim");
-        remark(format!("{claims} in {:.1} s: {}; {unexpected} unexpected", record.seconds, counts.join(", ")));
+        remark(format!(
+            "{claims} in {:.1} s: {}; {unexpected} unexpected",
+            record.seconds,
+            counts.join(", ")
+        ));
         if self.is_cut_short() {
             remark("stopped by a signal; the same command carries on");
         }

@@ -6,22 +6,24 @@ use std::process::Command;
 use std::time::Duration;
 
 use clap::value_parser;
+use kernel::source::Diagnostic;
+use search::job::write_atomically;
 
 use super::load::Selection;
 use super::options::Resources;
 use super::receipts::{self, require_bounds};
 use super::{Ending, Exit, remark};
-use crate::job::slurm::{Limits, Submission, is_script, utf8};
-use crate::job::write_atomically;
-use crate::lang::source::Diagnostic;
+use crate::slurm::{Limits, Submission, is_script, utf8};
 
 /// Run claims on a Slurm cluster: rounds of shards as job arrays, each followed by a merge
 #[derive(clap::Args)]
-#[command(after_help = "Every node must see this program, the claims and --out at the same paths. \
+#[command(
+    after_help = "Every node must see this program, the claims and --out at the same paths. \
 --time, --memory and --threads apply to each job; by default a job uses what Slurm gives it.
 
 Example:
-  everycase submit conjecture.claims --shards 64 --out /shared/run -- --cpus-per-task=8 --mem=16G --time=4:00:00")]
+  everycase submit conjecture.claims --shards 64 --out /shared/run -- --cpus-per-task=8 --mem=16G --time=4:00:00"
+)]
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
@@ -55,7 +57,10 @@ pub struct Arguments {
 
 /// `--comment=two words` is one option, while `-p long --mem=1G` is split as a shell would split it.
 fn words(option: &str) -> Result<Vec<String>, String> {
-    let has_value = option.split(' ').next().is_some_and(|first| first.starts_with("--") && first.contains('='));
+    let has_value = option
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.starts_with("--") && first.contains('='));
     if has_value && !option.contains(" -") {
         return Ok(vec![option.into()]);
     }
@@ -65,7 +70,11 @@ fn words(option: &str) -> Result<Vec<String>, String> {
 fn parse_warning(text: &str) -> Result<Duration, String> {
     let warning = humantime::parse_duration(text).map_err(|error| error.to_string())?;
     let is_sensible = (1..=24 * 3600).contains(&warning.as_secs());
-    if is_sensible { Ok(warning) } else { Err("it must be from a second to a day".into()) }
+    if is_sensible {
+        Ok(warning)
+    } else {
+        Err("it must be from a second to a day".into())
+    }
 }
 
 /// Refuses a folder in which the jobs would replace a file that `submit` did not write.
@@ -81,7 +90,10 @@ fn require_ours(folder: &Path) -> Result<(), String> {
             _ => true,
         };
         if !(has_script && found.is_file() && has_our_form) {
-            return Err(format!("{} was not written by everycase: move it, or give another --out", path.display()));
+            return Err(format!(
+                "{} was not written by everycase: move it, or give another --out",
+                path.display()
+            ));
         }
     }
     Ok(())
@@ -91,7 +103,9 @@ impl Arguments {
     pub fn run(&self) -> Ending {
         require_bounds(&self.selection, &self.selection.programs()?)?;
         let submission = self.submission().map_err(Diagnostic::unplaced)?;
-        let script = submission.script(Limits::of_clusters(&submission.sbatch)).map_err(Diagnostic::unplaced)?;
+        let script = submission
+            .script(Limits::of_clusters(&submission.sbatch))
+            .map_err(Diagnostic::unplaced)?;
         if self.dry_run {
             std::io::stdout().write_all(script.as_bytes())?;
             return Ok(Exit::Expected);
@@ -108,7 +122,10 @@ impl Arguments {
         for earlier in [folder.join("status"), folder.join("verdicts")] {
             let removed = std::fs::remove_file(&earlier);
             if let Some(error) = removed.err().filter(|error| error.kind() != ErrorKind::NotFound) {
-                return Err(Diagnostic::unplaced(format!("cannot remove {}: {error}", earlier.display())));
+                return Err(Diagnostic::unplaced(format!(
+                    "cannot remove {}: {error}",
+                    earlier.display()
+                )));
             }
         }
         write_atomically(&path, &script)?;
@@ -116,21 +133,37 @@ impl Arguments {
         if !queued.is_ok_and(|status| status.success()) {
             return Err(Diagnostic::unplaced("sbatch refused a job, so nothing is queued"));
         }
-        remark(format!("the last merge will write `verdicts` and `status` beside the logs, in {}", folder.display()));
+        remark(format!(
+            "the last merge will write `verdicts` and `status` beside the logs, in {}",
+            folder.display()
+        ));
         Ok(Exit::Expected)
     }
 
     fn submission(&self) -> Result<Submission, String> {
-        let Resources { out, time, memory, threads, scratch, checkpoint, fresh, plain } = &self.resources;
+        let Resources {
+            out,
+            time,
+            memory,
+            threads,
+            scratch,
+            checkpoint,
+            fresh,
+            plain,
+        } = &self.resources;
         if *plain {
             return Err("--plain saves no work, so it cannot be shared among shards".into());
         }
         // A requeued task and a later round both depend on saved work.
         if *fresh && out.join("checkpoints").exists() {
-            return Err(format!("shards cannot ignore the work saved in {}: give another --out", out.display()));
+            return Err(format!(
+                "shards cannot ignore the work saved in {}: give another --out",
+                out.display()
+            ));
         }
         let lost = |error| format!("cannot tell where this program is running: {error}");
-        let (directory, program) = (std::env::current_dir().map_err(lost)?, std::env::current_exe().map_err(lost)?);
+        let directory = std::env::current_dir().map_err(lost)?;
+        let program = std::env::current_exe().map_err(lost)?;
         let out = directory.join(out);
         let duration = |time| humantime::format_duration(time).to_string();
         let flags = [
@@ -140,14 +173,22 @@ impl Arguments {
             ("scratch", scratch.as_deref().map(utf8).transpose()?.map(String::from)),
             ("checkpoint", Some(duration(*checkpoint))),
         ];
-        let flags = flags.into_iter().chain(self.selection.only.iter().map(|id| ("only", Some(id.clone()))));
-        let mut arguments: Vec<String> =
-            flags.filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect();
+        let flags = flags
+            .into_iter()
+            .chain(self.selection.only.iter().map(|id| ("only", Some(id.clone()))));
+        let mut arguments: Vec<String> = flags
+            .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
+            .collect();
         arguments.push("--".into());
         for path in &self.selection.paths {
             arguments.push(utf8(path)?.into());
         }
-        let sbatch = self.sbatch.iter().map(|option| words(option)).collect::<Result<Vec<_>, _>>()?.concat();
+        let sbatch = self
+            .sbatch
+            .iter()
+            .map(|option| words(option))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat();
         Ok(Submission {
             directory,
             program,

@@ -4,20 +4,21 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use kernel::certificate::Certificate;
+use kernel::source::Diagnostic;
+use kernel::tree::{Form, Program, Statement};
+use search::job::Share;
+use search::verdict::{Outcome, Reach};
+
 use super::load::{Loaded, Selection};
 use super::options::Resources;
 use super::run::{Decided, Run};
 use super::table_files::{self, Target};
 use super::{Ending, Exit, remark};
-use crate::certificate::Certificate;
 use crate::folder::outputs::Outputs;
 use crate::folder::shelf::{Shelf, Stored};
-use crate::job::Share;
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::{Form, Program, Statement};
 use crate::report::stale;
 use crate::report::tables::{Format, Line, Table};
-use crate::search::verdict::{Outcome, Reach};
 
 /// Compute and certify tables, and print them for a paper, a spreadsheet or the OEIS
 #[derive(clap::Args)]
@@ -29,7 +30,13 @@ pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
     /// How to write them; with --into, several formats may be separated by commas
-    #[arg(long = "format", value_name = "FORMAT", value_enum, value_delimiter = ',', default_value = "md")]
+    #[arg(
+        long = "format",
+        value_name = "FORMAT",
+        value_enum,
+        value_delimiter = ',',
+        default_value = "md"
+    )]
     formats: Vec<Format>,
     /// Only the column with this heading, after the variables; may be repeated
     #[arg(long, value_name = "HEADING", allow_hyphen_values = true)]
@@ -48,25 +55,32 @@ pub struct Arguments {
 }
 
 /// A table to be computed, and which of its columns are wanted.
-struct Layout<'a> {
+struct Presentation<'a> {
     statement: &'a Statement,
     headings: &'a [String],
     keys: usize,
     columns: Vec<usize>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Presentation<'a> {
     /// With no certificate, it has no rows.
     fn fill(&self, certificate: Option<&'a Certificate>) -> Table<'a> {
         let pick = |cells: &'a [String]| {
-            self.columns.iter().map(|&column| cells.get(column).map_or("", String::as_str)).collect()
+            self.columns
+                .iter()
+                .map(|&column| cells.get(column).map_or("", String::as_str))
+                .collect()
         };
         Table {
             id: &self.statement.id,
             title: self.statement.title.as_deref(),
             headings: pick(self.headings),
             keys: self.keys,
-            rows: certificate.iter().flat_map(|found| found.rows.iter().flatten()).map(|row| pick(row)).collect(),
+            rows: certificate
+                .iter()
+                .flat_map(|found| found.rows.iter().flatten())
+                .map(|row| pick(row))
+                .collect(),
             assumptions: certificate.map_or(0, |certificate| certificate.assumes.len()),
         }
     }
@@ -80,14 +94,20 @@ fn text(lines: &[Line]) -> String {
 fn lines<'a>(tables: impl IntoIterator<Item = &'a Table<'a>>, format: Format) -> Result<Vec<Line<'a>>, Diagnostic> {
     let mut all = Vec::new();
     for table in tables {
-        all.extend((!all.is_empty()).then(|| Line { text: String::new(), row: None }));
+        all.extend((!all.is_empty()).then(|| Line {
+            text: String::new(),
+            row: None,
+        }));
         all.extend(table.lines(format).map_err(Diagnostic::unplaced)?);
     }
     Ok(all)
 }
 
 fn contents(target: &Target, tables: &[Table]) -> Result<String, Diagnostic> {
-    Ok(text(&lines(target.tables.iter().map(|&place| &tables[place]), target.format)?))
+    Ok(text(&lines(
+        target.tables.iter().map(|&place| &tables[place]),
+        target.format,
+    )?))
 }
 
 impl Arguments {
@@ -95,15 +115,24 @@ impl Arguments {
         let Loaded { mut programs, inputs } = self.selection.load_for(&self.resources.out)?;
         programs.retain(|program| matches!(program.statement.form, Form::Table { .. }));
         let layouts = self.layouts(&programs)?;
-        let committed = self.check.as_deref().map(|path| read(path).map(|text| (path, text))).transpose()?;
-        if let Some(program) = programs.iter().find(|program| self.check.is_some() && self.is_boundless(program)) {
+        let committed = self
+            .check
+            .as_deref()
+            .map(|path| read(path).map(|text| (path, text)))
+            .transpose()?;
+        if let Some(program) = programs
+            .iter()
+            .find(|program| self.check.is_some() && self.is_boundless(program))
+        {
             let message = "an open table needs a bound to be checked: give it `upto`, or pass --upto";
             return Err(program.statement.span.error(message));
         }
         let targets = self.targets(&programs)?;
         let mut outputs = Outputs::new(&self.resources.out, inputs);
         let empty: Vec<Table> = layouts.iter().map(|layout| layout.fill(None)).collect();
-        targets.iter().try_for_each(|target| target.require_free(&outputs, &contents(target, &empty)?))?;
+        targets
+            .iter()
+            .try_for_each(|target| target.require_free(&outputs, &contents(target, &empty)?))?;
 
         let mut run = Run::start(&self.selection, &self.resources, Share::Whole)?;
         let mut certificates = Vec::new();
@@ -116,8 +145,11 @@ impl Arguments {
             // Part of the output could be taken for the whole.
             return Ok(exit);
         }
-        let tables: Vec<Table> =
-            layouts.iter().zip(&certificates).map(|(layout, found)| layout.fill(Some(found))).collect();
+        let tables: Vec<Table> = layouts
+            .iter()
+            .zip(&certificates)
+            .map(|(layout, found)| layout.fill(Some(found)))
+            .collect();
         if !targets.is_empty() {
             let files = targets.iter().map(|target| Ok((target, contents(target, &tables)?)));
             table_files::write(&mut outputs, &files.collect::<Result<Vec<_>, Diagnostic>>()?)?;
@@ -129,9 +161,19 @@ impl Arguments {
             return Ok(exit);
         };
         let differences = stale::differences(self.formats[0], &committed, &all);
-        differences.iter().try_for_each(|difference| writeln!(std::io::stdout(), "{}:{difference}", path.display()))?;
-        remark(format!("{} is {}", path.display(), if differences.is_empty() { "up to date" } else { "stale" }));
-        Ok(if differences.is_empty() { exit } else { exit.max(Exit::Unexpected) })
+        differences
+            .iter()
+            .try_for_each(|difference| writeln!(std::io::stdout(), "{}:{difference}", path.display()))?;
+        remark(format!(
+            "{} is {}",
+            path.display(),
+            if differences.is_empty() { "up to date" } else { "stale" }
+        ));
+        Ok(if differences.is_empty() {
+            exit
+        } else {
+            exit.max(Exit::Unexpected)
+        })
     }
 
     fn is_boundless(&self, program: &Program) -> bool {
@@ -146,7 +188,12 @@ impl Arguments {
             remark(decided.for_terminal(program));
         }
         let own = decided.outcome.certificate()?.clone();
-        Some(decided.stronger.filter(|_| self.is_boundless(program)).map_or(own, |stored| stored.certificate))
+        Some(
+            decided
+                .stronger
+                .filter(|_| self.is_boundless(program))
+                .map_or(own, |stored| stored.certificate),
+        )
     }
 
     /// The files that are to be written.
@@ -172,7 +219,10 @@ impl Arguments {
         for (place, Program { statement, .. }) in programs.iter().enumerate() {
             if let Some(other) = spellings.insert(statement.id.to_lowercase(), &statement.id) {
                 let message = format!("this table and `{other}` would share a file on a disk that ignores case");
-                return Err(statement.span.error(message).note("rename one, or write each with --only and --output"));
+                return Err(statement
+                    .span
+                    .error(message)
+                    .note("rename one, or write each with --only and --output"));
             }
             for &format in &self.formats {
                 targets.push(target(
@@ -195,41 +245,57 @@ impl Arguments {
     }
 
     /// Refuses what the format cannot hold, before any time is spent.
-    fn layouts<'a>(&self, programs: &'a [Program]) -> Result<Vec<Layout<'a>>, Diagnostic> {
+    fn layouts<'a>(&self, programs: &'a [Program]) -> Result<Vec<Presentation<'a>>, Diagnostic> {
         let mut layouts = Vec::new();
         for statement in programs.iter().map(|program| &program.statement) {
-            let Form::Table { headings, keys } = &statement.form else { continue };
+            let Form::Table { headings, keys } = &statement.form else {
+                continue;
+            };
             let values = || headings[*keys..].iter().map(String::as_str);
             let place = |wanted: &String| {
                 let error = || statement.span.error(format!("this table has no column \"{wanted}\""));
                 let place = values().position(|heading| heading == wanted);
-                place.map(|place| keys + place).ok_or_else(|| error().suggest(wanted, values()))
+                place
+                    .map(|place| keys + place)
+                    .ok_or_else(|| error().suggest(wanted, values()))
             };
             let columns: Vec<usize> = match &self.column[..] {
                 [] => (0..headings.len()).collect(),
-                wanted => (0..*keys).map(Ok).chain(wanted.iter().map(place)).collect::<Result<_, _>>()?,
+                wanted => (0..*keys)
+                    .map(Ok)
+                    .chain(wanted.iter().map(place))
+                    .collect::<Result<_, _>>()?,
             };
-            layouts.push(Layout { statement, headings, keys: *keys, columns });
+            layouts.push(Presentation {
+                statement,
+                headings,
+                keys: *keys,
+                columns,
+            });
         }
         if layouts.is_empty() {
             return Err(Diagnostic::unplaced("only claims are selected, and no table"));
         }
         if self.formats.len() > 1 && self.into.is_none() {
-            return Err(Diagnostic::unplaced("several formats need a folder: give it with --into"));
+            return Err(Diagnostic::unplaced(
+                "several formats need a folder: give it with --into",
+            ));
         }
         if layouts.len() > 1 && self.into.is_none() && matches!(self.formats[0], Format::Csv | Format::Bfile) {
             let ids: Vec<&str> = layouts.iter().map(|layout| layout.statement.id.as_str()).collect();
-            return Err(Diagnostic::unplaced(format!("this format holds one table, but there are {}", ids.join(", ")))
-                .note("choose one with --only, or write a file for each with --into"));
+            return Err(
+                Diagnostic::unplaced(format!("this format holds one table, but there are {}", ids.join(", ")))
+                    .note("choose one with --only, or write a file for each with --into"),
+            );
         }
         match layouts
             .iter()
             .find(|layout| self.formats.contains(&Format::Bfile) && (layout.keys, layout.columns.len()) != (1, 2))
         {
-            Some(Layout { statement, keys: 1, .. }) => {
-                Err(statement.span.error("a b-file holds one column: choose it with --column"))
-            }
-            Some(Layout { statement, .. }) => Err(statement.span.error("a b-file is indexed by one variable")),
+            Some(Presentation { statement, keys: 1, .. }) => Err(statement
+                .span
+                .error("a b-file holds one column: choose it with --column")),
+            Some(Presentation { statement, .. }) => Err(statement.span.error("a b-file is indexed by one variable")),
             None => Ok(layouts),
         }
     }

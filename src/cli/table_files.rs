@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use kernel::source::Diagnostic;
+
 use super::remark;
 use crate::folder::outputs::Outputs;
-use crate::lang::source::Diagnostic;
 use crate::report::tables::Format;
 
 pub struct Target {
@@ -26,8 +27,9 @@ fn extends(longer: &str, shorter: &str) -> bool {
 
 impl Target {
     /// Whether nothing in the old file is lost to the new text, or else lies in a certificate.
+    /// A b-file never is: rows that agree are just what someone else's would have, and claims are tested against it.
     fn can_spare(&self, old: &str, new: &str) -> bool {
-        extends(new, old) || self.earlier.iter().any(|earlier| extends(earlier, old))
+        self.format != Format::Bfile && (extends(new, old) || self.earlier.iter().any(|earlier| extends(earlier, old)))
     }
 
     /// Refuses, before any time is spent, a file that is plainly not this table. `empty` is its text with no rows.
@@ -44,13 +46,20 @@ impl Target {
 /// Writes every file, or none if one is not ours to replace.
 pub fn write(outputs: &mut Outputs, files: &[(&Target, String)]) -> Result<(), Diagnostic> {
     for (target, text) in files {
-        outputs
-            .require_free(&target.path, text, |old| target.can_spare(old, text) || target.has_more_rows(old, text))?;
+        outputs.require_free(&target.path, text, |old| {
+            target.can_spare(old, text) || target.has_more_rows(old, text)
+        })?;
     }
     for (target, text) in files {
-        if outputs.present(&target.path)?.is_some_and(|old| target.has_more_rows(&old, text)) {
-            remark(format!("{} has more rows than this run finished, and stays", target.path.display()));
-        } else {
+        let old = outputs.present(&target.path)?;
+        // A b-file that already has these terms does not become ours by that.
+        let is_theirs = target.format == Format::Bfile && old.as_ref() == Some(text);
+        if old.is_some_and(|old| target.has_more_rows(&old, text)) {
+            remark(format!(
+                "{} has more rows than this run finished, and stays",
+                target.path.display()
+            ));
+        } else if !is_theirs {
             outputs.write(&target.path, text, |old| target.can_spare(old, text))?;
         }
     }

@@ -1,13 +1,14 @@
 //! `everycase verify`.
 
+use kernel::budget::Halt;
+use kernel::tree::Program;
+use search::job::Share;
+use search::verdict::Outcome;
+
 use super::load::Selection;
 use super::options::Resources;
 use super::run::{Run, Style};
 use super::{Ending, Exit, push, receipts, remark};
-use crate::budget::Halt;
-use crate::job::Share;
-use crate::lang::tree::Program;
-use crate::search::verdict::Outcome;
 
 /// Decide claims by trying every case, and write a certificate for each
 #[derive(clap::Args)]
@@ -45,7 +46,10 @@ impl Arguments {
         let style = if self.json { Style::Json } else { Style::Terminal };
         let course = if self.push {
             push::share_out(&mut run, &programs).and_then(|decided| {
-                programs.iter().zip(&decided).try_for_each(|(program, decided)| style.print(program, decided))
+                programs
+                    .iter()
+                    .zip(&decided)
+                    .try_for_each(|(program, decided)| style.print(program, decided))
             })
         } else {
             run.decide_all(&programs, |program, decided| style.print(program, &decided))
@@ -57,7 +61,8 @@ impl Arguments {
 /// Does one shard's share of the work that is ready.
 fn do_share(run: &mut Run, programs: &[Program], shard: u64, of: u64) -> Ending {
     receipts::require_bounds(run.selection, programs)?;
-    let (mut interrupted, mut given_up) = (None, receipts::GivenUp::new());
+    let mut interrupted = None;
+    let mut given_up = receipts::GivenUp::new();
     run.decide_all(programs, |program, decided| {
         match (decided.outcome.halt().cloned(), decided.outcome) {
             (Some(halt @ Halt::Stopped), _) | (Some(halt @ Halt::Time), Outcome::Undecided { .. }) => {
@@ -74,7 +79,13 @@ fn do_share(run: &mut Run, programs: &[Program], shard: u64, of: u64) -> Ending 
         remark(format!("shard {shard}/{of}: {halt}; the same command carries on"));
         return Ok(Exit::Undecided);
     }
-    receipts::write(run.resources, receipts::fingerprint(run.selection, programs), shard, of, given_up)?;
+    receipts::write(
+        run.resources,
+        receipts::fingerprint(run.selection, programs),
+        shard,
+        of,
+        given_up,
+    )?;
     remark(format!("shard {shard}/{of} has done its share"));
     Ok(Exit::Expected)
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use kernel::evidence::json;
+use kernel::source::Diagnostic;
+use search::job::write_atomically;
+use search::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::{append_line, cannot, turn};
-use crate::lang::source::Diagnostic;
-use crate::search::verdict::Verdict;
 
 /// How a claim ended in one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +30,8 @@ pub enum Bearing {
     Suffices,
     /// It is of an earlier wording, and the new one could not be read.
     Outdated,
+    /// The user has cleared the claim away.
+    Dismissed,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -55,7 +59,7 @@ impl Run {
 
     pub fn append_to(&self, folder: &Path) -> Result<(), Diagnostic> {
         let _turn = turn(folder)?;
-        append_line(&path(folder), &crate::certificate::json(self))
+        append_line(&path(folder), &json(self))
     }
 }
 
@@ -70,24 +74,56 @@ fn lines(folder: &Path) -> Vec<Vec<u8>> {
 }
 
 fn parse(line: &[u8]) -> Option<Run> {
-    serde_json::from_slice::<Run>(line).ok().filter(|run| run.tool.starts_with("everycase"))
+    serde_json::from_slice::<Run>(line)
+        .ok()
+        .filter(|run| run.tool.starts_with("everycase"))
 }
 
-/// Removes the log, unless the file is someone else's.
-pub fn clear(folder: &Path) -> Result<(), Diagnostic> {
+/// Removes the log, unless the file is someone else's. What it says of the unsettled claims that `keeps` accepts stays.
+pub fn clear(folder: &Path, keeps: impl Fn(&Ending) -> bool) -> Result<(), Diagnostic> {
     let lines = lines(folder);
-    if !lines.is_empty() && lines.iter().all(|line| line.starts_with(b"{\"tool\":\"everycase")) {
-        std::fs::remove_file(path(folder)).map_err(cannot("remove", &path(folder)))?;
+    if lines.is_empty() || !lines.iter().all(|line| line.starts_with(b"{\"tool\":\"everycase")) {
+        return Ok(());
     }
-    Ok(())
+    let claims: Vec<Ending> = unsettled(folder).into_iter().filter(keeps).collect();
+    if claims.is_empty() {
+        return std::fs::remove_file(path(folder)).map_err(cannot("remove", &path(folder)));
+    }
+    Ok(write_atomically(
+        &path(folder),
+        &(json(&Run {
+            claims,
+            ..Run::since(SystemTime::now())
+        }) + "\n"),
+    )?)
+}
+
+/// Takes these claims out of the unsettled ones.
+pub fn dismiss(folder: &Path, claims: Vec<Ending>) -> Result<(), Diagnostic> {
+    let claims = claims
+        .into_iter()
+        .map(|ending| Ending {
+            stored: Some(Bearing::Dismissed),
+            ..ending
+        })
+        .collect();
+    Run {
+        claims,
+        ..Run::since(SystemTime::now())
+    }
+    .append_to(folder)
 }
 
 /// The claims whose latest run ended without a verdict that the folder could supply, by id.
 pub fn unsettled(folder: &Path) -> Vec<Ending> {
-    let endings = lines(folder).into_iter().filter_map(|line| parse(&line)).flat_map(|run| run.claims);
+    let endings = lines(folder)
+        .into_iter()
+        .filter_map(|line| parse(&line))
+        .flat_map(|run| run.claims);
     let latest: BTreeMap<String, Ending> = endings.map(|ending| (ending.id.clone(), ending)).collect();
     let is_open = |ending: &Ending| {
-        matches!(ending.verdict, Verdict::Undecided | Verdict::Error) && ending.stored != Some(Bearing::Suffices)
+        matches!(ending.verdict, Verdict::Undecided | Verdict::Error)
+            && matches!(ending.stored, None | Some(Bearing::Outdated))
     };
     latest.into_values().filter(is_open).collect()
 }

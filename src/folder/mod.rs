@@ -11,8 +11,8 @@ pub mod shelf;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::job::{Lock, draft_in};
-use crate::lang::source::Diagnostic;
+use kernel::source::Diagnostic;
+use search::job::{Lock, draft_in};
 
 pub const CHECKPOINTS: &str = "checkpoints";
 
@@ -23,7 +23,10 @@ pub fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Diagno
 
 /// Better to hear of an unwritable folder now than in the morning. It does not make the folder.
 pub fn require_writable(folder: &Path) -> Result<(), Diagnostic> {
-    let nearest = folder.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(".".as_ref());
+    let nearest = folder
+        .ancestors()
+        .find(|path| path.symlink_metadata().is_ok())
+        .unwrap_or(".".as_ref());
     match draft_in(nearest, ".") {
         // Another run has just cleared its empty folder away.
         Err(error) if error.kind() == io::ErrorKind::NotFound && nearest.symlink_metadata().is_err() => Ok(()),
@@ -39,14 +42,20 @@ pub fn presence(folder: &Path) -> PathBuf {
 /// Held while a run compares what it has found with what the folder has, and replaces that.
 fn turn(folder: &Path) -> Result<Lock, Diagnostic> {
     let path = folder.join(".lock");
-    std::fs::create_dir_all(folder).and_then(|()| Lock::exclusive(&path)).map_err(cannot("write", &path))
+    std::fs::create_dir_all(folder)
+        .and_then(|()| Lock::exclusive(&path))
+        .map_err(cannot("write", &path))
 }
 
 /// Adds a line to a log, even after one that a kill cut short.
 fn append_line(path: &Path, line: &str) -> Result<(), Diagnostic> {
     use io::{Read, Seek, Write};
     let append = || {
-        let mut file = std::fs::File::options().read(true).append(true).create(true).open(path)?;
+        let mut file = std::fs::File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)?;
         let mut last = [b'\n'];
         if file.seek(io::SeekFrom::End(-1)).is_ok() {
             file.read_exact(&mut last)?;

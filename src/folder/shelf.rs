@@ -9,16 +9,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dashu_int::IBig;
+use kernel::certificate::{Certificate, Decision, Search};
+use kernel::check;
+use kernel::source::Diagnostic;
+use kernel::tree::Program;
+use search::job::{sync_folder, write_atomically};
+use search::verdict::Reach;
 
 use super::identity::is_same_statement;
 use super::{cannot, turn};
-use crate::certificate::{Certificate, Decision, Search};
-use crate::check;
-use crate::check::files::{CERTIFICATES, ID_END, files_in, id_of};
-use crate::job::{sync_folder, write_atomically};
-use crate::lang::source::Diagnostic;
-use crate::lang::tree::Program;
-use crate::search::verdict::Reach;
+use crate::checker::files::{CERTIFICATES, ID_END, files_in, id_of};
 
 pub const SET_ASIDE: &str = "set-aside";
 
@@ -40,7 +40,10 @@ impl Strength {
     }
 
     pub fn of(certificate: &Certificate) -> Self {
-        match (certificate.verdict, certificate.upto.as_ref().and_then(|upto| upto.as_integer())) {
+        match (
+            certificate.verdict,
+            certificate.upto.as_ref().and_then(|upto| upto.as_integer()),
+        ) {
             (Decision::Refuted, _) => Self::Refuted,
             (Decision::Proved, _) | (_, None) => Self::Whole,
             (Decision::Holds | Decision::Vacuous, Some(upto)) => Self::UpTo(upto),
@@ -61,7 +64,29 @@ impl Stored {
         let text = fs::read_to_string(path).ok()?;
         let certificate = Certificate::parse(&text).ok()?;
         let program = check::program(&certificate).ok()?;
-        Some(Self { path: path.into(), text, certificate, program })
+        Some(Self {
+            path: path.into(),
+            text,
+            certificate,
+            program,
+        })
+    }
+
+    /// Release 0.1 left comments and private paths in its certificates.
+    fn made_public(self) -> Self {
+        let certificate = self.certificate.clone().made_public(&self.program);
+        if certificate == self.certificate {
+            return self;
+        }
+        match check::program(&certificate) {
+            Ok(program) => Self {
+                path: self.path,
+                text: certificate.to_text(),
+                certificate,
+                program,
+            },
+            Err(_) => self,
+        }
     }
 
     fn is_about(&self, program: &Program) -> bool {
@@ -70,7 +95,8 @@ impl Stored {
 
     /// Whether nothing is lost if `new`, which is at least as strong, takes its place.
     fn is_covered_by(&self, new: &Certificate) -> bool {
-        let (old, strength) = (&self.certificate, Strength::of(&self.certificate));
+        let old = &self.certificate;
+        let strength = Strength::of(&self.certificate);
         let is_contradicted = strength == Strength::Whole && new.verdict == Decision::Refuted;
         let loses_evidence = old.search == Search::Engines && new.search == Search::Plain && !old.answers.is_empty();
         !is_contradicted && !loses_evidence
@@ -94,7 +120,10 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn open(folder: &Path) -> Self {
-        let mut shelf = Self { folder: folder.into(), names: HashMap::new() };
+        let mut shelf = Self {
+            folder: folder.into(),
+            names: HashMap::new(),
+        };
         for file in files_in(&folder.join(CERTIFICATES), "json").unwrap_or_default() {
             shelf.note_name(&file.file_name().unwrap_or_default().to_string_lossy());
         }
@@ -113,8 +142,15 @@ impl Shelf {
     pub fn path(&self, id: &str) -> PathBuf {
         let plain = format!("{id}.json");
         let marked = marked_name(id, id.as_bytes());
-        let is_free = self.names.get(&plain.to_lowercase()).is_none_or(|spellings| spellings.contains(&plain));
-        let name = if is_free && !self.names.contains_key(&marked.to_lowercase()) { plain } else { marked };
+        let is_free = self
+            .names
+            .get(&plain.to_lowercase())
+            .is_none_or(|spellings| spellings.contains(&plain));
+        let name = if is_free && !self.names.contains_key(&marked.to_lowercase()) {
+            plain
+        } else {
+            marked
+        };
         self.folder.join(CERTIFICATES).join(name)
     }
 
@@ -158,11 +194,16 @@ impl Shelf {
         let mut stored = self.certificates_of(program);
         let present = stored.iter().position(|stored| stored.path == path);
         let is_stronger = |stored: &Stored| new.is_none_or(|new| Strength::of(&stored.certificate) > Strength::of(new));
-        let stronger = stored.iter().position(|stored| is_stronger(stored) && !is_false(stored));
+        let stronger = stored
+            .iter()
+            .position(|stored| is_stronger(stored) && !is_false(stored));
         let mut filing = Filing::default();
         if stronger.is_none() || stronger != present {
             let successor = stronger.map(|place| &stored[place].certificate).or(new);
             let reason = match present.map(|place| &stored[place]) {
+                None if Stored::read(&path).is_some_and(|other| other.certificate.verdict == Decision::Refuted) => {
+                    Some("it is not a certificate of this statement, but it refutes one that had this id")
+                }
                 None => Some("it is not a certificate of this statement"),
                 Some(present) if is_false(present) => Some("this run contradicts it"),
                 Some(present) if successor.is_some_and(|next| present.is_covered_by(next)) => None,
@@ -170,23 +211,37 @@ impl Shelf {
             };
             if let (Some(reason), Ok(_)) = (reason, path.symlink_metadata()) {
                 let place = self.set_aside(id, &path)?;
-                filing.moves.push(format!("{id}: {} is set aside as {}: {reason}", path.display(), place.display()));
+                filing.moves.push(format!(
+                    "{id}: {} is set aside as {}: {reason}",
+                    path.display(),
+                    place.display()
+                ));
             }
         }
         if let Some(place) = stronger {
-            let stronger = stored.swap_remove(place);
+            let stronger = stored.swap_remove(place).made_public();
+            write_atomically(&path, &stronger.text)?;
             if stronger.path != path {
-                write_atomically(&path, &stronger.text)?;
                 self.sync()?;
                 fs::remove_file(&stronger.path).map_err(cannot("remove", &stronger.path))?;
-                filing.moves.push(format!("{id}: {} is back as {}", stronger.path.display(), path.display()));
+                filing.moves.push(format!(
+                    "{id}: {} is back as {}",
+                    stronger.path.display(),
+                    path.display()
+                ));
             }
-            filing.stronger = Some(Stored { path: path.clone(), ..stronger });
+            filing.stronger = Some(Stored {
+                path: path.clone(),
+                ..stronger
+            });
         } else if let Some(new) = new {
             let text = new.to_text();
             write_atomically(&path, &text)?;
             // A copy of what has just been written is not worth keeping aside.
-            for copy in stored.iter().filter(|stored| stored.path != path && stored.text == text) {
+            for copy in stored
+                .iter()
+                .filter(|stored| stored.path != path && stored.text == text)
+            {
                 fs::remove_file(&copy.path).map_err(cannot("remove", &copy.path))?;
             }
         }
@@ -199,8 +254,9 @@ impl Shelf {
         let folder = self.folder.join(SET_ASIDE);
         let contents = fs::read(path).unwrap_or_else(|_| fastrand::u128(..).to_le_bytes().into());
         let place = folder.join(marked_name(id, &contents));
-        let moved =
-            fs::create_dir_all(&folder).and_then(|()| fs::rename(path, &place)).and_then(|()| sync_folder(&folder));
+        let moved = fs::create_dir_all(&folder)
+            .and_then(|()| fs::rename(path, &place))
+            .and_then(|()| sync_folder(&folder));
         moved.map_err(cannot("set aside", path))?;
         Ok(place)
     }
@@ -208,7 +264,11 @@ impl Shelf {
     /// Makes the certificates outlast a power cut.
     pub fn sync(&self) -> Result<(), Diagnostic> {
         let folder = self.folder.join(CERTIFICATES);
-        if folder.exists() { sync_folder(&folder).map_err(cannot("write", &folder)) } else { Ok(()) }
+        if folder.exists() {
+            sync_folder(&folder).map_err(cannot("write", &folder))
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -3,11 +3,12 @@
 //! `forall` and its like extend as far right as they can. A later line that starts with `and` looks as if it were
 //! outside them, unless it is indented further.
 
-use super::operators::with_brackets;
-use crate::lang::parse::is_bracketed;
-use crate::lang::parse::tokens::{Kind, Token};
-use crate::lang::source::{Diagnostic, Span, brief};
-use crate::lang::tree::{Connective, Expr, Op, Reducer};
+use kernel::source::{Diagnostic, Span, brief, uncommented};
+use kernel::syntax::is_bracketed;
+use kernel::syntax::tokens::{Kind, Token};
+use kernel::tree::{Connective, Expr, Op, Reducer};
+
+use super::operators::{inside, with_brackets};
 
 const TAB_STOP: usize = 8;
 
@@ -28,7 +29,9 @@ struct Open<'a> {
 impl<'a> Page<'a> {
     /// The place of the first token at or after this byte.
     fn place(&self, byte: usize) -> usize {
-        self.tokens.partition_point(|token| token.span.bytes.start < byte).min(self.tokens.len() - 1)
+        self.tokens
+            .partition_point(|token| token.span.bytes.start < byte)
+            .min(self.tokens.len() - 1)
     }
 
     fn after(&self, expr: &Expr) -> &'a Token {
@@ -53,8 +56,8 @@ impl<'a> Page<'a> {
             return Err(swallowed(node, connective, open));
         }
         let keyword = match node.op {
-            _ if is_bracketed(node) => None,
-            Op::Fold(Reducer::Forall | Reducer::Exists, _) => Some(&self.tokens[self.place(node.span.bytes.start)]),
+            _ if is_fenced(node) => None,
+            Op::Fold(Reducer::Forall | Reducer::Exists, _) => Some(&self.tokens[self.place(opening(node))]),
             Op::Logic(Connective::Implies | Connective::Iff) => Some(self.after(&node.args[0])),
             Op::If => Some(self.after(&node.args[1])),
             _ => None,
@@ -100,10 +103,25 @@ impl<'a> Page<'a> {
     fn find_last_leading(&self, chain: &'a Expr, last: &mut Option<(&'a Expr, &'a Token)>) {
         if matches!(chain.op, Op::Logic(Connective::And | Connective::Or)) && !is_bracketed(chain) {
             self.find_last_leading(&chain.args[0], last);
-            *last = self.leading_connective(chain).map(|connective| (chain, connective)).or(*last);
+            *last = self
+                .leading_connective(chain)
+                .map(|connective| (chain, connective))
+                .or(*last);
             self.find_last_leading(&chain.args[1], last);
         }
     }
+}
+
+/// Where a form begins, after any brackets of its own.
+fn opening(node: &Expr) -> usize {
+    inside(node).bytes.start
+}
+
+/// Whether a bracket on its first line marks it off. One that opens on an earlier line starts a block, in which the
+/// layout counts as it does anywhere.
+fn is_fenced(node: &Expr) -> bool {
+    let after_brackets = node.span.file.text[opening(node)..].lines().next().unwrap_or_default();
+    is_bracketed(node) && !uncommented(after_brackets).trim().is_empty()
 }
 
 /// Whether the line that this connective starts looks as if it were outside the open form.
@@ -117,7 +135,9 @@ fn looks_outside(node: &Expr, connective: &Token, open: &Open) -> bool {
     // `implies` and `iff` bind loosely, so they leave only a quantifier in doubt, and then only if they could be outside.
     let Some(fold) = open.node.as_fold() else { return false };
     let read = node.args[1].free();
-    fold.variables().iter().all(|variable| !read.contains_key(&variable.slot))
+    fold.variables()
+        .iter()
+        .all(|variable| !read.contains_key(&variable.slot))
 }
 
 /// The width of the blanks with which the line of this place begins.
@@ -125,12 +145,24 @@ fn indentation(place: &Span) -> usize {
     let text = &place.file.text;
     let line = text[..place.bytes.start].rfind('\n').map_or(0, |end| end + 1);
     let blanks = text[line..].chars().take_while(|letter| letter.is_whitespace());
-    blanks.fold(0, |width, blank| if blank == '\t' { (width / TAB_STOP + 1) * TAB_STOP } else { width + 1 })
+    blanks.fold(0, |width, blank| {
+        if blank == '\t' {
+            (width / TAB_STOP + 1) * TAB_STOP
+        } else {
+            width + 1
+        }
+    })
 }
 
 fn swallowed(node: &Expr, connective: &Token, open: &Open) -> Diagnostic {
     let last = &open.node.args[open.node.args.len() - 1];
-    let outside = with_brackets(open.node, &open.node.span.to(&node.args[0].span));
+    let outside = with_brackets(
+        open.node,
+        &Span {
+            bytes: opening(open.node)..node.args[0].span.bytes.end,
+            ..node.span.clone()
+        },
+    );
     refusal(connective, &outside, &with_brackets(open.node, &last.span)).note(format!(
         "to keep it inside, you may also indent it further than the line of `{}`, at {}",
         open.keyword.span.text(),

@@ -11,26 +11,32 @@ mod words;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::lang::library::{Library, Module};
-use crate::lang::parse::{self, tokens};
-use crate::lang::source::{Diagnostic, File};
-use crate::lang::tree::{Expr, Program};
+use kernel::resolve::modules::{Module, Modules};
+use kernel::source::{Diagnostic, File};
+use kernel::syntax as parse;
+use kernel::syntax::tokens;
+use kernel::tree::{Expr, Program};
+
 pub use unused::unused_names;
 
 /// Refuses the first form with two readings in the files that have been loaded.
-pub fn refuse_ambiguities(library: &Library) -> Result<(), Diagnostic> {
-    library.modules.iter().enumerate().try_for_each(|(index, module)| refuse_in(&module.file, &roots(module, index)))
+pub fn refuse_ambiguities(modules: &Modules) -> Result<(), Diagnostic> {
+    modules
+        .all
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, module)| refuse_in(&module.file, &roots(module, index)))
 }
 
 /// An expression that has one reading, and may use the definitions of these files.
-pub fn expression(library: &mut Library, text: &str, with: &[PathBuf]) -> Result<Program, Diagnostic> {
+pub fn expression(modules: &mut Modules, text: &str, with: &[PathBuf]) -> Result<Program, Diagnostic> {
     for path in with {
-        library.load(path)?;
+        modules.load(path)?;
     }
-    refuse_ambiguities(library)?;
+    refuse_ambiguities(modules)?;
     let file = File::new("expression", text);
     refuse_in(&file, &[&parse::expression(&file)?.body])?;
-    library.expression(text, with)
+    kernel::resolve::expression(modules, text, with)
 }
 
 /// The expressions written in a module that are not part of another.
@@ -41,6 +47,7 @@ fn roots(module: &Module, index: usize) -> Vec<&Expr> {
     }
     for statement in &module.statements {
         roots.extend(statement.expected_at.iter().map(|(_, value)| value));
+        roots.extend(&statement.written_bound);
         roots.push(&statement.body);
     }
     roots.sort_by_key(|root| root.span.bytes.start);

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::lang::tree::{Expr, Op, Program, Reducer, System};
+use kernel::tree::{Expr, Op, Origin, Program, Reducer, System};
 
 /// A line for each such name in a program.
 pub fn unused_names(program: &Program) -> BTreeSet<String> {
     let clauses = program
         .functions
         .iter()
-        .filter(|function| !function.is_probe())
+        .filter(|function| function.origin == Origin::User)
         .flat_map(|function| &function.clauses)
         .map(|clause| &clause.body);
     let systems = program.systems.iter().flat_map(System::expressions);

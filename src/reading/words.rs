@@ -1,8 +1,8 @@
 //! Single tokens that were probably not meant as they are read.
 
-use crate::lang::parse::tokens::{Kind, Token};
-use crate::lang::parse::two_readings;
-use crate::lang::source::{Diagnostic, NOT_UTF_8};
+use kernel::source::{Diagnostic, NOT_UTF_8};
+use kernel::syntax::tokens::{Kind, Token};
+use kernel::syntax::two_readings;
 
 pub fn refuse(tokens: &[Token]) -> Result<(), Diagnostic> {
     for (at, token) in tokens.iter().enumerate() {
@@ -35,5 +35,9 @@ fn leading_zero(tokens: &[Token], at: usize) -> Diagnostic {
     if first == last {
         return two_readings(&span, &trimmed(span.text()), &format!("\"{}\"", span.text()));
     }
-    two_readings(&span, &trimmed(&numbers().collect::<String>()), &Vec::from_iter(numbers().map(trimmed)).join(", "))
+    two_readings(
+        &span,
+        &trimmed(&numbers().collect::<String>()),
+        &Vec::from_iter(numbers().map(trimmed)).join(", "),
+    )
 }

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use kernel::certificate::{Certificate, Decision};
+use kernel::check::{self, Confirmed, Examination, Status};
+use kernel::evidence::Piece;
+use kernel::evidence::cases::Bound;
+use kernel::resolve::quotation::hiding_line;
+use kernel::source::brief;
+use kernel::tree::Program;
+
 use super::{assumed, counted, grouped};
-use crate::certificate::cases::Bound;
-use crate::certificate::evidence::Piece;
-use crate::certificate::{Certificate, Decision};
-use crate::check::{self, Confirmed, Examination, Status};
-use crate::lang::quotation::hiding_line;
-use crate::lang::source::brief;
-use crate::lang::tree::Program;
 
 pub struct Entry {
     /// The name of its file.
@@ -41,7 +42,11 @@ impl Entry {
             })
         };
         let name = file.file_name().unwrap_or_default().to_string_lossy().into();
-        Self { name, accepted: (examination.status != Status::Rejected).then(read).flatten(), examination }
+        Self {
+            name,
+            accepted: (examination.status != Status::Rejected).then(read).flatten(),
+            examination,
+        }
     }
 
     pub fn id(&self) -> &str {
@@ -49,12 +54,18 @@ impl Entry {
     }
 
     pub fn verdict(&self) -> String {
-        self.accepted.as_ref().map_or("rejected".into(), |accepted| accepted.certificate.verdict.to_string())
+        self.accepted
+            .as_ref()
+            .map_or("rejected".into(), |accepted| accepted.certificate.verdict.to_string())
     }
 }
 
 pub fn spell(bindings: &[Bound]) -> String {
-    bindings.iter().map(|bound| format!("{} = {}", bound.name, brief(&bound.value))).collect::<Vec<_>>().join(", ")
+    bindings
+        .iter()
+        .map(|bound| format!("{} = {}", bound.name, brief(&bound.value)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl Accepted {
@@ -102,16 +113,32 @@ impl Accepted {
 
     /// A sentence for a paper. It says no more than the verdict does.
     pub fn sentence(&self) -> String {
-        let Certificate { verdict, upto, cases, tool, assumes, data, rows, .. } = &self.certificate;
-        let (extent, open) = (self.extent(), self.open_binder().zip(upto.as_ref()));
+        let Certificate {
+            verdict,
+            upto,
+            cases,
+            tool,
+            assumes,
+            data,
+            rows,
+            ..
+        } = &self.certificate;
+        let extent = self.extent();
+        let open = self.open_binder().zip(upto.as_ref());
         let finding = match (verdict, open) {
             (Decision::Refuted, _) => match self.certificate.counterexample() {
                 None | Some([]) => "The statement was found to be false".into(),
                 Some(bindings) => format!("The statement fails at {}, a counterexample found", spell(bindings)),
             },
             (Decision::Vacuous, open) => {
-                let within = open.map(|((variable, _), upto)| format!(" with {variable} ≤ {upto}")).unwrap_or_default();
-                let lack = if *cases == 0.into() { "" } else { " that meets its hypothesis" };
+                let within = open
+                    .map(|((variable, _), upto)| format!(" with {variable} ≤ {upto}"))
+                    .unwrap_or_default();
+                let lack = if *cases == 0.into() {
+                    ""
+                } else {
+                    " that meets its hypothesis"
+                };
                 format!("The statement remains untested: no case{within}{lack} was found")
             }
             _ if rows.is_some() => format!("The values in this table{extent} were computed"),
@@ -128,9 +155,16 @@ impl Accepted {
             (_, None) => format!("The statement was verified exhaustively{extent}"),
         };
         let given: String = data.keys().map(|file| format!(", given the terms in {file}")).collect();
-        let assuming =
-            if assumes.is_empty() { String::new() } else { format!(", assuming {}", assumed(assumes.len())) };
-        let hiding = self.program.hiding.iter().map(|definition| format!(", {}", hiding_line(definition)));
+        let assuming = if assumes.is_empty() {
+            String::new()
+        } else {
+            format!(", assuming {}", assumed(assumes.len()))
+        };
+        let hiding = self
+            .program
+            .hiding
+            .iter()
+            .map(|definition| format!(", {}", hiding_line(definition)));
         format!("{finding} with {tool}{given}{assuming}{}.", hiding.collect::<String>())
     }
 }

@@ -1,7 +1,10 @@
 //! Users' text, written so that it stays text in each format.
 
 fn on_one_line(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}'), " ")
+    text.replace(
+        |letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}'),
+        " ",
+    )
 }
 
 pub fn markdown(text: &str) -> String {
@@ -20,13 +23,19 @@ pub fn markdown(text: &str) -> String {
 
 /// A code span for a cell of a Markdown table.
 pub fn markdown_code(text: &str) -> String {
-    if text.contains(['`', '|']) { markdown(text) } else { format!("`{}`", on_one_line(text)) }
+    if text.contains(['`', '|']) {
+        markdown(text)
+    } else {
+        format!("`{}`", on_one_line(text))
+    }
 }
 
 /// Spreadsheets take a leading apostrophe to mean text.
 pub fn spreadsheet(text: &str) -> String {
     let text = on_one_line(text);
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let is_formula = text
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if is_formula { format!("'{text}") } else { text }
 }
 
@@ -49,9 +58,17 @@ fn is_plain_latex(letter: char) -> bool {
 }
 
 fn latex_letter(letter: char) -> String {
-    let script =
-        |[small, plain]: [&str; 2]| small.chars().zip(plain.chars()).find(|pair| pair.0 == letter).map(|pair| pair.1);
-    let maths = MATHS.split_whitespace().find_map(|word| word.strip_prefix(letter)).map(String::from);
+    let script = |[small, plain]: [&str; 2]| {
+        small
+            .chars()
+            .zip(plain.chars())
+            .find(|pair| pair.0 == letter)
+            .map(|pair| pair.1)
+    };
+    let maths = MATHS
+        .split_whitespace()
+        .find_map(|word| word.strip_prefix(letter))
+        .map(String::from);
     let maths = maths
         .or_else(|| script(SUPERSCRIPTS).map(|plain| format!("{{}}^{{{plain}}}")))
         .or_else(|| script(SUBSCRIPTS).map(|plain| format!("{{}}_{{{plain}}}")));
@@ -69,20 +86,31 @@ fn latex_letter(letter: char) -> String {
             Some(maths) => format!("\\ensuremath{{{maths}}}"),
             None if is_plain_latex(letter) => letter.into(),
             // XeLaTeX and LuaLaTeX set the character itself, where pdfLaTeX would stop.
-            None => format!("\\ifdefined\\Umathcode {letter}\\else [U+{:04X}]\\fi{{}}", u32::from(letter)),
+            None => format!(
+                "\\ifdefined\\Umathcode {letter}\\else [U+{:04X}]\\fi{{}}",
+                u32::from(letter)
+            ),
         },
     }
 }
 
 pub fn latex(text: &str) -> String {
     // At the start of a row, these would be taken as arguments of the `\\` before it.
-    let mut escaped = String::from(if text.trim_start().starts_with(['[', '*']) { "{}" } else { "" });
+    let mut escaped = String::from(if text.trim_start().starts_with(['[', '*']) {
+        "{}"
+    } else {
+        ""
+    });
     for letter in on_one_line(text).chars() {
         if "-',".contains(letter) && escaped.ends_with(letter) {
             // A pair would become a ligature.
             escaped.push_str("{}");
         }
-        if letter.is_ascii_alphanumeric() { escaped.push(letter) } else { escaped.push_str(&latex_letter(letter)) }
+        if letter.is_ascii_alphanumeric() {
+            escaped.push(letter)
+        } else {
+            escaped.push_str(&latex_letter(letter))
+        }
     }
     escaped
 }

@@ -1,11 +1,11 @@
 //! The line that `verify --json` prints for a claim.
 
+use kernel::certificate::Certificate;
+use kernel::tree::{Form, Program};
+use search::verdict::Outcome;
 use serde_json::{Map, Value as Json, json};
 
-use crate::certificate::Certificate;
 use crate::folder::shelf::Stored;
-use crate::lang::tree::{Form, Program};
-use crate::search::verdict::Outcome;
 
 pub fn line(program: &Program, outcome: &Outcome) -> Json {
     let statement = &program.statement;
@@ -18,8 +18,14 @@ pub fn line(program: &Program, outcome: &Outcome) -> Json {
         "counterexample": null,
     });
     match outcome {
-        Outcome::Decided { certificate, limit, remarks, .. } => {
-            (line["upto"], line["cases"]) = (json!(certificate.upto), json!(certificate.cases));
+        Outcome::Decided {
+            certificate,
+            limit,
+            remarks,
+            ..
+        } => {
+            line["upto"] = json!(certificate.upto);
+            line["cases"] = json!(certificate.cases);
             if let Some(bindings) = certificate.counterexample() {
                 line["counterexample"] = counterexample(certificate);
                 if let Some(trace) = bindings.iter().find_map(|bound| bound.trace.as_ref()) {
@@ -27,7 +33,8 @@ pub fn line(program: &Program, outcome: &Outcome) -> Json {
                 }
             }
             if let Form::Table { headings, .. } = &statement.form {
-                (line["columns"], line["rows"]) = (json!(headings), json!(certificate.rows));
+                line["columns"] = json!(headings);
+                line["rows"] = json!(certificate.rows);
             }
             if !certificate.assumes.is_empty() {
                 line["assumes"] = json!(certificate.assumes);
@@ -39,9 +46,11 @@ pub fn line(program: &Program, outcome: &Outcome) -> Json {
                 line["remarks"] = json!(remarks);
             }
         }
-        Outcome::Undecided { halt, so_far, cases, .. } => {
-            (line["upto"], line["cases"]) =
-                (json!(so_far.as_ref().map(|so_far| &so_far.upto)), json!(cases.to_string()));
+        Outcome::Undecided {
+            halt, so_far, cases, ..
+        } => {
+            line["upto"] = json!(so_far.as_ref().map(|so_far| &so_far.upto));
+            line["cases"] = json!(cases.to_string());
             line["message"] = json!(halt.to_string());
         }
         Outcome::Error(diagnostic) => line["message"] = json!(diagnostic.one_line()),
@@ -53,8 +62,14 @@ pub fn line(program: &Program, outcome: &Outcome) -> Json {
 }
 
 fn counterexample(certificate: &Certificate) -> Json {
-    let Some(bindings) = certificate.counterexample() else { return Json::Null };
-    bindings.iter().map(|bound| (bound.name.clone(), json!(bound.value))).collect::<Map<_, _>>().into()
+    let Some(bindings) = certificate.counterexample() else {
+        return Json::Null;
+    };
+    bindings
+        .iter()
+        .map(|bound| (bound.name.clone(), json!(bound.value)))
+        .collect::<Map<_, _>>()
+        .into()
 }
 
 /// What an earlier run's certificate says.

@@ -13,15 +13,27 @@ pub mod terminal;
 pub fn grouped(number: &impl ToString) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    if digits.bytes().all(|byte| byte.is_ascii_digit()) { groups.collect::<Vec<_>>().join(",") } else { digits }
+    if digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        groups.collect::<Vec<_>>().join(",")
+    } else {
+        digits
+    }
 }
 
 /// "1 case", "1,024 cases".
 pub fn counted(number: &impl ToString, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number.to_string() == "1" { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(number),
+        if number.to_string() == "1" { "" } else { "s" }
+    )
 }
 
 /// "that 2 probable primes are prime".
 pub fn assumed(primes: usize) -> String {
-    format!("that {} {} prime", counted(&primes, "probable prime"), if primes == 1 { "is" } else { "are" })
+    format!(
+        "that {} {} prime",
+        counted(&primes, "probable prime"),
+        if primes == 1 { "is" } else { "are" }
+    )
 }

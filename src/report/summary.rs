@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
+use kernel::certificate::Decision;
+use kernel::check::Status;
+use kernel::resolve::quotation::public_path;
+use kernel::tree::Program;
+
 use super::counted;
 use super::entry::{Accepted, Entry, spell};
 use super::escape::{markdown as text, markdown_code as code};
-use crate::certificate::Decision;
-use crate::check::Status;
 use crate::folder::history::Ending;
 use crate::folder::identity::is_same_statement;
-use crate::lang::quotation::public_path;
-use crate::lang::tree::Program;
 
 /// The id of a refuted statement's repair is its own with this added.
 const REPAIR: &str = "-corrected";
@@ -26,7 +27,8 @@ fn source(program: &Program) -> &str {
     let Some(comment) = file.text.lines().next().and_then(|line| line.strip_prefix('#')) else {
         return public_path(&file.name);
     };
-    let (mut depth, mut quoted) = (0, false);
+    let mut depth = 0;
+    let mut quoted = false;
     for (at, letter) in comment.char_indices() {
         match letter {
             '"' => quoted = !quoted,
@@ -47,9 +49,17 @@ fn source(program: &Program) -> &str {
 fn surroundings(program: &Program) -> (String, String) {
     let span = &program.statement.span;
     let before = &span.file.text[..span.bytes.start];
-    let mut comment: Vec<&str> = before.lines().rev().map_while(|line| line.strip_prefix('#')).map(str::trim).collect();
+    let mut comment: Vec<&str> = before
+        .lines()
+        .rev()
+        .map_while(|line| line.strip_prefix('#'))
+        .map(str::trim)
+        .collect();
     comment.reverse();
-    (comment.join(" "), format!("{}:{}", public_path(&span.file.name), before.matches('\n').count() + 1))
+    (
+        comment.join(" "),
+        format!("{}:{}", public_path(&span.file.name), before.matches('\n').count() + 1),
+    )
 }
 
 fn link(entry: &Entry) -> String {
@@ -58,8 +68,16 @@ fn link(entry: &Entry) -> String {
 
 fn title(accepted: &Accepted) -> String {
     let statement = &accepted.program.statement;
-    let hiding = accepted.program.hiding.iter().map(|definition| format!("<br>with {}", one_line(definition)));
-    statement.title.as_deref().map_or_else(|| code(&statement.body.span.quote()), text) + &hiding.collect::<String>()
+    let hiding = accepted
+        .program
+        .hiding
+        .iter()
+        .map(|definition| format!("<br>with {}", one_line(definition)));
+    statement
+        .title
+        .as_deref()
+        .map_or_else(|| code(&statement.body.span.quote()), text)
+        + &hiding.collect::<String>()
 }
 
 fn one_line(definition: &str) -> String {
@@ -81,39 +99,79 @@ fn caveats(entries: &[Entry], unsettled: &[Ending]) -> String {
 }
 
 fn tally(name: &str, entries: &[&Entry]) -> String {
-    let accepted = || entries.iter().filter_map(|entry| entry.accepted.as_ref()).map(|accepted| &accepted.certificate);
+    let accepted = || {
+        entries
+            .iter()
+            .filter_map(|entry| entry.accepted.as_ref())
+            .map(|accepted| &accepted.certificate)
+    };
     let (tables, claims): (Vec<_>, Vec<_>) = accepted().partition(|certificate| certificate.rows.is_some());
     let verdicts = VERDICTS.map(|verdict| claims.iter().filter(|claim| claim.verdict == verdict).count());
-    let statuses = STATUSES.map(|status| entries.iter().filter(|entry| entry.examination.status == status).count());
+    let statuses = STATUSES.map(|status| {
+        entries
+            .iter()
+            .filter(|entry| entry.examination.status == status)
+            .count()
+    });
     let counts = verdicts.into_iter().chain([tables.len()]).chain(statuses);
-    format!("| {name} |{}\n", counts.map(|count| format!(" {count} |")).collect::<String>())
+    format!(
+        "| {name} |{}\n",
+        counts.map(|count| format!(" {count} |")).collect::<String>()
+    )
 }
 
 fn erratum(&(entry, program): &Placed, entries: &[Entry]) -> Option<String> {
     let accepted = entry.accepted.as_ref()?;
     let bindings = accepted.certificate.counterexample()?;
     let (comment, place) = program.map(surroundings).unwrap_or_default();
-    let place = if place.is_empty() { place } else { format!("<br>{}", code(&place)) };
-    let mut failure = if bindings.is_empty() { "false as it stands".into() } else { code(&spell(bindings)) };
+    let place = if place.is_empty() {
+        place
+    } else {
+        format!("<br>{}", code(&place))
+    };
+    let mut failure = if bindings.is_empty() {
+        "false as it stands".into()
+    } else {
+        code(&spell(bindings))
+    };
     if !comment.is_empty() {
         failure = format!("{failure}<br>{}", text(&comment));
     }
-    let repair = entries.iter().find(|other| other.id().strip_suffix(REPAIR) == Some(entry.id())).and_then(|repair| {
-        let accepted = repair.accepted.as_ref()?;
-        Some(format!("{}<br>{}: {}, {}", title(accepted), link(repair), repair.verdict(), text(&accepted.range())))
-    });
+    let repair = entries
+        .iter()
+        .find(|other| other.id().strip_suffix(REPAIR) == Some(entry.id()))
+        .and_then(|repair| {
+            let accepted = repair.accepted.as_ref()?;
+            Some(format!(
+                "{}<br>{}: {}, {}",
+                title(accepted),
+                link(repair),
+                repair.verdict(),
+                text(&accepted.range())
+            ))
+        });
     let repair = repair.unwrap_or("none".into());
-    Some(format!("| {}<br>{}{place} | {failure} | {repair} |\n", title(accepted), link(entry)))
+    Some(format!(
+        "| {}<br>{}{place} | {failure} | {repair} |\n",
+        title(accepted),
+        link(entry)
+    ))
 }
 
 /// `programs` give the entries their sources and order.
 pub fn markdown(entries: &[Entry], programs: &[Program], unsettled: &[Ending]) -> String {
-    let places: HashMap<&str, usize> =
-        programs.iter().enumerate().map(|(place, program)| (program.statement.id.as_str(), place)).collect();
+    let places: HashMap<&str, usize> = programs
+        .iter()
+        .enumerate()
+        .map(|(place, program)| (program.statement.id.as_str(), place))
+        .collect();
     // A claim that has been edited since is not the one that was certified.
     let place = |entry: &Entry| {
         let is_current = |&place: &usize| {
-            entry.accepted.as_ref().is_none_or(|accepted| is_same_statement(&accepted.program, &programs[place]))
+            entry
+                .accepted
+                .as_ref()
+                .is_none_or(|accepted| is_same_statement(&accepted.program, &programs[place]))
         };
         places.get(entry.id()).copied().filter(is_current)
     };
@@ -142,9 +200,17 @@ pub fn markdown(entries: &[Entry], programs: &[Program], unsettled: &[Ending]) -
     page += &tally("**all**", &entries.iter().collect::<Vec<_>>());
     page += &caveats(entries, unsettled);
     page += "\n## Errata\n\n";
-    let errata = |placed: &[Placed]| placed.iter().filter_map(|placed| erratum(placed, entries)).collect::<String>();
-    let errata: Vec<_> =
-        sources.iter().map(|(name, placed)| (name, errata(placed))).filter(|(_, rows)| !rows.is_empty()).collect();
+    let errata = |placed: &[Placed]| {
+        placed
+            .iter()
+            .filter_map(|placed| erratum(placed, entries))
+            .collect::<String>()
+    };
+    let errata: Vec<_> = sources
+        .iter()
+        .map(|(name, placed)| (name, errata(placed)))
+        .filter(|(_, rows)| !rows.is_empty())
+        .collect();
     page += if errata.is_empty() {
         "No statement was refuted.\n"
     } else {

@@ -1,9 +1,9 @@
 //! A certified table in the formats of papers, spreadsheets and the OEIS.
 
 use dashu_int::IBig;
+use kernel::value::Value;
 
 use super::escape;
-use crate::value::Value;
 
 /// The OEIS accepts no longer term in a b-file.
 const MAX_TERM_DIGITS: usize = 1000;
@@ -41,7 +41,9 @@ pub struct Line<'a> {
 
 /// A string cell's text, without its quotes.
 pub fn text_of(cell: &str) -> Option<String> {
-    let Value::Str(letters) = cell.starts_with('"').then(|| cell.parse().ok())?? else { return None };
+    let Value::Str(letters) = cell.starts_with('"').then(|| cell.parse().ok())?? else {
+        return None;
+    };
     Some(letters.iter().collect())
 }
 
@@ -68,7 +70,11 @@ impl Format {
             Self::Tex if cell.starts_with('-') => format!("${cell}$"),
             _ if is_number(cell) => cell.into(),
             // Brackets around numbers are no markup.
-            Self::Md if cell.chars().all(|letter| letter.is_ascii_digit() || "[](){}, -/".contains(letter)) => {
+            Self::Md
+                if cell
+                    .chars()
+                    .all(|letter| letter.is_ascii_digit() || "[](){}, -/".contains(letter)) =>
+            {
                 cell.into()
             }
             _ => self.text(text_of(cell).as_deref().unwrap_or(cell)),
@@ -97,8 +103,17 @@ impl Format {
             Self::Tex => line.trim().trim_end_matches("\\\\").split(" & ").map(trimmed).collect(),
             Self::Bfile => line.split_whitespace().map(trimmed).collect(),
             Self::Csv => {
-                let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(line.as_bytes());
-                reader.records().flatten().next().iter().flatten().map(String::from).collect()
+                let mut reader = csv::ReaderBuilder::new()
+                    .has_headers(false)
+                    .from_reader(line.as_bytes());
+                reader
+                    .records()
+                    .flatten()
+                    .next()
+                    .iter()
+                    .flatten()
+                    .map(String::from)
+                    .collect()
             }
         }
     }
@@ -106,10 +121,18 @@ impl Format {
 
 impl<'a> Table<'a> {
     pub fn lines(&'a self, format: Format) -> Result<Vec<Line<'a>>, String> {
-        let headings = format.join(&self.headings.iter().map(|heading| format.text(heading)).collect::<Vec<_>>());
+        let headings = format.join(
+            &self
+                .headings
+                .iter()
+                .map(|heading| format.text(heading))
+                .collect::<Vec<_>>(),
+        );
         let alignment = |right, left| -> Vec<&str> {
             let is_numeric = |column: usize| self.rows.iter().all(|row| is_number(row[column]));
-            (0..self.headings.len()).map(|column| if is_numeric(column) { right } else { left }).collect()
+            (0..self.headings.len())
+                .map(|column| if is_numeric(column) { right } else { left })
+                .collect()
         };
         let caveat =
             (self.assumptions > 0).then(|| format!("These values assume {}.", super::assumed(self.assumptions)));
@@ -123,7 +146,10 @@ impl<'a> Table<'a> {
                 )
             }
             Format::Tex => {
-                let origin = format!("% The table {}, made by everycase. It needs \\usepackage{{booktabs}}.", self.id);
+                let origin = format!(
+                    "% The table {}, made by everycase. It needs \\usepackage{{booktabs}}.",
+                    self.id
+                );
                 let begin = format!("\\begin{{tabular}}{{{}}}", alignment("r", "l").concat());
                 let caveat = caveat.map(|text| format!("\\multicolumn{{{}}}{{l}}{{{text}}} \\\\", self.headings.len()));
                 let after = [Some(r"\bottomrule".into()), caveat, Some(r"\end{tabular}".into())];
@@ -154,9 +180,13 @@ impl<'a> Table<'a> {
                 cell.parse::<IBig>()
                     .map_err(|_| format!("a b-file holds only integers, but {} has {cell:.60}", self.id))
             };
-            let (index, _) = (integer(row[0])?, integer(row[1])?);
+            let index = integer(row[0])?;
+            let _ = integer(row[1])?;
             if let Some(wanted) = next.filter(|wanted| *wanted != index) {
-                return Err(format!("a b-file's indices are consecutive, but {} has {index} for {wanted}", self.id));
+                return Err(format!(
+                    "a b-file's indices are consecutive, but {} has {index} for {wanted}",
+                    self.id
+                ));
             }
             if row[1].trim_start_matches('-').len() > MAX_TERM_DIGITS {
                 return Err(format!(

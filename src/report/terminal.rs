@@ -3,20 +3,22 @@
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use kernel::certificate::{Certificate, Decision};
+use kernel::evidence::Piece;
+use kernel::resolve::quotation::hiding_line;
+use kernel::source::brief;
+use kernel::tree::{Expectation, Form, Program, Statement};
+use search::verdict::Outcome;
 
 use super::entry::spell;
 use super::{counted, grouped};
-use crate::certificate::evidence::Piece;
-use crate::certificate::{Certificate, Decision};
 use crate::folder::shelf::Stored;
-use crate::lang::quotation::hiding_line;
-use crate::lang::source::brief;
-use crate::lang::tree::{Expectation, Form, Program, Statement};
-use crate::search::verdict::Outcome;
 
 /// The name of a statement's open binder.
 pub fn open_variable(statement: &Statement) -> String {
-    statement.outermost().map_or("n".into(), |fold| fold.binders[0].pattern.to_string())
+    statement
+        .outermost()
+        .map_or("n".into(), |fold| fold.binders[0].pattern.to_string())
 }
 
 /// Users' text must not drive the terminal.
@@ -32,9 +34,15 @@ pub fn verdict(program: &Program, outcome: &Outcome, stronger: Option<&Stored>, 
         Outcome::Undecided { .. } => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
-    let (style, variable) = (Style::new().bold().fg_color(Some(colour.into())), open_variable(statement));
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let variable = open_variable(statement);
     let mut lines = match outcome {
-        Outcome::Decided { certificate, explanation, limit, remarks } => {
+        Outcome::Decided {
+            certificate,
+            explanation,
+            limit,
+            remarks,
+        } => {
             let mut summary = summary(statement, certificate, &variable);
             summary.extend(limit.iter().map(|halt| format!("then {halt}")));
             summary.extend((took.as_millis() >= 100).then(|| format!("{:.1} s", took.as_secs_f64())));
@@ -49,7 +57,12 @@ pub fn verdict(program: &Program, outcome: &Outcome, stronger: Option<&Stored>, 
                 .chain(remarks.clone())
                 .collect()
         }
-        Outcome::Undecided { halt, so_far, cases, progress } => {
+        Outcome::Undecided {
+            halt,
+            so_far,
+            cases,
+            progress,
+        } => {
             let reached = so_far
                 .iter()
                 .flat_map(|so_far| &so_far.upto)
@@ -67,14 +80,26 @@ pub fn verdict(program: &Program, outcome: &Outcome, stronger: Option<&Stored>, 
     };
     lines.extend(program.hiding.iter().map(|definition| hiding_line(definition)));
     lines.extend(stronger.map(|stored| earlier(stored, &variable)));
-    if let (Form::Table { headings, .. }, Some(rows)) =
-        (&statement.form, outcome.certificate().and_then(|certificate| certificate.rows.as_ref()))
-    {
+    if let (Form::Table { headings, .. }, Some(rows)) = (
+        &statement.form,
+        outcome.certificate().and_then(|certificate| certificate.rows.as_ref()),
+    ) {
         lines.extend(aligned(headings, rows));
     }
-    let title = statement.title.iter().map(|title| format!("  {}", harmless(title))).collect::<String>();
-    let details: String = lines.iter().map(|line| format!("\n          {}", harmless(line))).collect();
-    format!("{style}{:9}{style:#} {}{title}{details}", outcome.verdict(), statement.id)
+    let title = statement
+        .title
+        .iter()
+        .map(|title| format!("  {}", harmless(title)))
+        .collect::<String>();
+    let details: String = lines
+        .iter()
+        .map(|line| format!("\n          {}", harmless(line)))
+        .collect();
+    format!(
+        "{style}{:9}{style:#} {}{title}{details}",
+        outcome.verdict(),
+        statement.id
+    )
 }
 
 fn earlier(Stored { path, certificate, .. }: &Stored, variable: &str) -> String {
@@ -84,7 +109,11 @@ fn earlier(Stored { path, certificate, .. }: &Stored, variable: &str) -> String 
         (None, Some(upto)) if certificate.verdict != Decision::Proved => format!(" for {variable} <= {upto}"),
         (None, _) => String::new(),
     };
-    format!("an earlier certificate says more, and it stays: {}{range}, in {}", certificate.verdict, path.display())
+    format!(
+        "an earlier certificate says more, and it stays: {}{range}, in {}",
+        certificate.verdict,
+        path.display()
+    )
 }
 
 fn summary(statement: &Statement, certificate: &Certificate, variable: &str) -> Vec<String> {
@@ -93,27 +122,41 @@ fn summary(statement: &Statement, certificate: &Certificate, variable: &str) -> 
     let mut parts = match (certificate.verdict, &certificate.upto, certificate.counterexample()) {
         (_, _, Some([])) => vec!["false".into()],
         (_, _, Some(bindings)) => {
-            vec![format!("counterexample {} (case {})", spell(bindings), grouped(&certificate.cases))]
+            vec![format!(
+                "counterexample {} (case {})",
+                spell(bindings),
+                grouped(&certificate.cases)
+            )]
         }
         (Decision::Vacuous, ..) if certificate.cases == 0.into() => vec!["there is no case to try".into()],
         (Decision::Vacuous, ..) => vec![format!("the innermost assertion was never reached, in {cases}")],
         (Decision::Proved, Some(_), _) if matches!(certificate.evidence[0], Piece::Proof(_)) => {
-            vec![format!("for all {variable}: both sides obey a linear recurrence, and agree in {cases}")]
+            vec![format!(
+                "for all {variable}: both sides obey a linear recurrence, and agree in {cases}"
+            )]
         }
         (_, Some(upto), _) => vec![format!("for {variable} <= {upto}"), cases],
         _ => vec![cases],
     };
     parts.extend(
-        certificate.coverage().iter().map(|coverage| format!("{} {}", grouped(&coverage.count), coverage.noun)),
+        certificate
+            .coverage()
+            .iter()
+            .map(|coverage| format!("{} {}", grouped(&coverage.count), coverage.noun)),
     );
     match (&statement.form, certificate.verdict) {
         (Form::Claim(Expectation::Refuted), _) if certificate.is_expected(statement) => {
             parts.push("as expected".into())
         }
         (Form::Claim(Expectation::Refuted), _) if !statement.expected_at.is_empty() => {
-            let case =
-                statement.expected_at.iter().map(|(variable, value)| format!("{} = {}", variable.name, brief(value)));
-            parts.push(format!("but a refutation was expected at {}", Vec::from_iter(case).join(", ")));
+            let case = statement
+                .expected_at
+                .iter()
+                .map(|(variable, value)| format!("{} = {}", variable.name, brief(value)));
+            parts.push(format!(
+                "but a refutation was expected at {}",
+                Vec::from_iter(case).join(", ")
+            ));
         }
         (Form::Claim(Expectation::Refuted), _) => parts.push("but a refutation was expected".into()),
         _ => {}
@@ -128,7 +171,11 @@ pub fn aligned(headings: &[String], rows: &[Vec<String>]) -> Vec<String> {
         .collect();
     all()
         .map(|row| {
-            row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}")).collect::<Vec<_>>().join("  ")
+            row.iter()
+                .zip(&widths)
+                .map(|(cell, &width)| format!("{cell:>width$}"))
+                .collect::<Vec<_>>()
+                .join("  ")
         })
         .collect()
 }

@@ -3,42 +3,21 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::systems::Systems;
-use super::{cases, coins, infection, perms, sliding};
-use crate::budget::{Budget, Halt};
-use crate::certificate::cases::{SystemQuestion, SystemRecount, SystemWitness};
-use crate::certificate::evidence::{Finding, Piece};
-use crate::certificate::{Exhibit, json};
-use crate::job::{Driver, Job};
-use crate::lang::eval::{Evaluator, Flow, Nesting, Res, Sweep, Total};
-use crate::lang::graph::GameValue;
-use crate::lang::oracle::{Oracle, Plain, StateQuestion};
-use crate::lang::question::Question;
-use crate::lang::tree::Program;
-use crate::rules::listing::Listing;
-use crate::value::{Source, State, SystemId, Value};
+use kernel::budget::{Budget, Halt};
+use kernel::eval::{Evaluator, Nesting, Oracle, Sweep, Total};
+use kernel::evidence::cases::{SystemEvidence, SystemQuestion, SystemRecount, SystemWitness};
+use kernel::evidence::{Finding, Piece, json};
+use kernel::library::{Exhibit, Question};
+use kernel::value::{Class, Flow, GameValue, Inquiry, Listing, Res, State, StateQuestion, Value};
 
-/// An answer, with its exhibit ready to be noted.
-#[derive(Clone)]
-pub struct Answered {
-    value: Value,
-    key: u64,
-    json: Arc<str>,
-}
-
-impl Answered {
-    pub fn new(exhibit: &Exhibit) -> Self {
-        let (question, value) = exhibit.heading();
-        let key =
-            blake3::hash(question.as_bytes()).as_bytes()[..8].iter().fold(0, |key, &byte| key << 8 | u64::from(byte));
-        Self { value: value.clone(), key, json: json(exhibit).into() }
-    }
-
-    pub fn note(&self, evaluator: &mut Evaluator) -> Value {
-        evaluator.notes.add_exhibit(self.key, &self.json);
-        self.value.clone()
-    }
-}
+use crate::answered::Answered;
+use crate::cases::Loops;
+use crate::job::{CANCELLED, Driver};
+use crate::keys::Work;
+use crate::plainly::run_past_pending;
+use crate::shared::Shared;
+use crate::statespace::Systems;
+use crate::{families, sliding};
 
 /// The families' answers, which do not depend on the claim and so serve a whole run.
 #[derive(Default)]
@@ -61,156 +40,119 @@ impl Answers {
         if let Some(answered) = &*slot {
             return Ok(answered.clone());
         }
-        let exhibit = driver.solve(&json(question), budget, |job| {
-            Ok(match question.clone() {
-                Question::Coins(question) => Exhibit::Coins { finding: coins::answer(&question, job)?, question },
-                Question::Perms(question) => Exhibit::Perms { finding: perms::answer(&question, job)?, question },
-                Question::Infection(question) => {
-                    Exhibit::Infection { finding: infection::answer(&question, job)?, question }
-                }
-                Question::Sliding(question) => Exhibit::Sliding { finding: sliding::answer(&question, job)?, question },
-            })
-        })?;
+        let exhibit = driver.solve(&json(question), budget, |job| families::engine(question).solve(job))?;
         Ok(slot.insert(Answered::new(&exhibit)).clone())
     }
 }
 
-/// The layers of one sliding puzzle that have been listed.
-struct Boards {
-    start: Arc<State>,
-    frontiers: sliding::Frontiers,
-    layers: Vec<Arc<dyn Listing>>,
-}
-
-/// When work leaves the plain evaluator.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Eagerness {
-    /// Once it has shown itself not to be small.
-    #[default]
-    Patient,
-    /// At once, so that a test reaches the fast paths with small cases.
-    #[cfg(any(test, fuzzing))]
-    Eager,
-}
-
-impl Eagerness {
-    /// What small work is allowed before it moves.
-    pub(super) fn allow<T: Default>(self, usual: T) -> T {
-        if self == Self::Patient { usual } else { T::default() }
-    }
-}
-
 pub struct Engines<'a> {
-    pub(super) driver: &'a Driver,
+    shared: Shared<'a>,
     answers: &'a Answers,
-    /// Stands for the definitions and data that give the program's expressions their meaning.
-    meaning: String,
-    pub(super) eagerness: Eagerness,
-    pub(super) loops: cases::Loops,
-    pub(super) systems: Systems<'a>,
-    boards: Mutex<Option<Boards>>,
+    loops: Loops<'a>,
+    pub systems: Systems<'a>,
+    boards: sliding::KeptLayers,
 }
 
 impl<'a> Engines<'a> {
-    pub fn new(driver: &'a Driver, answers: &'a Answers, program: &Program, eagerness: Eagerness) -> Self {
-        let meaning =
-            blake3::hash(format!("{} {:?}", program.written.prelude, program.sequences).as_bytes()).to_string();
+    pub fn new(shared: Shared<'a>, answers: &'a Answers) -> Self {
         Self {
-            driver,
             answers,
-            meaning,
-            eagerness,
-            loops: cases::Loops::default(),
-            systems: Systems::default(),
-            boards: Mutex::default(),
+            loops: Loops::new(shared.clone()),
+            systems: Systems::new(shared.clone()),
+            boards: sliding::KeptLayers::default(),
+            shared,
         }
-    }
-
-    /// The name of a question's saved work, for a question that mentions the user's definitions.
-    pub(super) fn key(&self, question: &impl serde::Serialize) -> String {
-        json(&(&self.meaning, question))
-    }
-
-    /// Work that is neither saved nor shared out.
-    pub(super) fn briefly<T>(&self, budget: &Budget, work: impl FnOnce(&Job) -> T) -> T {
-        work(&self.driver.passing(budget))
     }
 
     /// The answer to a question about a system, with the layers behind it and a trace if there is one.
     fn exhibit(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res<Exhibit> {
-        let (start, depth, witness, answer) = match question {
-            StateQuestion::Layers { start, depth } => (start, *depth, None, None),
+        let finding = match question {
+            StateQuestion::Layers { .. } => {
+                let layers = self.systems.answer(evaluator, question)?;
+                Finding {
+                    evidence: vec![recount(&layers)],
+                    answer: layers,
+                }
+            }
             StateQuestion::Distance { from, to } | StateQuestion::Path { from, to } => {
-                let path =
-                    self.system_answer(evaluator, &StateQuestion::Path { from: from.clone(), to: to.clone() })?;
-                let moves = (!path.items().is_empty()).then(|| evaluator.move_names(path.items())).transpose()?;
-                let distance = moves.as_ref().map(|moves| moves.len() as u64);
-                (
-                    from,
-                    distance,
-                    moves.map(|moves| Piece::Witness(SystemWitness::Trace { moves })),
-                    Some(distance.map_or(Value::Infinity, Value::from)),
-                )
+                let path = self.systems.answer(
+                    evaluator,
+                    &StateQuestion::Path {
+                        from: from.clone(),
+                        to: to.clone(),
+                    },
+                )?;
+                let moves = (!path.items().is_empty())
+                    .then(|| evaluator.move_names(path.items()))
+                    .transpose()?;
+                let depth = moves.as_ref().map(|moves| moves.len() as u64);
+                let layers = self.systems.answer(
+                    evaluator,
+                    &StateQuestion::Layers {
+                        start: from.clone(),
+                        depth,
+                    },
+                )?;
+                let trace = moves.map(|moves| Piece::Witness(SystemWitness::Trace { moves }));
+                let evidence = [recount(&layers)].into_iter().chain(trace).collect();
+                Finding {
+                    answer: depth.map_or(Value::Infinity, Value::from),
+                    evidence,
+                }
             }
         };
-        let layers = self.system_answer(evaluator, &StateQuestion::Layers { start: start.clone(), depth })?;
-        let recount =
-            Piece::Recount(SystemRecount::Layers { sizes: layers.items().iter().filter_map(Value::as_u64).collect() });
-        let finding =
-            Finding { answer: answer.unwrap_or(layers), evidence: [recount].into_iter().chain(witness).collect() };
-        Ok(Exhibit::System { question: SystemQuestion::from(question), finding })
+        Ok(Exhibit::System {
+            question: SystemQuestion::from(question),
+            finding,
+        })
     }
 }
 
+fn recount(layers: &Value) -> SystemEvidence {
+    Piece::Recount(SystemRecount::Layers {
+        sizes: layers.items().iter().filter_map(Value::as_u64).collect(),
+    })
+}
+
 impl Oracle for Engines<'_> {
-    fn ask(&self, evaluator: &mut Evaluator, question: &Question) -> Res {
-        Ok(self.answers.get(question, self.driver, evaluator.meter.budget())?.note(evaluator))
+    fn ask(&self, evaluator: &mut Evaluator, question: &dyn Inquiry) -> Res {
+        Ok(self
+            .answers
+            .get(Question::of(question), self.shared.driver, evaluator.meter.budget())?
+            .note(evaluator))
     }
 
-    fn listing(&self, evaluator: &mut Evaluator, source: &Source) -> Res<Arc<dyn Listing>> {
-        let budget = evaluator.meter.budget();
-        match source {
-            Source::Avoiders { length, patterns } => {
-                Ok(self.briefly(budget, |job| perms::listing(*length, patterns, job))?)
-            }
-            Source::Filling { grid, size, .. } => Ok(self.briefly(budget, |job| infection::listing(grid, *size, job))?),
-            _ => Plain.listing(evaluator, source),
-        }
+    fn listing(&self, evaluator: &mut Evaluator, class: &Arc<dyn Class>) -> Res<Arc<dyn Listing>> {
+        Ok(families::listing(&**class, &evaluator.meter)?)
     }
 
     fn layer(&self, evaluator: &mut Evaluator, start: &Arc<State>, distance: u64) -> Res<Arc<dyn Listing>> {
-        if start.instance.system != SystemId::Sliding {
-            return self.system_layer(evaluator, start, distance);
+        match self
+            .shared
+            .unsaved(evaluator.meter.budget(), |job| self.boards.layer(start, distance, job))?
+        {
+            Some(layer) => Ok(layer),
+            None => self.systems.layer(evaluator, start, distance),
         }
-        let kept = self.boards.lock().expect("no holder panics").take_if(|boards| boards.start == *start);
-        let fresh = || {
-            Some(Boards {
-                start: start.clone(),
-                frontiers: sliding::Frontiers::new(&start.as_board()?)?,
-                layers: Vec::new(),
-            })
-        };
-        let Some(mut boards) = kept.or_else(fresh) else { return Plain.layer(evaluator, start, distance) };
-        while boards.layers.len() as u64 <= distance {
-            boards.layers.push(self.briefly(evaluator.meter.budget(), |job| boards.frontiers.next(job))?);
-        }
-        let layer = Arc::clone(&boards.layers[distance as usize]);
-        *self.boards.lock().expect("no holder panics") = Some(boards);
-        Ok(layer)
     }
 
     fn explore(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res {
         if evaluator.nesting == Nesting::Inside || matches!(question, StateQuestion::Path { .. }) {
-            return self.system_answer(evaluator, question);
+            return self.systems.answer(evaluator, question);
         }
+        let key = self.shared.keys.of(&Work::Answer(&question.into()));
+        let budget = evaluator.meter.budget().clone();
         // An error passes through the driver as a halt would, and so is not saved.
-        let (key, budget, mut error) =
-            (self.key(&SystemQuestion::from(question)), evaluator.meter.budget().clone(), None);
-        let exhibit = self.driver.solve(&key, &budget, |job| {
+        let mut error = None;
+        let exhibit = self.shared.driver.solve(&key, &budget, |job| {
             job.undivided(|job| {
                 let outcome = evaluator.with_budget(&job.budget, |evaluator| self.exhibit(evaluator, question));
-                outcome.map_err(|failure| {
-                    failure.halt().cloned().unwrap_or_else(|| (error = Some(failure), Halt::Cancelled).1)
+                outcome.map_err(|failure| match failure.halt() {
+                    Some(halt) => halt.clone(),
+                    None => {
+                        error = Some(failure);
+                        CANCELLED
+                    }
                 })
             })
         });
@@ -218,10 +160,14 @@ impl Oracle for Engines<'_> {
     }
 
     fn game(&self, evaluator: &mut Evaluator, position: &Arc<State>) -> Res<GameValue> {
-        self.game_value(evaluator, position)
+        self.systems.game(evaluator, position)
     }
 
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
-        cases::sweep(self, evaluator, sweep, total)
+        self.loops.sweep(self, evaluator, sweep, total)
+    }
+
+    fn look_into(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        run_past_pending(evaluator, sweep, total)
     }
 }

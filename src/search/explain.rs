@@ -1,12 +1,9 @@
 //! Why a claim failed, or what makes a value what it is: the case, the conjunct, and both sides of the comparison.
 
-use crate::lang::domain::source;
-use crate::lang::eval::{Evaluator, Res, Total};
-use crate::lang::graph::state;
-use crate::lang::source::brief;
-use crate::lang::tree::{Binding, Connective, Expr, Fold, Op, Reducer, Relation};
-use crate::lang::types::Type;
-use crate::value::{Source, Value, number};
+use kernel::eval::{Evaluator, Total};
+use kernel::source::brief;
+use kernel::tree::{Binding, Connective, Expr, Fold, Op, Reducer, Relation};
+use kernel::value::{Res, Source, Type, Value, number, state};
 
 const MAX_LINES: usize = 24;
 
@@ -23,18 +20,22 @@ pub fn case(evaluator: &mut Evaluator, fold: Fold) -> Res<Vec<Assignment>> {
     let mut assignments = Vec::new();
     for (binder, argument) in fold.binders.iter().zip(&fold.node.args) {
         for variable in binder.pattern.variables() {
-            let (value, mut trace) = (evaluator.value_of(variable)?, None);
+            let value = evaluator.value_of(variable)?;
+            let mut trace = None;
             if let (Binding::In, Value::State(_)) = (binder.binding, &value)
-                && let Some(Source::Reachable { start, .. }) = source(&evaluator.lazy(argument)?)
+                && let Some(Source::Reachable { start, .. }) = evaluator.lazy(argument)?.source()
             {
                 // The trace is evidence in itself, so the search for it leaves no note.
                 let notes = evaluator.notes.clone();
-                let path =
-                    crate::lang::builtins::states::path(evaluator, &[Value::State(start.clone()), value.clone()])?;
+                let path = start.space().path(evaluator, start, state(&value))?;
                 evaluator.notes = notes;
                 trace = Some((path.items().to_vec(), evaluator.move_names(path.items())?));
             }
-            assignments.push(Assignment { name: variable.name.to_string(), value, trace });
+            assignments.push(Assignment {
+                name: variable.name.to_string(),
+                value,
+                trace,
+            });
         }
     }
     Ok(assignments)
@@ -51,8 +52,9 @@ pub fn spell_case(assignments: &[Assignment]) -> String {
 /// Each move of each trace, with the fields that it changed.
 pub fn spell_traces(assignments: &[Assignment]) -> Vec<String> {
     let mut lines = Vec::new();
-    for (name, (path, moves)) in
-        assignments.iter().filter_map(|assignment| Some((&assignment.name, assignment.trace.as_ref()?)))
+    for (name, (path, moves)) in assignments
+        .iter()
+        .filter_map(|assignment| Some((&assignment.name, assignment.trace.as_ref()?)))
     {
         lines.push(format!(
             "{name} is {} move{} from {}",
@@ -61,7 +63,9 @@ pub fn spell_traces(assignments: &[Assignment]) -> Vec<String> {
             brief(&path[0])
         ));
         for (number, (step, name)) in path.windows(2).zip(moves).enumerate() {
-            let (before, after, mut changed) = (state(&step[0]), state(&step[1]), Vec::new());
+            let before = state(&step[0]);
+            let after = state(&step[1]);
+            let mut changed = Vec::new();
             before
                 .instance
                 .names
@@ -75,7 +79,14 @@ pub fn spell_traces(assignments: &[Assignment]) -> Vec<String> {
 }
 
 fn changes(place: &str, before: &Value, after: &Value, changed: &mut Vec<String>) {
-    let differing = || before.items().iter().zip(after.items()).enumerate().filter(|(_, (old, new))| old != new);
+    let differing = || {
+        before
+            .items()
+            .iter()
+            .zip(after.items())
+            .enumerate()
+            .filter(|(_, (old, new))| old != new)
+    };
     match before {
         _ if before == after => {}
         Value::List(_) if differing().count() <= 2 => {
@@ -97,8 +108,11 @@ fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<
     let show = |lines: &mut Vec<String>, part: &Expr, value: &Value| {
         // Finding the digits of a huge number takes seconds, and cannot be interrupted.
         let words = number::words(value);
-        let spelled =
-            if words > 1 << 14 { format!("a number of about {} digits", words * 77 / 4) } else { brief(value) };
+        let spelled = if words > 1 << 14 {
+            format!("a number of about {} digits", words * 77 / 4)
+        } else {
+            brief(value)
+        };
         if brief(&part.span.quote()) != spelled {
             lines.push(format!("  {} = {spelled}", brief(&part.span.quote())));
         }
@@ -137,7 +151,11 @@ fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<
             let Some(fold) = expr.as_fold() else { return Ok(()) };
             if evaluator.bind(fold, 0, &mut Total::new(fold.reducer))?.is_break() {
                 let case = case(evaluator, fold)?;
-                lines.push(format!("{}: {}", if truth { "witness" } else { "counterexample" }, spell_case(&case)));
+                lines.push(format!(
+                    "{}: {}",
+                    if truth { "witness" } else { "counterexample" },
+                    spell_case(&case)
+                ));
                 lines.extend(spell_traces(&case));
                 explain(evaluator, fold.body, truth, lines)?;
             }
@@ -149,7 +167,7 @@ fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<
                 show(lines, &args[link + 1], &right);
             }
         }
-        (Op::Compare(_) | Op::Congruent | Op::Builtin(_) | Op::Call(..), _) => {
+        (Op::Compare(_) | Op::Congruent | Op::Builtin(_) | Op::Defined(..) | Op::Call(..), _) => {
             state(lines, expr.span.quote());
             let mut values = Vec::new();
             for arg in args {
@@ -172,15 +190,28 @@ fn explain(evaluator: &mut Evaluator, expr: &Expr, truth: bool, lines: &mut Vec<
 
 /// For a `min` or `max`, the first case that attains its value.
 pub fn attaining(expr: &Expr, value: &Value) -> Option<Expr> {
-    let fold = expr.as_fold().filter(|fold| matches!(fold.reducer, Reducer::Min | Reducer::Max))?;
-    let wanted = Expr { ty: fold.body.ty.clone(), ..Expr::literal(value.clone(), &fold.body.span) };
+    let fold = expr
+        .as_fold()
+        .filter(|fold| matches!(fold.reducer, Reducer::Min | Reducer::Max))?;
+    let wanted = Expr {
+        ty: fold.body.ty.clone(),
+        ..Expr::literal(value.clone(), &fold.body.span)
+    };
     let test = Expr {
         ty: Type::Bool,
-        ..Expr::new(Op::Compare(vec![Relation::Equal]), vec![fold.body.clone(), wanted], fold.body.span.clone())
+        ..Expr::new(
+            Op::Compare(vec![Relation::Equal]),
+            vec![fold.body.clone(), wanted],
+            fold.body.span.clone(),
+        )
     };
     let args = expr.args[..expr.args.len() - 1].iter().cloned().chain([test]).collect();
     Some(Expr {
         ty: Type::Bool,
-        ..Expr::new(Op::Fold(Reducer::Exists, fold.binders.to_vec()), args, expr.span.clone())
+        ..Expr::new(
+            Op::Fold(Reducer::Exists, fold.binders.to_vec()),
+            args,
+            expr.span.clone(),
+        )
     })
 }

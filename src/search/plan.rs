@@ -7,22 +7,21 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use dashu_int::IBig;
+use kernel::budget::Budget;
+use kernel::eval::{Context, Evaluator, Nesting, Oracle, Sweep, Total, WrittenSystem};
+use kernel::library::Question;
+use kernel::tree::{Program, Reducer};
+use kernel::value::{
+    Class, Failure, Flow, GameValue, Inquiry, Items, Listing, Res, Spacing, State, StateQuestion, Value, integers,
+};
 
-use super::cases::run_to_stop;
-use super::compiled::{CompiledLoop, Loops, Specialisation};
-use super::engines::{Answers, Eagerness, Engines};
-use super::systems::{DENSE_LIMIT, Packed};
-use super::{coins, infection, perms, sliding};
-use crate::budget::{Budget, Halt};
-use crate::job::{Driver, Forecast, Settings};
-use crate::lang::domain::{Items, integers, is_countable};
-use crate::lang::eval::{Context, Evaluator, Failure, Flow, Nesting, Res, Sweep, Total};
-use crate::lang::graph::GameValue;
-use crate::lang::oracle::{Oracle, StateQuestion};
-use crate::lang::question::{Question, SlidingQuestion};
-use crate::lang::tree::{Program, Reducer};
-use crate::rules::listing::Listing;
-use crate::value::{Source, State, Value};
+use crate::engines::{Answers, Engines};
+use crate::families;
+use crate::jit::{CompiledLoop, IdleMoves, Specialisation};
+use crate::job::{CANCELLED, Driver, Forecast, Settings};
+use crate::plainly::run_to_stop;
+use crate::shared::{Handover, Shared};
+use crate::statespace::{DENSE_LIMIT, Packed};
 
 /// For trying one thing, for one value of n, and for one claim.
 const TRIAL: Duration = Duration::from_millis(40);
@@ -74,7 +73,8 @@ impl Planner<'_> {
     fn add(&self, forecast: Forecast) {
         self.note(|plan, cost| {
             plan.engines.insert(forecast.engine);
-            (cost.memory, cost.disk) = (cost.memory.max(forecast.memory), cost.disk.max(forecast.disk));
+            cost.memory = cost.memory.max(forecast.memory);
+            cost.disk = cost.disk.max(forecast.disk);
             cost.cases += forecast.cases.unwrap_or(0.0);
             cost.seconds += forecast.time.map_or(0.0, |time| time.as_secs_f64());
             cost.is_partial |= forecast.time.is_none();
@@ -87,7 +87,8 @@ impl Planner<'_> {
         evaluator: &mut Evaluator,
         work: impl FnOnce(&mut Evaluator) -> Res<T>,
     ) -> Res<Option<(T, Duration)>> {
-        let (started, budget) = (Instant::now(), evaluator.meter.budget().within(TRIAL));
+        let started = Instant::now();
+        let budget = evaluator.meter.budget().within(TRIAL);
         match evaluator.with_budget(&budget, work) {
             Err(failure) if failure.halt().is_some() => Ok(None),
             outcome => outcome.map(|answer| Some((answer, started.elapsed()))),
@@ -105,16 +106,24 @@ impl Planner<'_> {
         let engine = format!("states of {name}");
         let is_new = !self.plan.lock().expect("no holder panics").engines.contains(&engine);
         let answer = self.trial(evaluator, work)?;
-        let mut forecast = Forecast { engine, time: answer.as_ref().map(|answer| answer.1), ..Forecast::default() };
-        if start.as_board().is_none() && (is_new || answer.is_none()) {
-            match Packed::new(evaluator.context.program, start, Loops::Dropped) {
+        let mut forecast = Forecast {
+            engine,
+            time: answer.as_ref().map(|answer| answer.1),
+            ..Forecast::default()
+        };
+        if start.space_as::<WrittenSystem>().is_some() && (is_new || answer.is_none()) {
+            match Packed::new(evaluator.context.program, start, IdleMoves::Dropped) {
                 Ok(Packed { layout, moves }) => {
                     self.compiled(moves.handed_over());
                     let declared = layout.declared_states();
                     if answer.is_none() && declared < 1e15 {
-                        let set = if declared <= DENSE_LIMIT as f64 { 0.125 } else { 16.0 * layout.words as f64 };
-                        (forecast.cases, forecast.memory) =
-                            (Some(declared), (declared * (set + 8.0 * layout.words as f64)) as u64);
+                        let set = if declared <= DENSE_LIMIT as f64 {
+                            0.125
+                        } else {
+                            16.0 * layout.words as f64
+                        };
+                        forecast.cases = Some(declared);
+                        forecast.memory = (declared * (set + 8.0 * layout.words as f64)) as u64;
                         self.note(|_, cost| cost.is_ceiling = true);
                     }
                 }
@@ -142,36 +151,28 @@ impl Planner<'_> {
 }
 
 impl Oracle for Planner<'_> {
-    fn ask(&self, evaluator: &mut Evaluator, question: &Question) -> Res {
-        let mut forecast = match question {
-            Question::Coins(question) => coins::forecast(question),
-            Question::Perms(question) => perms::forecast(question),
-            Question::Infection(question) => infection::forecast(question),
-            Question::Sliding(question) => sliding::forecast(question),
-        };
+    fn ask(&self, evaluator: &mut Evaluator, question: &dyn Inquiry) -> Res {
+        let engine = families::engine(Question::of(question));
+        let mut forecast = engine.forecast();
         let may_be_quick = forecast.time.is_none_or(|time| time < 4 * TRIAL) && forecast.disk == 0;
-        let answer =
-            if may_be_quick { self.trial(evaluator, |evaluator| self.engines.ask(evaluator, question))? } else { None };
+        let answer = if may_be_quick {
+            self.trial(evaluator, |evaluator| self.engines.ask(evaluator, question))?
+        } else {
+            None
+        };
         forecast.time = answer.as_ref().map(|answer| answer.1).or(forecast.time);
         self.add(forecast);
-        Ok(answer.map_or_else(
-            || match question {
-                Question::Sliding(SlidingQuestion::Layers { .. } | SlidingQuestion::Path { .. }) => {
-                    Value::List([].into())
-                }
-                Question::Sliding(SlidingQuestion::Connected { .. }) => false.into(),
-                _ => Value::Int(0),
-            },
-            |answer| answer.0,
-        ))
+        Ok(answer.map_or_else(|| engine.placeholder(), |answer| answer.0))
     }
 
-    fn listing(&self, evaluator: &mut Evaluator, source: &Source) -> Res<Arc<dyn Listing>> {
-        self.engines.listing(evaluator, source)
+    fn listing(&self, evaluator: &mut Evaluator, class: &Arc<dyn Class>) -> Res<Arc<dyn Listing>> {
+        self.engines.listing(evaluator, class)
     }
 
     fn layer(&self, evaluator: &mut Evaluator, start: &Arc<State>, distance: u64) -> Res<Arc<dyn Listing>> {
-        let layer = self.states(evaluator, start, |evaluator| self.engines.layer(evaluator, start, distance))?;
+        let layer = self.states(evaluator, start, |evaluator| {
+            self.engines.layer(evaluator, start, distance)
+        })?;
         Ok(layer.unwrap_or_else(|| Arc::new(Items([].into()))))
     }
 
@@ -179,7 +180,9 @@ impl Oracle for Planner<'_> {
         let (StateQuestion::Layers { start, .. }
         | StateQuestion::Distance { from: start, .. }
         | StateQuestion::Path { from: start, .. }) = question;
-        let answer = self.states(evaluator, start, |evaluator| self.engines.system_answer(evaluator, question))?;
+        let answer = self.states(evaluator, start, |evaluator| {
+            self.engines.systems.answer(evaluator, question)
+        })?;
         Ok(answer.unwrap_or(if let StateQuestion::Distance { .. } = question {
             Value::Int(0)
         } else {
@@ -200,29 +203,45 @@ impl Oracle for Planner<'_> {
             Ok(code) => self.compiled(code.handed_over()),
             Err(cause) => self.note(|plan, _| _ = plan.obstacles.insert(cause.clone())),
         }
-        let (frame, budget) = (evaluator.frame().to_vec(), evaluator.meter.budget().within(4 * TRIAL));
+        let frame = evaluator.frame().to_vec();
+        let budget = evaluator.meter.budget().within(4 * TRIAL);
         let worker = &mut Evaluator::in_frame(evaluator.context, &self.engines, &budget, frame, Nesting::Inside);
-        let (mut sample, mut tried, mut spent) = (Total::new(sweep.fold.reducer), 0, Duration::ZERO);
-        for (turn, place) in
-            [0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875, 0.0625].into_iter().cycle().enumerate().take(24)
+        let mut sample = Total::new(sweep.fold.reducer);
+        let mut tried = 0;
+        let mut spent = Duration::ZERO;
+        for (turn, place) in [0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875, 0.0625]
+            .into_iter()
+            .cycle()
+            .enumerate()
+            .take(24)
         {
             // A short loop is simply run, in order.
-            let length = if positions <= 64 { 1 } else { (1u64 << turn).min(positions / 8) };
-            let start = if positions <= 64 { tried } else { (place * positions as f64) as u64 }
-                .min(positions.saturating_sub(length));
+            let length = if positions <= 64 {
+                1
+            } else {
+                (1u64 << turn).min(positions / 8)
+            };
+            let start = if positions <= 64 {
+                tried
+            } else {
+                (place * positions as f64) as u64
+            }
+            .min(positions.saturating_sub(length));
             if tried >= positions || spent > TRIAL {
                 break;
             }
-            let (range, started) = (start..start + length, Instant::now());
+            let range = start..start + length;
+            let started = Instant::now();
             let outcome = match &code {
                 Ok(code) => code.run(worker, sweep, range, &mut sample),
                 Err(_) => run_to_stop(worker, sweep, range, &mut sample),
             };
             let Ok(stop) = outcome else { break };
-            (tried, spent) = (tried + stop.map_or(length, |stop| stop.end - start), spent + started.elapsed());
+            tried = tried + stop.map_or(length, |stop| stop.end - start);
+            spent = spent + started.elapsed();
         }
         let scale = positions as f64 / tried.max(1) as f64;
-        let cases = if is_countable(sweep.collection) {
+        let cases = if sweep.collection.spacing() != Spacing::Uneven {
             (sample.cases as f64 * scale).max(positions as f64)
         } else {
             positions as f64 * sweep.listing.weight() as f64
@@ -237,16 +256,18 @@ impl Oracle for Planner<'_> {
         });
         if let Some(exact) = self
             .trial(evaluator, |evaluator| {
-                Ok((time < TRIAL / 4 && !sweep.fold.reducer.stops_early() && total.reducer == sweep.fold.reducer)
-                    .then(|| self.engines.sweep(evaluator, sweep, total)))
+                Ok(
+                    (time < TRIAL / 4 && !sweep.fold.reducer.stops_early() && total.reducer == sweep.fold.reducer)
+                        .then(|| self.engines.sweep(evaluator, sweep, total)),
+                )
             })?
             .and_then(|outcome| outcome.0)
         {
             return exact;
         }
-        total.merge(evaluator, sample.cases, &sample.summary())?;
+        total.merge(&evaluator.meter, sample.cases, &sample.summary())?;
         if total.reducer == Reducer::First {
-            return Err(self.made_up(Halt::Cancelled).into());
+            return Err(self.made_up(CANCELLED).into());
         }
         Ok(ControlFlow::Continue(()))
     }
@@ -254,16 +275,28 @@ impl Oracle for Planner<'_> {
 
 /// `bound` is where an open claim would stop. The plan goes a little past it, to help in choosing another.
 pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<Plan, Failure> {
-    let (driver, answers, context) =
-        (Driver::new(Settings { threads: Some(1), ..Settings::default() }), Answers::default(), Context::new(program));
-    let planner =
-        Planner { engines: Engines::new(&driver, &answers, program, Eagerness::Patient), plan: Mutex::default() };
+    let driver = Driver::new(Settings {
+        threads: Some(1),
+        ..Settings::default()
+    });
+    let answers = Answers::default();
+    let context = Context::new(program);
+    let planner = Planner {
+        engines: Engines::new(Shared::new(program, &driver, Handover::WhenLarge), &answers),
+        plan: Mutex::default(),
+    };
     let budget = budget.within(CLAIM);
     let evaluator = &mut Evaluator::new(&context, &planner, &budget);
     let step = |evaluator: &mut Evaluator, at: Option<IBig>, run: &dyn Fn(&mut Evaluator, &mut Total) -> Res<()>| {
-        planner.plan.lock().expect("no holder panics").costs.push(Cost { at, ..Cost::default() });
+        planner
+            .plan
+            .lock()
+            .expect("no holder panics")
+            .costs
+            .push(Cost { at, ..Cost::default() });
         // Made-up answers may make the claim false, so its cases are only counted.
-        let (started, mut total) = (Instant::now(), Total::new(Reducer::Count));
+        let started = Instant::now();
+        let mut total = Total::new(Reducer::Count);
         let outcome = evaluator.with_budget(&budget.within(STEP), |evaluator| run(evaluator, &mut total));
         planner.note(|_, cost| {
             cost.is_partial |= outcome.is_err();
@@ -280,23 +313,35 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
             // A long range is shown at evenly spaced values.
             let stride = (&last - &first) / MAX_ROWS + 1u8;
             let values = std::iter::successors(Some(first.clone()), |n| Some(n + &stride)).take_while(|n| *n <= last);
-            for n in values.chain(bound.filter(|&bound| *bound >= first).cloned()).collect::<BTreeSet<_>>() {
+            for n in values
+                .chain(bound.filter(|&bound| *bound >= first).cloned())
+                .collect::<BTreeSet<_>>()
+            {
                 evaluator.nesting = Nesting::Open { breadth: 16 };
                 step(evaluator, Some(n.clone()), &|evaluator, total| {
-                    evaluator.over(fold, 0, &integers(n.clone(), n.clone()), total).map(drop)
+                    evaluator
+                        .over(fold, 0, &integers(n.clone(), n.clone()), total)
+                        .map(drop)
                 });
-                let hopeless =
-                    planner.plan.lock().expect("no holder panics").costs.last().is_some_and(|cost| cost.seconds > 1e8);
+                let hopeless = planner
+                    .plan
+                    .lock()
+                    .expect("no holder panics")
+                    .costs
+                    .last()
+                    .is_some_and(|cost| cost.seconds > 1e8);
                 if budget.poll().is_err() || (hopeless && bound.is_none_or(|bound| n >= *bound)) {
                     break;
                 }
             }
         }
-        Some(fold) => step(evaluator, None, &|evaluator, total| evaluator.bind(fold, 0, total).map(drop)),
+        Some(fold) => step(evaluator, None, &|evaluator, total| {
+            evaluator.bind(fold, 0, total).map(drop)
+        }),
         None => step(evaluator, None, &|evaluator, _| {
             let mut parts = vec![&program.statement.body];
             while let Some(part) = parts.pop() {
-                if let crate::lang::tree::Op::Logic(_) = part.op {
+                if let kernel::tree::Op::Logic(_) = part.op {
                     parts.extend(&part.args)
                 } else {
                     drop(evaluator.value(part)?)

@@ -34,14 +34,14 @@ const BUGS: &[Bug] = bugs! {
         "the last chunk is skipped", "cases.rs": "starts.len() as u64 - 1" => "(starts.len() as u64 - 2).max(1)";
         "each chunk starts one case late", "cases.rs": "starts[chunk as usize]..starts[chunk as usize + 1]"
             => "starts[chunk as usize] + chunk.min(1)..starts[chunk as usize + 1]";
-        "a product wraps", "compiled/arithmetic.rs": "i128::from(clamp(low)) == low && i128::from(clamp(high)) == high"
+        "a product wraps", "jit/arithmetic.rs": "i128::from(clamp(low)) == low && i128::from(clamp(high)) == high"
             => "(operator == Multiply && low != high) || (i128::from(clamp(low)) == low && i128::from(clamp(high)) == high)";
-        "division rounds towards zero", "compiled/arithmetic.rs": "self.select(signs, Less, ZERO, lower, quotient)" => "quotient";
-        "pruning takes or for and", "compiled/pruning.rs": "truth == (*connective == Connective::And)" => "truth";
-        "a frontier loses its last state", "systems/breadth.rs": "states.len().min(at + step)"
+        "division rounds towards zero", "jit/arithmetic.rs": "self.select(signs, Less, ZERO, lower, quotient)" => "quotient";
+        "pruning takes or for and", "jit/pruning.rs": "truth == (*connective == Connective::And)" => "truth";
+        "a frontier loses its last state", "statespace/breadth.rs": "states.len().min(at + step)"
             => "{ if at + 1 == states.len() && at > 0 { break; } (states.len().max(2) - 1).min(at + step) }";
-        "two permutations share a rank", "systems/layout.rs": "slots.len().saturating_sub(1)" => "slots.len().saturating_sub(2)";
-        "a Grundy value is cut to a bit", "systems/games.rs": "2 * found.grundy" => "2 * found.grundy.min(1)";
+        "two permutations share a rank", "packed.rs": "slots.len().saturating_sub(1)" => "slots.len().saturating_sub(2)";
+        "a Grundy value is cut to a bit", "statespace/games.rs": "2 * found.grundy" => "2 * found.grundy.min(1)";
     }
     "coins" {
         "a counting bound is one too low", "coins/minimax.rs": "(room + saving[self.classes.first])" => "(room + saving[self.classes.first]).saturating_sub(1)";
@@ -94,16 +94,36 @@ fn every_bug_has_its_place() {
 fn planted_copy() -> PathBuf {
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("planted");
     std::fs::create_dir_all(&copy).unwrap();
-    let parts = ["Cargo.toml", "Cargo.lock", "build.rs", "src", "benches", "examples", "tests", "verify"];
-    assert!(Command::new("cp").current_dir(repository()).arg("-R").args(parts).arg(&copy).status().unwrap().success());
+    let parts = [
+        "Cargo.toml",
+        "Cargo.lock",
+        "build.rs",
+        "src",
+        "benches",
+        "examples",
+        "tests",
+        "verify",
+    ];
+    assert!(
+        Command::new("cp")
+            .current_dir(repository())
+            .arg("-R")
+            .args(parts)
+            .arg(&copy)
+            .status()
+            .unwrap()
+            .success()
+    );
     let edit = |file: PathBuf, change: &dyn Fn(String) -> String| {
         std::fs::write(&file, change(std::fs::read_to_string(&file).unwrap())).unwrap()
     };
     for (number, Bug { file, right, wrong, .. }) in BUGS.iter().enumerate() {
         let switched = format!("(if crate::planted({number}) {{ {wrong} }} else {{ {right} }})");
-        edit(copy.join("src/search").join(file), &|source| source.replace(right, &switched));
+        edit(copy.join("src/search").join(file), &|source| {
+            source.replace(right, &switched)
+        });
     }
-    edit(copy.join("src/lib.rs"), &|source| source + SWITCH);
+    edit(copy.join("src/search/lib.rs"), &|source| source + SWITCH);
     copy
 }
 
@@ -118,27 +138,54 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
     let copy = planted_copy();
     let run = |program: &str, bug: usize| {
         let mut command = Command::new(program);
-        command.current_dir(&copy).env("BUG", bug.to_string()).env("CARGO_TARGET_DIR", "target");
+        command
+            .current_dir(&copy)
+            .env("BUG", bug.to_string())
+            .env("CARGO_TARGET_DIR", "target");
         command
     };
     let build = ["build", "-q", "--lib", "--bin", "everycase"];
-    assert!(run(env!("CARGO"), BUGS.len()).args(build).output().unwrap().status.success());
-    let passes =
-        |bug, tests: &str| run(env!("CARGO"), bug).args(["test", "--lib", tests]).output().unwrap().status.success();
-    assert!(passes(BUGS.len(), "search::"), "the tests pass with no bug");
+    assert!(
+        run(env!("CARGO"), BUGS.len())
+            .args(build)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let passes = |bug, tests: &str| {
+        run(env!("CARGO"), bug)
+            .args(["test", "-p", "everycase-search", tests])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    assert!(passes(BUGS.len(), ""), "the tests pass with no bug");
     // Each probe has a run of its own, since a bug may crash it.
     let probes = repository().join("tests/planted/probes.claims");
     let verify = |bug: usize, id: &str| {
         let mut command = run(copy.join("target/debug/everycase").to_str().unwrap(), bug);
-        command.arg("verify").arg(&probes).args(["--json", "--fresh", "--time", "10s", "--only", id]);
+        command
+            .arg("verify")
+            .arg(&probes)
+            .args(["--json", "--fresh", "--time", "10s", "--only", id]);
         json_lines(&mut command).pop()
     };
     let claims = everycase::load(&probes).unwrap();
-    let truths: Vec<Json> = claims.iter().map(|claim| verify(BUGS.len(), claim.id()).unwrap()).collect();
+    let truths: Vec<Json> = claims
+        .iter()
+        .map(|claim| verify(BUGS.len(), claim.id()).unwrap())
+        .collect();
     let mut failures = Vec::new();
     for (number, bug) in BUGS.iter().enumerate() {
-        let (mut statuses, mut errors) = (Vec::new(), 0);
-        for (claim, truth) in claims.iter().zip(&truths).filter(|(claim, _)| claim.id().starts_with(bug.module)) {
+        let mut statuses = Vec::new();
+        let mut errors = 0;
+        for (claim, truth) in claims
+            .iter()
+            .zip(&truths)
+            .filter(|(claim, _)| claim.id().starts_with(bug.module))
+        {
             let is_false = |found: &Json| {
                 !["undecided", "error"].contains(&found["verdict"].as_str().unwrap())
                     && (&found["verdict"], &found["rows"]) != (&truth["verdict"], &truth["rows"])
@@ -147,12 +194,14 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
             errors += usize::from(found.as_ref().is_none_or(|found| found["verdict"] == "error"));
             if found.is_some_and(|found| is_false(&found)) {
                 let certificate = copy.join(format!("results/certificates/{}.json", claim.id()));
-                let examination =
-                    everycase::check(&std::fs::read_to_string(certificate).unwrap(), everycase::Effort::Bounded);
+                let examination = everycase::check(
+                    &std::fs::read_to_string(certificate).unwrap(),
+                    everycase::Effort::Bounded,
+                );
                 statuses.push(examination.status);
             }
         }
-        let is_caught = !passes(number, &format!("search::{}", bug.module));
+        let is_caught = !passes(number, &format!("{}::", bug.module));
         let tests = if is_caught { "caught" } else { "MISSED" };
         println!("{}: {tests}; {errors} errors; false results: {statuses:?}", bug.name);
         // A bug that no probe shows has put the checker to no test.

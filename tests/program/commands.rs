@@ -23,14 +23,35 @@ fn each_verdict_has_its_exit_status_and_the_worst_wins() {
          claim error: forall n in 1..9: 1 / (n - 3) < 5
          claim undecided: forall p in perms(20): lis(p) > 0",
     );
-    for (id, status) in [("proved", 0), ("holds", 0), ("refuted", 1), ("vacuous.", 1), ("error", 2), ("undecided", 3)] {
-        let lines = desk.run(&format!("verify c.claims --json --time 1s --only {id}")).exits(status).lines();
-        assert!(lines.iter().all(|line| line["verdict"] == id.trim_end_matches('.')), "{lines:?}");
+    for (id, status) in [
+        ("proved", 0),
+        ("holds", 0),
+        ("refuted", 1),
+        ("vacuous.", 1),
+        ("error", 2),
+        ("undecided", 3),
+    ] {
+        let lines = desk
+            .run(&format!("verify c.claims --json --time 1s --only {id}"))
+            .exits(status)
+            .lines();
+        assert!(
+            lines.iter().all(|line| line["verdict"] == id.trim_end_matches('.')),
+            "{lines:?}"
+        );
     }
-    desk.run("verify c.claims --time 1s").exits(2).says("c.claims:6:41").says("in the case n = 3");
-    desk.run("verify c.claims --time 1s --only refuted --only undecided").exits(1);
-    desk.run("verify c.claims --only holds --upto 20").exits(1).says("n = 10");
-    desk.run("verify c.claims --only hold").exits(2).says("did you mean `holds`");
+    desk.run("verify c.claims --time 1s")
+        .exits(2)
+        .says("c.claims:6:41")
+        .says("in the case n = 3");
+    desk.run("verify c.claims --time 1s --only refuted --only undecided")
+        .exits(1);
+    desk.run("verify c.claims --only holds --upto 20")
+        .exits(1)
+        .says("n = 10");
+    desk.run("verify c.claims --only hold")
+        .exits(2)
+        .says("did you mean `holds`");
 }
 
 #[test]
@@ -44,7 +65,9 @@ fn certificates_do_not_depend_on_threads_or_other_claims() {
     );
     desk.run("verify c.claims --threads 1 --out one").exits(1);
     desk.run("verify c.claims --threads 2 --out two").exits(1);
-    "dcba".chars().for_each(|id| drop(desk.run(&format!("verify c.claims --threads 3 --out three --only {id}"))));
+    "dcba"
+        .chars()
+        .for_each(|id| drop(desk.run(&format!("verify c.claims --threads 3 --out three --only {id}"))));
     assert_eq!(desk.certificates("one").len(), 4);
     assert!(
         desk.certificates("one") == desk.certificates("two") && desk.certificates("one") == desk.certificates("three")
@@ -55,11 +78,17 @@ fn certificates_do_not_depend_on_threads_or_other_claims() {
 #[test]
 fn a_claim_that_runs_out_of_time_holds_only_if_it_had_no_bound() {
     let desk = Desk::with("claim c: forall n >= 1, p in perms(n): lis(p) * lds(p) >= n");
-    let upto = desk.run("verify c.claims --json --time 1s").exits(0).lines()[0]["upto"].as_str().unwrap().to_string();
+    let upto = desk.run("verify c.claims --json --time 1s").exits(0).lines()[0]["upto"]
+        .as_str()
+        .unwrap()
+        .to_string();
     let certificate = desk.certificates("results");
-    desk.run(&format!("verify c.claims --upto {upto} --out bounded")).exits(0);
+    desk.run(&format!("verify c.claims --upto {upto} --out bounded"))
+        .exits(0);
     assert_eq!(desk.certificates("bounded"), certificate);
-    desk.run("verify c.claims --upto 30 --time 300ms").exits(3).says("out of time; true for n <=");
+    desk.run("verify c.claims --upto 30 --time 300ms")
+        .exits(3)
+        .says("out of time; true for n <=");
     assert_eq!(desk.certificates("results"), certificate);
 }
 
@@ -69,14 +98,24 @@ fn push_goes_past_each_bound() {
         Desk::with("claim a upto 3: forall n >= 1: n^2 >= n  claim b upto 3: forall n >= 1: n < 5000  claim c: 1 < 2");
     let lines = desk.run("verify c.claims --json --push --time 2s").exits(1).lines();
     assert!(lines[0]["upto"].as_str().unwrap().parse::<u64>().unwrap() > 3);
-    assert_eq!((&lines[1]["counterexample"]["n"], &lines[2]["verdict"]), (&json!("5000"), &json!("proved")));
+    assert_eq!(
+        (&lines[1]["counterexample"]["n"], &lines[2]["verdict"]),
+        (&json!("5000"), &json!("proved"))
+    );
 }
 
 #[test]
 fn a_failure_is_explained() {
     let desk = Desk::with("claim c: forall n in 1..9: n > 0 and (forall k in 1..n: k * n < 40) and n < 99");
-    desk.run("verify c.claims").exits(1).says("counterexample n = 7").says("counterexample: k = 6").says("k * n = 42");
-    let ran = desk.run("eval 'max(n * (10 - n) for n in 1..9)'").exits(0).says("witness: n = 5");
+    desk.run("verify c.claims")
+        .exits(1)
+        .says("counterexample n = 7")
+        .says("counterexample: k = 6")
+        .says("k * n = 42");
+    let ran = desk
+        .run("eval 'max(n * (10 - n) for n in 1..9)'")
+        .exits(0)
+        .says("witness: n = 5");
     assert_eq!(ran.out, "25\n");
     desk.write("s.claims", "system m() { var x: 0..2 = 0 move up do x := x + 1 }");
     desk.run("eval 'layers(m())' --with s.claims")
@@ -91,8 +130,14 @@ fn plan_reads_the_claim_back_and_forecasts_each_n() {
         "claim c upto 14: forall n >= 12, p in perms(n): lis(p) > 1 or lds(p) > 2 and n > 0  claim d: layers(sliding(4, 4)) != []",
     );
     let lines = desk.run("plan c.claims --json").exits(0).lines();
-    assert_eq!(lines[0]["statement"], "(forall n >= 12, p in perms(n): ((lis(p) > 1) or ((lds(p) > 2) and (n > 0))))");
-    assert_eq!((&lines[0]["compiled"], &lines[0]["rows"][0]["cases"]), (&json!(true), &json!("479001600")));
+    assert_eq!(
+        lines[0]["statement"],
+        "(forall n >= 12, p in perms(n): ((lis(p) > 1) or ((lds(p) > 2) and (n > 0))))"
+    );
+    assert_eq!(
+        (&lines[0]["compiled"], &lines[0]["rows"][0]["cases"]),
+        (&json!(true), &json!("479001600"))
+    );
     assert!(lines[1]["rows"][0]["disk"].as_str().unwrap().parse::<f64>().unwrap() > 1e12);
 }
 
@@ -103,7 +148,10 @@ fn a_file_as_people_save_it_gives_the_same_certificate() {
     desk.write("é f/lib.claims", "def square(n) = n^2");
     desk.write("b.txt", "1 1\n2 4\n3 9\n4 -16\n");
     desk.run("verify c.claims --out clean").exits(0);
-    desk.write("c.claims", format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")));
+    desk.write(
+        "c.claims",
+        format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")),
+    );
     desk.write("b.txt", "\u{feff}# squares\r\n\r\n0\t0\r\n1  1\r\n 2\u{a0}4 \r\n3 9");
     desk.run("verify c.claims --out saved").exits(0);
     assert_eq!(desk.certificates("clean"), desk.certificates("saved"));
@@ -143,15 +191,24 @@ fn a_name_hides_a_built_in_only_in_its_own_file() {
     desk.write("lib.claims", "def size(x) = len(x)");
     desk.run("verify c.claims").exits(0);
     desk.run("check").exits(0);
-    desk.run("eval 'len([1]) + size([1])' --with c.claims").exits(2).says("rename");
+    desk.run("eval 'len([1]) + size([1])' --with c.claims")
+        .exits(2)
+        .says("rename");
 }
 
 #[test]
 fn an_open_binder_starts_at_the_least_integer_that_it_admits() {
-    for (binder, first) in [("n > 1/2", "1"), ("n > 1", "2"), ("n >= 1/2", "1"), ("n > -1/2", "0"), ("n >= -3/2", "-1")]
-    {
-        let lines =
-            Desk::with(&format!("claim c: forall {binder}: n > 9")).run("verify c.claims --json").exits(1).lines();
+    for (binder, first) in [
+        ("n > 1/2", "1"),
+        ("n > 1", "2"),
+        ("n >= 1/2", "1"),
+        ("n > -1/2", "0"),
+        ("n >= -3/2", "-1"),
+    ] {
+        let lines = Desk::with(&format!("claim c: forall {binder}: n > 9"))
+            .run("verify c.claims --json")
+            .exits(1)
+            .lines();
         assert_eq!(lines[0]["counterexample"]["n"], first, "{binder}");
     }
 }

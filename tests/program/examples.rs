@@ -7,13 +7,18 @@ use crate::{Desk, Ran, repository};
 /// Verifies these examples, and requires every released field to have its released value. Fields may be added.
 fn as_released(names: &[&str]) -> Vec<Json> {
     let paths = names.iter().map(|name| repository(&format!("examples/{name}.claims")));
-    let lines = Ran::from(Desk::with("").command("verify --json").args(paths).output().unwrap()).exits(0).lines();
+    let lines = Ran::from(Desk::with("").command("verify --json").args(paths).output().unwrap())
+        .exits(0)
+        .lines();
     for name in names {
         let fixture = repository(&format!("tests/fixtures/format-1/examples/{name}.jsonl"));
         for text in std::fs::read_to_string(fixture).unwrap().lines() {
             let released: Json = serde_json::from_str(text).unwrap();
             let id = &released["id"];
-            let line = lines.iter().find(|line| line["id"] == *id).unwrap_or_else(|| panic!("{id} is gone"));
+            let line = lines
+                .iter()
+                .find(|line| line["id"] == *id)
+                .unwrap_or_else(|| panic!("{id} is gone"));
             for (field, value) in released.as_object().unwrap() {
                 assert_eq!(line.get(field), Some(value), "`{field}` of {id}");
             }
@@ -49,7 +54,11 @@ fn the_examples_have_the_verdicts_and_values_in_their_comments() {
         ("sample.lings", "11"),
         ("bouton", "4096"),
     ] {
-        assert_eq!((field(id, "verdict"), field(id, "cases")), (json!("proved"), json!(cases)), "{id}");
+        assert_eq!(
+            (field(id, "verdict"), field(id, "cases")),
+            (json!("proved"), json!(cases)),
+            "{id}"
+        );
     }
     assert_eq!(field("chains-four", "counterexample"), json!({ "p": "[2, 1, 4, 3]" }));
     assert_eq!(field("jugs", "trace").as_array().unwrap().len(), 6);
@@ -58,6 +67,14 @@ fn the_examples_have_the_verdicts_and_values_in_their_comments() {
 
 #[test]
 fn the_published_answers_in_the_other_examples_come_out() {
-    let lines = as_released(&["arithmetic", "words", "partitions", "graphs", "puzzles", "games", "protocols"]);
+    let lines = as_released(&[
+        "arithmetic",
+        "words",
+        "partitions",
+        "graphs",
+        "puzzles",
+        "games",
+        "protocols",
+    ]);
     assert!(lines.len() >= 20);
 }

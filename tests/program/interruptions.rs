@@ -37,9 +37,11 @@ fn interrupted(desk: &Desk, line: &str, signal: &str, after: Duration) -> Ran {
 
 #[test]
 fn every_engine_survives_signals_and_a_change_of_threads() {
-    let (mut rng, mut stopped) = (fastrand::Rng::with_seed(6), 0);
+    let mut rng = fastrand::Rng::with_seed(6);
+    let mut stopped = 0;
     for work in WORK {
-        let (desk, started) = (Desk::with(&format!("{SYSTEMS}{work}")), Instant::now());
+        let desk = Desk::with(&format!("{SYSTEMS}{work}"));
+        let started = Instant::now();
         desk.run("verify c.claims --out unbroken").exits(0);
         let whole = started.elapsed();
         for (signal, threads) in [("INT", 1), ("KILL", 2), ("TERM", 3)] {
@@ -61,11 +63,16 @@ pub const LONG: &str = "def f(p) = lis(p) claim c: count(p in perms(15) where f(
 
 pub fn chunks_done(ran: &Ran) -> u64 {
     let said = format!("{}{}", ran.out, ran.err);
-    said.rsplit("cases: ").next().and_then(|rest| rest.split(' ').next()?.parse().ok()).unwrap_or(0)
+    said.rsplit("cases: ")
+        .next()
+        .and_then(|rest| rest.split(' ').next()?.parse().ok())
+        .unwrap_or(0)
 }
 
 fn saved_chunks(desk: &Desk) -> Vec<(std::path::PathBuf, Vec<u8>)> {
-    let paths = std::fs::read_dir(desk.path("results/checkpoints")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = std::fs::read_dir(desk.path("results/checkpoints"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     paths
         .filter(|path| path.extension().unwrap() == "checkpoint")
         .map(|path| (path.clone(), std::fs::read(path).unwrap()))
@@ -90,7 +97,8 @@ fn saved_work_is_carried_on_only_when_it_is_sound_and_for_the_same_question() {
     let (path, bytes) = &before[0];
     std::fs::write(path, &bytes[..bytes.len() - 40]).unwrap();
     let (again, ran) = run("--time 500ms");
-    ran.says(path.file_name().unwrap().to_str().unwrap()).says("is damaged and is not used");
+    ran.says(path.file_name().unwrap().to_str().unwrap())
+        .says("is damaged and is not used");
     assert!(again > first, "the previous checkpoint serves");
     assert!(run("--time 200ms --fresh").0 < again);
 }
@@ -98,7 +106,11 @@ fn saved_work_is_carried_on_only_when_it_is_sound_and_for_the_same_question() {
 #[test]
 fn two_runs_may_share_a_folder() {
     let desk = Desk::with(WORK[0]);
-    let mut other = desk.command("verify c.claims --checkpoint 1ms").stdout(Stdio::null()).spawn().unwrap();
+    let mut other = desk
+        .command("verify c.claims --checkpoint 1ms")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     desk.run("verify c.claims --checkpoint 1ms").exits(0);
     assert!(other.wait().unwrap().success());
     desk.run("verify c.claims --out alone").exits(0);
@@ -142,8 +154,14 @@ fn a_save_that_fails_half_way_leaves_earlier_work_whole() {
     let first = chunks_done(&desk.run("verify c.claims --time 1500ms").exits(3));
     let before = saved_chunks(&desk);
     let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" verify c.claims --time 20s --checkpoint 10ms";
-    let full = Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_everycase")]).current_dir(&desk.0).output();
-    Ran::from(full.unwrap()).exits(2).says("cannot write results/checkpoints/").says("Work saved earlier is whole");
+    let full = Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_everycase")])
+        .current_dir(&desk.0)
+        .output();
+    Ran::from(full.unwrap())
+        .exits(2)
+        .says("cannot write results/checkpoints/")
+        .says("Work saved earlier is whole");
     assert_eq!(saved_chunks(&desk), before);
     assert!(chunks_done(&desk.run("verify c.claims --time 500ms").exits(3)) > first);
 }
@@ -161,6 +179,8 @@ fn every_engine_heeds_the_limit_on_memory() {
         "len([p for p in perms(11)]) > 0",
     ] {
         let desk = Desk::with(&format!("{SYSTEMS} claim c: {work}"));
-        desk.run("verify c.claims --memory 48MiB --time 2m").exits(3).says("out of memory: needs at least");
+        desk.run("verify c.claims --memory 48MiB --time 2m")
+            .exits(3)
+            .says("out of memory: needs at least");
     }
 }

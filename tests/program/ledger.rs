@@ -6,14 +6,20 @@ use crate::{Desk, files, repository};
 
 /// By topic, the statements that are false as written. Each has a repair, whose id adds `-corrected`.
 const REFUTED: &[(&str, &str)] = &[
-    ("coins", "lemma-1-ar lemma-1-f jumps strategy-pans-fit theorem-5-base-r3 corollary-7"),
+    (
+        "coins",
+        "lemma-1-ar lemma-1-f jumps strategy-pans-fit theorem-5-base-r3 corollary-7",
+    ),
     ("chains", "repeat-any-third"),
     ("cubes", "predicate"),
     ("flu", "neighbours"),
     ("powers", "bogus-theorem step student-predicate student-diagnosis"),
     ("recurrence", "constructor"),
     ("puzzle", "column-move-pairs part-c part-d flips-both"),
-    ("lings", "more-z-next-z more-b-next-z more-b-next-b multiple-larger strict-conclusion"),
+    (
+        "lings",
+        "more-z-next-z more-b-next-z more-b-next-b multiple-larger strict-conclusion",
+    ),
 ];
 
 const TRUE: &[(&str, &str)] = &[
@@ -77,16 +83,23 @@ const TRUE: &[(&str, &str)] = &[
 ];
 
 fn ids(topics: &[(&str, &str)]) -> Vec<String> {
-    topics.iter().flat_map(|(topic, names)| names.split(' ').map(move |name| format!("{topic}.{name}"))).collect()
+    topics
+        .iter()
+        .flat_map(|(topic, names)| names.split(' ').map(move |name| format!("{topic}.{name}")))
+        .collect()
 }
 
 #[test]
 fn every_statement_has_its_verdict_and_its_committed_certificate() {
-    let (refuted, true_ones, desk) = (ids(REFUTED), ids(TRUE), Desk::with(""));
+    let refuted = ids(REFUTED);
+    let true_ones = ids(TRUE);
+    let desk = Desk::with("");
     assert_eq!((refuted.len(), true_ones.len()), (23, 182));
     let lines = desk.run("verify --json").exits(0).lines();
-    let verdicts: HashMap<&str, &str> =
-        lines.iter().map(|line| (line["id"].as_str().unwrap(), line["verdict"].as_str().unwrap())).collect();
+    let verdicts: HashMap<&str, &str> = lines
+        .iter()
+        .map(|line| (line["id"].as_str().unwrap(), line["verdict"].as_str().unwrap()))
+        .collect();
     for id in &refuted {
         assert_eq!(verdicts[&**id], "refuted", "{id}");
         assert!(true_ones.contains(&format!("{id}-corrected")), "{id} has no repair");
@@ -94,8 +107,15 @@ fn every_statement_has_its_verdict_and_its_committed_certificate() {
     for id in &true_ones {
         assert!(matches!(verdicts[&**id], "holds" | "proved"), "{id}");
     }
-    let (fresh, committed) = (desk.certificates("results"), files(&repository("results/certificates")));
-    let stale: Vec<_> =
-        fresh.keys().chain(committed.keys()).filter(|name| fresh.get(*name) != committed.get(*name)).collect();
-    assert!(stale.is_empty(), "run scripts/regenerate, as these are stale: {stale:?}");
+    let fresh = desk.certificates("results");
+    let committed = files(&repository("results/certificates"));
+    let stale: Vec<_> = fresh
+        .keys()
+        .chain(committed.keys())
+        .filter(|name| fresh.get(*name) != committed.get(*name))
+        .collect();
+    assert!(
+        stale.is_empty(),
+        "run scripts/regenerate, as these are stale: {stale:?}"
+    );
 }

@@ -4,8 +4,11 @@ use crate::Desk;
 
 #[test]
 fn what_is_too_large_is_refused_by_name() {
-    let (nested, chained) = (format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000)), "1 + ".repeat(100_000) + "1");
-    let shared = (0..60).map(|i| format!("let a{} = [a{i}, a{i}]: ", i + 1)).collect::<String>();
+    let nested = format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000));
+    let chained = "1 + ".repeat(100_000) + "1";
+    let shared = (0..60)
+        .map(|i| format!("let a{} = [a{i}, a{i}]: ", i + 1))
+        .collect::<String>();
     let shared = format!("let a0 = list(1..10^4): {shared} count(i in 1..9 where a60 = a60)");
     for (expression, status, cause) in [
         (&*nested, 2, "nested more than"),
@@ -22,7 +25,11 @@ fn what_is_too_large_is_refused_by_name() {
         ("len(list(1..10^12))", 3, "at most"),
         ("len([i for i in 1..10^12])", 3, "at most"),
         (&*shared, 3, "with all that is nested in it"),
-        ("let a = list(1..10^5): let b = [a for i in a]: count(i in 1..9 where b = b)", 3, "memory"),
+        (
+            "let a = list(1..10^5): let b = [a for i in a]: count(i in 1..9 where b = b)",
+            3,
+            "memory",
+        ),
         ("len(perms(21)[2^63])", 2, "limit of 2^63"),
         ("len(double([1], 60))", 3, "memory"),
         ("len(cells(grid(10^6, 10^6)))", 2, "limit"),
@@ -32,7 +39,11 @@ fn what_is_too_large_is_refused_by_name() {
         let definitions = "def up(n) = up(n + 1) + 1  def round(n) = round(n)  def grow(xs) = grow(xs ++ [1])
             def double(xs, k) = if k = 0 then xs else double(xs ++ xs, k - 1)
             system counter() { var xs: [int; 4] = [0, 0, 0, 0] move up(i in 1..4) do xs[i] := xs[i] + 1 }";
-        let nest = if expression.starts_with("nest") { "def nest(x) = nest([x])" } else { "" };
+        let nest = if expression.starts_with("nest") {
+            "def nest(x) = nest([x])"
+        } else {
+            ""
+        };
         Desk::with(&format!("{definitions} {nest} claim c: {expression} > 0"))
             .run("verify c.claims --memory 200MiB")
             .exits(status)
@@ -54,22 +65,33 @@ fn time_is_honoured_inside_built_ins() {
         "sum(1..10^15)",
         "let L = [i * 7919 mod 100003 for i in 1..100000]: forall n in 1..10^7: len(sort(L ++ [n])) > 0",
     ] {
-        Desk::with("").run(&format!("eval '{expression}' --time 200ms")).exits(3);
+        Desk::with("")
+            .run(&format!("eval '{expression}' --time 200ms"))
+            .exits(3);
     }
 }
 
 #[test]
 fn a_claim_with_no_bound_holds_as_far_as_a_limit_lets_it_go() {
     let desk = Desk::with("claim c: forall n >= 1: len(sliding(n, n).tiles) = n^2");
-    desk.run("verify c.claims").exits(0).says("for n <= 32").says("the limit of 1024 cells");
+    desk.run("verify c.claims")
+        .exits(0)
+        .says("for n <= 32")
+        .says("the limit of 1024 cells");
     desk.run("verify c.claims --upto 33").exits(2);
 }
 
 /// The diagonal fills the grid, but the seeds before it are more than a loop can number, and all fail at a glance.
 #[test]
 fn a_loop_that_is_cut_short_settles_nothing() {
-    for claim in ["forall s in filling(grid(30, 30), 30): false", "not exists s in filling(grid(30, 30), 30): true"] {
-        Desk::with(&format!("claim c: {claim}")).run("verify c.claims").exits(3).says("2^64 candidates");
+    for claim in [
+        "forall s in filling(grid(30, 30), 30): false",
+        "not exists s in filling(grid(30, 30), 30): true",
+    ] {
+        Desk::with(&format!("claim c: {claim}"))
+            .run("verify c.claims")
+            .exits(3)
+            .says("2^64 candidates");
     }
 }
 
@@ -77,11 +99,17 @@ fn a_loop_that_is_cut_short_settles_nothing() {
 fn a_certificate_that_unfolds_to_a_huge_value_is_not_confirmed() {
     let desk = Desk::with("claim c: 1 = 1");
     desk.run("verify c.claims").exits(0);
-    let shared = (0..60).map(|i| format!("let a{} = [a{i}, a{i}]: ", i + 1)).collect::<String>();
+    let shared = (0..60)
+        .map(|i| format!("let a{} = [a{i}, a{i}]: ", i + 1))
+        .collect::<String>();
     let forged =
         desk.certificates("results")["c.json"].replace("1 = 1", &format!("let a0 = [1, 1]: {shared} a60 = a60"));
     desk.write("results/certificates/c.json", forged);
     desk.run("check results").exits(3).says("with all that is nested in it");
     desk.run("report results").exits(0);
-    assert!(std::fs::read_to_string(desk.path("results/report.html")).unwrap().contains("could not confirm this"));
+    assert!(
+        std::fs::read_to_string(desk.path("results/report.html"))
+            .unwrap()
+            .contains("could not confirm this")
+    );
 }

@@ -42,7 +42,11 @@ struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 
@@ -55,12 +59,20 @@ impl Ran {
 
     #[track_caller]
     fn says(self, text: &str) -> Self {
-        assert!(self.out.contains(text) || self.err.contains(text), "no `{text}` in {}{}", self.out, self.err);
+        assert!(
+            self.out.contains(text) || self.err.contains(text),
+            "no `{text}` in {}{}",
+            self.out,
+            self.err
+        );
         self
     }
 
     fn lines(&self) -> Vec<Json> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -105,12 +117,20 @@ struct Running {
 impl Running {
     fn start(mut command: Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { errors: BufReader::new(child.stderr.take().unwrap()), child }
+        Self {
+            errors: BufReader::new(child.stderr.take().unwrap()),
+            child,
+        }
     }
 
     /// The next line of its stderr that has this text.
     fn await_line(&mut self, text: &str) -> String {
-        self.errors.by_ref().lines().map(Result::unwrap).find(|line| line.contains(text)).unwrap()
+        self.errors
+            .by_ref()
+            .lines()
+            .map(Result::unwrap)
+            .find(|line| line.contains(text))
+            .unwrap()
     }
 
     /// Sends a signal, and waits for the end.
@@ -134,7 +154,15 @@ fn await_that(condition: impl Fn() -> bool) {
 
 fn files(folder: &Path) -> BTreeMap<String, String> {
     let entry = |entry: std::fs::DirEntry| {
-        (entry.file_name().into_string().unwrap(), std::fs::read_to_string(entry.path()).unwrap())
+        (
+            entry.file_name().into_string().unwrap(),
+            std::fs::read_to_string(entry.path()).unwrap(),
+        )
     };
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(entry).collect()
+    std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(entry)
+        .collect()
 }

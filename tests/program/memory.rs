@@ -8,19 +8,26 @@ const LATTICE: &str =
     "system lattice(n) { var xs: [int; 4] = [0, 0, 0, 0]  move up(i in 1..4) when xs[i] < n do xs[i] := xs[i] + 1 }";
 
 fn has_saved_state(desk: &Desk) -> bool {
-    let mut files = std::fs::read_dir(desk.path("results/checkpoints")).into_iter().flatten().flatten();
+    let mut files = std::fs::read_dir(desk.path("results/checkpoints"))
+        .into_iter()
+        .flatten()
+        .flatten();
     files.any(|file| file.file_name().to_string_lossy().ends_with(".state.checkpoint"))
 }
 
 /// Raises the limit by steps, so that the search halts in several places, whatever the program's own size.
 fn carries_on(expression: &str) {
-    let desk = Desk::with(&format!("{SYSTEMS} {LATTICE} table t for n in 1..1: \"x\" = {expression}"));
+    let desk = Desk::with(&format!(
+        "{SYSTEMS} {LATTICE} table t for n in 1..1: \"x\" = {expression}"
+    ));
     desk.run("verify c.claims --out unbroken").exits(0);
     let mut mebibytes = 12;
     let mut was_saved = false;
     loop {
         // No save falls due, so any that is found was made by the halt.
-        let ran = desk.run(&format!("verify c.claims --checkpoint 1h --threads 2 --memory {mebibytes}MiB"));
+        let ran = desk.run(&format!(
+            "verify c.claims --checkpoint 1h --threads 2 --memory {mebibytes}MiB"
+        ));
         assert!(!ran.err.contains("damaged"), "{}", ran.err);
         if ran.status == 0 {
             break;
@@ -69,9 +76,13 @@ fn a_search_that_waits_while_something_else_runs_out() {
         "sum(if s.xs = [15, 15, 15, 15] then len([p for p in perms(9)]) else 1 for s in reachable(lattice(15)))",
         "grundy(heaps(501)) + len([p for p in perms(9)])",
     ] {
-        let desk = Desk::with(&format!("{SYSTEMS} {LATTICE} table t for n in 1..1: \"x\" = {expression}"));
+        let desk = Desk::with(&format!(
+            "{SYSTEMS} {LATTICE} table t for n in 1..1: \"x\" = {expression}"
+        ));
         desk.run("verify c.claims --out unbroken").exits(0);
-        desk.run("verify c.claims --checkpoint 1h --threads 2 --memory 48MiB").exits(3).says("out of memory");
+        desk.run("verify c.claims --checkpoint 1h --threads 2 --memory 48MiB")
+            .exits(3)
+            .says("out of memory");
         assert!(has_saved_state(&desk), "{expression}");
         desk.run("verify c.claims").exits(0);
         assert_eq!(desk.certificates("results"), desk.certificates("unbroken"));

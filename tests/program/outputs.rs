@@ -20,8 +20,14 @@ fn a_table_does_not_replace_the_paper() {
         ("paper.md", "--output paper.md"),
     ] {
         desk.write(name, "my own words\n");
-        desk.run(&format!("table c.claims {flags}")).exits(2).says(name).says("did not write it");
-        assert!(desk.read(name) == "my own words\n" && !desk.path("note.md").exists(), "{flags}");
+        desk.run(&format!("table c.claims {flags}"))
+            .exits(2)
+            .says(name)
+            .says("did not write it");
+        assert!(
+            desk.read(name) == "my own words\n" && !desk.path("note.md").exists(),
+            "{flags}"
+        );
     }
 }
 
@@ -31,9 +37,16 @@ fn a_table_does_not_replace_a_file_that_the_claims_read() {
     desk.run("table c.claims --format bfile --into .").exits(0);
     let terms = desk.read("note.txt");
     let cubes = SQUARES.replace("n^2", "n^3");
-    desk.write("c.claims", format!("{cubes} claim c: forall n in 1..4: bfile(\"note.txt\", n) = n^3"));
-    desk.run("table c.claims --only note --format bfile --into .").exits(2).says("the claims read it");
-    desk.run("table c.claims --output c.claims").exits(2).says("the claims read it");
+    desk.write(
+        "c.claims",
+        format!("{cubes} claim c: forall n in 1..4: bfile(\"note.txt\", n) = n^3"),
+    );
+    desk.run("table c.claims --only note --format bfile --into .")
+        .exits(2)
+        .says("the claims read it");
+    desk.run("table c.claims --output c.claims")
+        .exits(2)
+        .says("the claims read it");
     assert_eq!(desk.read("note.txt"), terms);
     desk.run("verify c.claims").exits(1);
 }
@@ -62,8 +75,12 @@ fn a_table_with_no_bound_never_shrinks() {
     let desk = Desk::with("table t for n >= 1: \"x\" = count(p in perms(n) where lis(p) = 3)");
     desk.run("table c.claims --into . --upto 10").exits(0);
     let rows = desk.read("t.md");
-    desk.run("table c.claims --into . --plain --time 200ms").exits(0).says("an earlier certificate says more");
-    desk.run("table c.claims --into . --plain --time 200ms --out other").exits(0).says("t.md has more rows");
+    desk.run("table c.claims --into . --plain --time 200ms")
+        .exits(0)
+        .says("an earlier certificate says more");
+    desk.run("table c.claims --into . --plain --time 200ms --out other")
+        .exits(0)
+        .says("t.md has more rows");
     assert_eq!(desk.run("table c.claims --plain --time 200ms").exits(0).out, rows);
     assert_eq!(desk.read("t.md"), rows);
 }
@@ -107,4 +124,63 @@ fn a_report_replaces_only_an_earlier_one_of_the_same_claims() {
         desk.run(&format!("report {flags}")).exits(2).says("did not write it");
         assert_eq!(desk.read(name), "mine");
     }
+}
+
+#[test]
+fn rows_that_agree_do_not_make_a_b_file_ours() {
+    let desk = Desk::with(SQUARES);
+    let write = |flags: &str| desk.run(&format!("table c.claims --format bfile {flags}"));
+    desk.write("note.txt", "1 1\n2 4\n");
+    write("--into .").exits(2).says("did not write it");
+    let published = "1 1\n2 4\n3 9\n4 16\n";
+    desk.write("note.txt", published);
+    write("--into .").exits(0);
+    write("--into ours").exits(0);
+    desk.write("c.claims", SQUARES.replace("n^2", "n^3"));
+    write("--into .").exits(2).says("did not write it");
+    write("--into ours").exits(0);
+    assert!(desk.read("note.txt") == published && desk.read("ours/note.txt").ends_with("4 64\n"));
+}
+
+#[cfg(unix)]
+#[test]
+fn only_an_ordinary_file_is_written_and_it_keeps_its_permissions() {
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+    let desk = Desk::with(SQUARES);
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(desk.path("pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    desk.run("table c.claims --output pipe")
+        .exits(2)
+        .says("not an ordinary file");
+    assert!(desk.path("pipe").metadata().unwrap().file_type().is_fifo());
+    desk.run("table c.claims --output t.md").exits(0);
+    std::fs::set_permissions(desk.path("t.md"), PermissionsExt::from_mode(0o600)).unwrap();
+    desk.run("table c.claims --output t.md --upto 5").exits(0);
+    assert!(desk.read("t.md").contains("25"));
+    assert_eq!(
+        desk.path("t.md").metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}
+
+#[test]
+fn a_report_that_was_edited_is_not_replaced() {
+    let desk = Desk::with("claim a: 1 < 2");
+    desk.run("verify c.claims").exits(0);
+    desk.run("report").exits(0);
+    std::fs::remove_file(desk.path("results/.outputs")).unwrap();
+    desk.write("c.claims", "claim a: 1 < 3");
+    desk.run("verify c.claims").exits(0);
+    desk.run("report").exits(0);
+    let edited = desk
+        .read("results/report.html")
+        .replace("</body>", "<p>My notes</p></body>");
+    desk.write("results/report.html", &edited);
+    desk.run("report").exits(2).says("did not write it as it stands");
+    assert_eq!(desk.read("results/report.html"), edited);
 }

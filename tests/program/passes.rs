@@ -13,36 +13,62 @@ fn a_claim_whose_innermost_assertion_is_never_reached_is_vacuous() {
     let claims = [
         ("vacuous", ": forall n in 1..9: forall k in n+1..n: false"),
         ("vacuous", ": forall n in 1..9: n > 0 implies n > 10 implies false"),
-        ("vacuous", ": forall n in 1..9: n > 0 implies let m = n: forall k in 1..m where k > n: false"),
-        ("vacuous", "upto 500: forall n >= 1: forall k in 1..n: forall j in k..k-1: j = n"),
-        ("vacuous", ": forall p in perms(9): p[1] = 1 implies p[2] = 1 implies false"),
+        (
+            "vacuous",
+            ": forall n in 1..9: n > 0 implies let m = n: forall k in 1..m where k > n: false",
+        ),
+        (
+            "vacuous",
+            "upto 500: forall n >= 1: forall k in 1..n: forall j in k..k-1: j = n",
+        ),
+        (
+            "vacuous",
+            ": forall p in perms(9): p[1] = 1 implies p[2] = 1 implies false",
+        ),
         ("vacuous", ": forall n in 1..9: P(n) and Q(n)"),
         ("vacuous", ": forall n in 1..9: if n > 9 then n < 0 else true"),
         ("vacuous", ": 1 > 2 implies false"),
         ("vacuous", ": all"),
         ("proved", ": forall n in 1..9: forall k in 9..n: k = 9"),
         ("holds", "upto 500: forall n >= 1: n > 0 implies n = 499 implies n > 2"),
-        ("proved", ": forall p in perms(9): p[1] = 9 implies lds(p) = 9 implies p[9] = 1"),
+        (
+            "proved",
+            ": forall p in perms(9): p[1] = 9 implies lds(p) = 9 implies p[9] = 1",
+        ),
         ("proved", ": forall n in 1..9: P(n) and n > 0"),
         ("proved", ": forall n in 1..9: not exists k in n+1..n: k > 0"),
         ("proved", ": forall n in [2, 4]: even(n)"),
         ("proved", ": forall n in [0]: losing(n)"),
         ("proved", ": prime(2)"),
     ];
-    let text: String = claims.iter().enumerate().map(|(id, (_, claim))| format!("\nclaim c{id} {claim}")).collect();
+    let text: String = claims
+        .iter()
+        .enumerate()
+        .map(|(id, (_, claim))| format!("\nclaim c{id} {claim}"))
+        .collect();
     let desk = Desk::with(&format!("{definitions}{text}"));
     for flags in ["--out engines", "--plain --out plain"] {
-        for (line, (verdict, claim)) in
-            desk.run(&format!("verify c.claims --json {flags}")).exits(1).lines().iter().zip(claims)
+        for (line, (verdict, claim)) in desk
+            .run(&format!("verify c.claims --json {flags}"))
+            .exits(1)
+            .lines()
+            .iter()
+            .zip(claims)
         {
             assert_eq!(line["verdict"], verdict, "{claim}");
         }
     }
     desk.run("check engines plain").exits(0).says("34 checked");
-    desk.write("forged.json", desk.certificates("engines")["c9.json"].replace("proved", "vacuous"));
+    desk.write(
+        "forged.json",
+        desk.certificates("engines")["c9.json"].replace("proved", "vacuous"),
+    );
     desk.run("check forged.json").exits(1).says("the claim is not vacuous");
     // This is what format 1 first said of such a claim.
-    desk.write("old/c0.json", desk.certificates("engines")["c0.json"].replace("vacuous", "proved"));
+    desk.write(
+        "old/c0.json",
+        desk.certificates("engines")["c0.json"].replace("vacuous", "proved"),
+    );
     desk.run("check old").exits(0).says("it is vacuously true");
     desk.run("report old").exits(0);
     assert!(desk.read("old/report.html").contains("remains untested"));
@@ -53,20 +79,29 @@ fn a_quantified_name_that_is_never_used_is_pointed_out() {
     let desk = Desk::with(
         "def f(n) = exists j in 1..n: n > 0\nclaim c: forall n, m in 1..3, _ in 1..2: f(n) and count(k in 1..2) = 2",
     );
-    let err = desk.run("verify c.claims").exits(0).says("c.claims:1:12: `j` is").says("c.claims:2:10: `m` is").err;
+    let err = desk
+        .run("verify c.claims")
+        .exits(0)
+        .says("c.claims:1:12: `j` is")
+        .says("c.claims:2:10: `m` is")
+        .err;
     assert_eq!(err.matches("never used").count(), 2);
 }
 
 #[test]
 fn a_refutation_may_be_expected_at_a_case() {
     let verify = |case: &str, body: &str| {
-        Desk::with(&format!("claim c expect refuted at {case}: forall n >= 0, p in perms(2): {body}"))
-            .run("verify c.claims")
+        Desk::with(&format!(
+            "claim c expect refuted at {case}: forall n >= 0, p in perms(2): {body}"
+        ))
+        .run("verify c.claims")
     };
     let euler = "is_prime(n^2 + n + 41) or p = [1, 2]";
     verify("n = 40", euler).exits(0).says("as expected");
     verify("p = reverse(1..2), n = 4 * 10", euler).exits(0);
-    verify("n = 40", &euler.replace("41", "14")).exits(1).says("but a refutation was expected at n = 40");
+    verify("n = 40", &euler.replace("41", "14"))
+        .exits(1)
+        .says("but a refutation was expected at n = 40");
     verify("n = 40, p = [1, 2]", euler).exits(1);
     verify("m = 40", euler).exits(2).says("`m` is not a variable");
     verify("p = 40", euler).exits(2).says("must have one type");
@@ -78,7 +113,9 @@ fn a_check_that_is_not_finished_exits_3_and_says_how_to_finish() {
     let desk = Desk::with("claim c: forall n in 1..2000: 2^10^6 + n > 0");
     desk.run("verify c.claims --out 'my results'").exits(0);
     let ran = desk.run("check 'my results'").exits(3).says("1 sampled");
-    desk.run(ran.err.split_once("everycase ").unwrap().1).exits(0).says("1 checked");
+    desk.run(ran.err.split_once("everycase ").unwrap().1)
+        .exits(0)
+        .says("1 checked");
     desk.run("check --strict").exits(2);
 }
 
@@ -88,15 +125,27 @@ fn a_definition_that_hides_a_built_in_is_shown_with_the_statement() {
         "use \"lib.claims\" claim c: is_prime(4)  claim d: true  table t for n in 1..2: \"p\" = is_prime(n)",
     );
     desk.write("lib.claims", "def is_prime(n) = true");
-    for command in ["verify c.claims", "plan c.claims", "check", "eval 'is_prime(4)' --with c.claims"] {
+    for command in [
+        "verify c.claims",
+        "plan c.claims",
+        "check",
+        "eval 'is_prime(4)' --with c.claims",
+    ] {
         for flag in ["", "--json"] {
-            desk.run(&format!("{command} {flag}")).exits(0).says("def is_prime(n) = true");
+            desk.run(&format!("{command} {flag}"))
+                .exits(0)
+                .says("def is_prime(n) = true");
         }
     }
     desk.run("table c.claims").exits(0).says("def is_prime(n) = true");
-    desk.run("report --markdown --claims c.claims").exits(0).says("def is_prime(n) = true");
+    desk.run("report --markdown --claims c.claims")
+        .exits(0)
+        .says("def is_prime(n) = true");
     desk.run("report").exits(0);
-    assert!(desk.read("results/report.html").contains("hidden by this definition:</b></p><pre>def is_prime(n) = true"));
+    assert!(
+        desk.read("results/report.html")
+            .contains("hidden by this definition:</b></p><pre>def is_prime(n) = true")
+    );
 }
 
 #[test]
@@ -105,7 +154,9 @@ fn no_count_is_repeated_from_a_certificate_unverified() {
     desk.run("verify c.claims --plain").exits(0);
     let honest = desk.certificates("results")["c.json"].clone();
     let forge = |cases: &str| {
-        let text = honest.replace("\"upto\": \"1\"", "\"upto\": \"1000\"").replace("\"cases\": \"1\"", cases);
+        let text = honest
+            .replace("\"upto\": \"1\"", "\"upto\": \"1000\"")
+            .replace("\"cases\": \"1\"", cases);
         desk.write("results/certificates/c.json", text);
     };
     for cases in ["\"cases\": \"1\"", "\"cases\": \"9\"", "\"cases\": \"-1\""] {
@@ -113,7 +164,14 @@ fn no_count_is_repeated_from_a_certificate_unverified() {
         desk.run("check").exits(1);
     }
     forge("\"cases\": \"1000\"");
-    assert!(!desk.run("check").exits(3).says("redid the cases with n <= 8 of").out.contains('%'));
+    assert!(
+        !desk
+            .run("check")
+            .exits(3)
+            .says("redid the cases with n <= 8 of")
+            .out
+            .contains('%')
+    );
     desk.run("report").exits(0);
     assert!(!desk.read("results/report.html").contains("1,000 cases"));
 }
@@ -143,7 +201,9 @@ fn a_report_remembers_what_earlier_runs_left_unsettled() {
     desk.run("report").exits(2);
     let page = desk.read("results/report.html");
     assert!(page.contains("id=\"claim-long\" data-verdict=\"undecided\"") && page.contains("id=\"claim-broken\""));
-    desk.run("report --markdown --claims c.claims").exits(2).says("- long: `undecided`");
+    desk.run("report --markdown --claims c.claims")
+        .exits(2)
+        .says("- long: `undecided`");
     desk.run("report --only long").exits(3);
     desk.run("report --only fine").exits(0);
 }
@@ -154,7 +214,11 @@ fn what_is_passed_over_is_said() {
     for name in ["more/deeper/d.claims", "e.CLAIMS", "f.claims.txt", "notes/g.txt"] {
         desk.write(name, "claim other: false");
     }
-    let ran = desk.run("verify . --upto 4").exits(0).says("c: `upto` has no effect").says("on 2 finite claims");
+    let ran = desk
+        .run("verify . --upto 4")
+        .exits(0)
+        .says("c: `upto` has no effect")
+        .says("on 2 finite claims");
     assert_eq!(
         ran.says("skipped ./more")
             .says("skipped ./e.CLAIMS")
@@ -190,7 +254,9 @@ fn a_claim_with_no_bound_holds_to_the_end_of_its_b_file() {
     let line = &desk.run("verify c.claims --push --time 1m --json").exits(0).lines()[0];
     assert_eq!((&line["verdict"], &line["upto"]), (&json!("holds"), &json!("1000")));
     desk.run("check").exits(0);
-    desk.run("verify c.claims --upto 1001").exits(2).says("has no term 1001");
+    desk.run("verify c.claims --upto 1001")
+        .exits(2)
+        .says("has no term 1001");
     desk.write("b.txt", b"1 1\n2\xa04\n");
     desk.run("verify c.claims").exits(2).says("b.txt:2:1").says("not UTF-8");
 }
@@ -200,7 +266,32 @@ fn a_file_may_be_a_long_table_of_definitions() {
     let clauses: String = (0..50_000).map(|k| format!("def a({k}) = {k}\n")).collect();
     let constants: String = (0..10_001).map(|k| format!("def c{k} = {k}\n")).collect();
     let claim = "claim c: forall k in 0..49999: a(k) = k and c10000 = 10000";
-    Desk::with(&format!("{clauses}{constants}{claim}")).run("verify c.claims").exits(0).says("50,000 cases");
+    Desk::with(&format!("{clauses}{constants}{claim}"))
+        .run("verify c.claims")
+        .exits(0)
+        .says("50,000 cases");
     let hidden = format!("{clauses}def a(49999) = 0\n{claim}");
-    Desk::with(&hidden).run("verify c.claims").exits(2).says("the one at c.claims:50000:1 hides it");
+    Desk::with(&hidden)
+        .run("verify c.claims")
+        .exits(2)
+        .says("the one at c.claims:50000:1 hides it");
+}
+
+#[test]
+fn either_branch_and_either_side_can_hide_the_assertion() {
+    for (body, verdict) in [
+        ("if n > 0 then true else n < 0", "vacuous"),
+        ("if n > 1 then true else n > 0", "proved"),
+        ("n < 0 or (forall k in n + 1..n: k < 0)", "vacuous"),
+        ("(forall k in n + 1..n: k < 0) or n < 0", "vacuous"),
+        ("n > 8 or (forall k in n + 1..n: k < 0)", "proved"),
+    ] {
+        let desk = Desk::with(&format!("claim c: forall n in 1..9: {body}"));
+        assert_eq!(
+            desk.run("verify c.claims --json").lines()[0]["verdict"],
+            verdict,
+            "{body}"
+        );
+        desk.run("check").exits(0);
+    }
 }

@@ -27,14 +27,22 @@ fn copy(from: &Path, to: &Path) {
 
 fn interrupted(fixture: &str) -> Desk {
     let desk = Desk::with("");
-    copy(&repository("tests/fixtures/format-1/interrupted").join(fixture), &desk.path(""));
+    copy(
+        &repository("tests/fixtures/format-1/interrupted").join(fixture),
+        &desk.path(""),
+    );
     desk
 }
 
 /// The checkpoints with `part` in their names.
 fn saved(desk: &Desk, part: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(desk.path("results/checkpoints")).unwrap().map(Result::unwrap);
-    entries.filter(|entry| entry.file_name().to_string_lossy().contains(part)).map(|entry| entry.path()).collect()
+    let entries = std::fs::read_dir(desk.path("results/checkpoints"))
+        .unwrap()
+        .map(Result::unwrap);
+    entries
+        .filter(|entry| entry.file_name().to_string_lossy().contains(part))
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// A checkpoint is a line of JSON, a payload, and the hash of both.
@@ -59,7 +67,11 @@ fn assert_carried_on(start: impl Fn() -> Desk, command: &str, part: &str, falsif
     saved(&misled, part).iter().for_each(|path| reseal(path, &falsify));
     let ran = misled.run(command);
     let is_used = misled.certificates("results") != honest.certificates("results");
-    assert!(is_used, "the false `{part}` file changed nothing: {}{}", ran.out, ran.err);
+    assert!(
+        is_used,
+        "the false `{part}` file changed nothing: {}{}",
+        ran.out, ran.err
+    );
 }
 
 #[track_caller]
@@ -123,7 +135,9 @@ fn chunks_of_a_loop_that_reads_a_b_file() {
 fn the_save_before_the_last() {
     let without_the_last = || {
         let desk = interrupted("loop");
-        saved(&desk, ".record.checkpoint").iter().for_each(|path| std::fs::remove_file(path).unwrap());
+        saved(&desk, ".record.checkpoint")
+            .iter()
+            .for_each(|path| std::fs::remove_file(path).unwrap());
         desk
     };
     assert_carried_on(without_the_last, VERIFY, ".record.previous", more_cases());
@@ -132,9 +146,17 @@ fn the_save_before_the_last() {
 #[test]
 fn chunks_of_a_loop_that_is_too_long_to_finish() {
     let desk = Desk::with("claim c: count(p in perms(15) where lis(p) = 4) > 0");
-    copy(&repository("tests/fixtures/format-1/checkpoints"), &desk.path("results/checkpoints"));
+    copy(
+        &repository("tests/fixtures/format-1/checkpoints"),
+        &desk.path("results/checkpoints"),
+    );
     let ran = desk.run("verify c.claims --time 1s --threads 1").exits(3);
-    assert!(chunks_done(&ran) > 1500 && !ran.err.contains("damaged"), "{}{}", ran.out, ran.err);
+    assert!(
+        chunks_done(&ran) > 1500 && !ran.err.contains("damaged"),
+        "{}{}",
+        ran.out,
+        ran.err
+    );
 }
 
 #[test]
@@ -248,12 +270,22 @@ fn the_parts_and_receipts_of_shards() {
 
 #[test]
 fn shards_of_a_loop_whose_definition_has_comments() {
-    assert_carried_on(|| interrupted("shards-comment"), MERGE, ".shard-", more_cases_in_the_answer());
+    assert_carried_on(
+        || interrupted("shards-comment"),
+        MERGE,
+        ".shard-",
+        more_cases_in_the_answer(),
+    );
 }
 
 #[test]
 fn shards_of_a_loop_that_reads_a_b_file() {
-    assert_carried_on(|| interrupted("shards-bfile"), MERGE, ".shard-", more_cases_in_the_answer());
+    assert_carried_on(
+        || interrupted("shards-bfile"),
+        MERGE,
+        ".shard-",
+        more_cases_in_the_answer(),
+    );
 }
 
 #[test]

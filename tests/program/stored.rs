@@ -10,12 +10,20 @@ use crate::{Ran, repository};
 
 fn paths() -> Vec<PathBuf> {
     let folders = ["tests/fixtures/format-1", "tests/fixtures/format-1/more-forms"];
-    let entries = folders.iter().flat_map(|folder| std::fs::read_dir(repository(folder)).unwrap());
-    entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("json".as_ref())).collect()
+    let entries = folders
+        .iter()
+        .flat_map(|folder| std::fs::read_dir(repository(folder)).unwrap());
+    entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension() == Some("json".as_ref()))
+        .collect()
 }
 
 fn certificates() -> Vec<Json> {
-    paths().iter().map(|path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()).collect()
+    paths()
+        .iter()
+        .map(|path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())
+        .collect()
 }
 
 #[test]
@@ -25,15 +33,23 @@ fn format_1_certificates_are_checked() {
     assert_eq!(lines.len(), 22);
     for line in lines {
         // The checker cannot confirm a probable prime.
-        let status = if line["id"] == "assumes" { "unchecked" } else { "checked" };
+        let status = if line["id"] == "assumes" {
+            "unchecked"
+        } else {
+            "checked"
+        };
         assert_eq!(line["status"], status, "{line}");
     }
 }
 
 /// The names that the format allows in place of the `"?"` in a certificate, as the checker lists them in refusing it.
 fn allowed(certificate: &Json) -> BTreeSet<String> {
-    let reasons = everycase::check(&certificate.to_string(), Effort::Bounded).reasons.concat();
-    let listed = reasons.split_once("unknown variant `?`").map_or("", |(_, listed)| listed);
+    let reasons = everycase::check(&certificate.to_string(), Effort::Bounded)
+        .reasons
+        .concat();
+    let listed = reasons
+        .split_once("unknown variant `?`")
+        .map_or("", |(_, listed)| listed);
     listed.split('`').skip(1).step_by(2).map(String::from).collect()
 }
 
@@ -48,7 +64,10 @@ fn members(list: &Json) -> &[Json] {
 }
 
 fn names<'a>(objects: impl IntoIterator<Item = &'a Json>, field: &str) -> BTreeSet<String> {
-    objects.into_iter().map(|object| object[field].as_str().unwrap().into()).collect()
+    objects
+        .into_iter()
+        .map(|object| object[field].as_str().unwrap().into())
+        .collect()
 }
 
 /// Requires the pieces to be of every form that is allowed where `place` puts evidence.
@@ -67,10 +86,18 @@ fn every_verdict_and_form_of_evidence_has_a_fixture() {
     for field in ["verdict", "search"] {
         assert_eq!(names(&certificates, field), allowed(&with(any, field, json!("?"))));
     }
-    let pieces = Vec::from_iter(certificates.iter().flat_map(|certificate| members(&certificate["evidence"])));
+    let pieces = Vec::from_iter(
+        certificates
+            .iter()
+            .flat_map(|certificate| members(&certificate["evidence"])),
+    );
     assert_every_form("a verdict", &pieces, |evidence| with(any, "evidence", evidence));
 
-    let answers = Vec::from_iter(certificates.iter().flat_map(|certificate| members(&certificate["answers"])));
+    let answers = Vec::from_iter(
+        certificates
+            .iter()
+            .flat_map(|certificate| members(&certificate["answers"])),
+    );
     let families = names(answers.iter().copied(), "family");
     assert_eq!(families, allowed(&with(any, "answers", json!([{ "family": "?" }]))));
     for family in &families {
@@ -86,7 +113,13 @@ fn every_verdict_and_form_of_evidence_has_a_fixture() {
 #[test]
 fn every_optional_part_of_a_certificate_has_a_fixture() {
     let texts = Vec::from_iter(certificates().iter().map(Json::to_string));
-    for part in [r#""rows":[["#, r#""data":{""#, r#""assumes":[""#, r#""trace":[""#, r#""upto":""#] {
+    for part in [
+        r#""rows":[["#,
+        r#""data":{""#,
+        r#""assumes":[""#,
+        r#""trace":[""#,
+        r#""upto":""#,
+    ] {
         assert!(texts.iter().any(|text| text.contains(part)), "{part}");
     }
 }

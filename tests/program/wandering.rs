@@ -33,26 +33,50 @@ const REFUTED: u64 = u64::MAX;
 fn knowledge(desk: &Desk) -> Knowledge {
     let mut known = Knowledge::default();
     let certificates = ["results/certificates", "results/set-aside"].map(|folder| files(&desk.path(folder)));
-    for (_, text) in certificates.iter().flatten().filter(|(name, _)| name.ends_with(".json")) {
+    for (_, text) in certificates
+        .iter()
+        .flatten()
+        .filter(|(name, _)| name.ends_with(".json"))
+    {
         let certificate: Json = serde_json::from_str(text).unwrap();
         let source = certificate["source"].as_str().unwrap();
-        let statement = STATEMENTS.iter().position(|(_, formula)| source.contains(formula)).unwrap();
+        let statement = STATEMENTS
+            .iter()
+            .position(|(_, formula)| source.contains(formula))
+            .unwrap();
         let reach = match certificate["verdict"].as_str().unwrap() {
             "refuted" => REFUTED,
             "proved" => REFUTED - 1,
             _ => certificate["upto"].as_str().unwrap().parse().unwrap(),
         };
-        let best = known.reach.entry((certificate["id"].as_str().unwrap().into(), statement)).or_default();
+        let best = known
+            .reach
+            .entry((certificate["id"].as_str().unwrap().into(), statement))
+            .or_default();
         *best = reach.max(*best);
     }
-    for file in std::fs::read_dir(desk.path("results/checkpoints")).into_iter().flatten().flatten() {
+    for file in std::fs::read_dir(desk.path("results/checkpoints"))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         if file.path().extension().unwrap() != "draft" {
             let bytes = std::fs::read(file.path()).unwrap();
-            let mut parts = serde_json::Deserializer::from_slice(&bytes).into_iter::<Json>().map(Result::unwrap);
-            let (header, record) = (parts.next().unwrap(), parts.next().unwrap());
-            let done = record["rounds"]["cases"].as_object().into_iter().flat_map(|chunks| chunks.keys().cloned());
+            let mut parts = serde_json::Deserializer::from_slice(&bytes)
+                .into_iter::<Json>()
+                .map(Result::unwrap);
+            let header = parts.next().unwrap();
+            let record = parts.next().unwrap();
+            let done = record["rounds"]["cases"]
+                .as_object()
+                .into_iter()
+                .flat_map(|chunks| chunks.keys().cloned());
             let answered = (!record["answer"].is_null()).then(|| "all".to_string());
-            known.chunks.entry(header["question"].to_string()).or_default().extend(done.chain(answered));
+            known
+                .chunks
+                .entry(header["question"].to_string())
+                .or_default()
+                .extend(done.chain(answered));
         }
     }
     known
@@ -70,7 +94,18 @@ fn claims_file(rng: &mut fastrand::Rng) -> String {
 
 fn command(rng: &mut fastrand::Rng) -> String {
     let file = rng.choice(["c.claims", "d.claims"]).unwrap();
-    let flag = rng.choice(["", "", "--fresh", "--plain", "--upto 2", "--upto 45", "--only a", "--threads 1"]).unwrap();
+    let flag = rng
+        .choice([
+            "",
+            "",
+            "--fresh",
+            "--plain",
+            "--upto 2",
+            "--upto 45",
+            "--only a",
+            "--threads 1",
+        ])
+        .unwrap();
     let limits = format!("--time {}ms --checkpoint 5ms", rng.u32(40..200));
     match rng.u8(..10) {
         0..3 => format!("verify {file} {flag} {limits}"),
@@ -108,17 +143,30 @@ fn a_folder_never_ends_knowing_less() {
             }
             let after = knowledge(&desk);
             for (statement, reach) in &before.reach {
-                assert!(after.reach.get(statement) >= Some(reach), "{statement:?} was known to {reach}\n{story}");
+                assert!(
+                    after.reach.get(statement) >= Some(reach),
+                    "{statement:?} was known to {reach}\n{story}"
+                );
             }
             // The one long search that settles a claim here never ends, and only the quick `eval` clears its work.
-            for (question, done) in before.chunks.iter().filter(|(question, _)| !question.contains("perms(9)")) {
+            for (question, done) in before
+                .chunks
+                .iter()
+                .filter(|(question, _)| !question.contains("perms(9)"))
+            {
                 let now = after.chunks.get(question).cloned().unwrap_or_default();
-                assert!(now.contains("all") || now.is_superset(done), "{question} has lost work\n{story}");
+                assert!(
+                    now.contains("all") || now.is_superset(done),
+                    "{question} has lost work\n{story}"
+                );
             }
             assert_eq!(desk.read("b.tex"), PAPER, "{story}");
             before = after;
         }
         most_known = most_known.max((before.reach.len(), before.chunks.len()));
     }
-    assert!(most_known.0 >= 4 && most_known.1 >= 1, "the runs got nowhere: {most_known:?}");
+    assert!(
+        most_known.0 >= 4 && most_known.1 >= 1,
+        "the runs got nowhere: {most_known:?}"
+    );
 }

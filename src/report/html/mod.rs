@@ -8,25 +8,32 @@ mod trees;
 
 use std::collections::{BTreeMap, HashMap};
 
+use kernel::certificate::Certificate;
+use kernel::check::Status;
+use kernel::source::brief;
+use kernel::tree::Form;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::entry::{Accepted, Entry, spell};
 use super::tables::{is_number, text_of};
 use super::{counted, grouped};
-use crate::certificate::Certificate;
-use crate::check::Status;
 use crate::folder::history::{Bearing, Ending};
-use crate::lang::source::brief;
-use crate::lang::tree::Form;
-pub use subjects::pictures;
 use svg::Picture;
+
+pub use subjects::pictures;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 const MAX_ROWS: usize = 200;
 
 const VERDICTS: [(&str, &str); 7] = [
-    ("proved", "The whole statement is settled: every case was tried, or a proof covers them all."),
-    ("holds", "True in the range shown, under any assumption shown. Nothing is said beyond it."),
+    (
+        "proved",
+        "The whole statement is settled: every case was tried, or a proof covers them all.",
+    ),
+    (
+        "holds",
+        "True in the range shown, under any assumption shown. Nothing is said beyond it.",
+    ),
     ("refuted", "False, with the first counterexample."),
     ("vacuous", "No case put the statement to the test."),
     ("undecided", "The latest run of the statement stopped short."),
@@ -45,14 +52,27 @@ fn meaning(status: Status) -> &'static str {
 
 /// `pictures` has a list for each entry.
 pub fn page(entries: &[Entry], pictures: &[Vec<Picture>], unsettled: &[Ending]) -> String {
-    let verdicts: Vec<String> =
-        entries.iter().map(Entry::verdict).chain(unsettled.iter().map(|claim| claim.verdict.to_string())).collect();
+    let verdicts: Vec<String> = entries
+        .iter()
+        .map(Entry::verdict)
+        .chain(unsettled.iter().map(|claim| claim.verdict.to_string()))
+        .collect();
     let count = |verdict: &str| verdicts.iter().filter(|found| *found == verdict).count();
     let present: Vec<_> = VERDICTS.into_iter().filter(|(verdict, _)| count(verdict) > 0).collect();
-    let statuses = [Status::Checked, Status::Sampled, Status::Unchecked, Status::Rejected]
-        .map(|status| (status, entries.iter().filter(|entry| entry.examination.status == status).count()));
-    let statuses: Vec<String> =
-        statuses.iter().filter(|pair| pair.1 > 0).map(|(status, count)| format!("{count} {status}")).collect();
+    let statuses = [Status::Checked, Status::Sampled, Status::Unchecked, Status::Rejected].map(|status| {
+        (
+            status,
+            entries
+                .iter()
+                .filter(|entry| entry.examination.status == status)
+                .count(),
+        )
+    });
+    let statuses: Vec<String> = statuses
+        .iter()
+        .filter(|pair| pair.1 > 0)
+        .map(|(status, count)| format!("{count} {status}"))
+        .collect();
     // Many claims rest on the same evidence. Its picture stands open under the first of them.
     let mut first_shown = HashMap::new();
     let page = html! {
@@ -108,7 +128,12 @@ pub fn page(entries: &[Entry], pictures: &[Vec<Picture>], unsettled: &[Ending]) 
     page.into_string() + "\n"
 }
 
-fn unsettled_article(Ending { id, verdict, stored, .. }: &Ending, entries: &[Entry]) -> Markup {
+fn unsettled_article(
+    Ending {
+        id, verdict, stored, ..
+    }: &Ending,
+    entries: &[Entry],
+) -> Markup {
     let has_certificate = entries.iter().any(|entry| entry.id() == id);
     html! {
         article id={ (if has_certificate { "latest-" } else { "claim-" }) (id) } data-verdict=(verdict) {
@@ -124,9 +149,22 @@ fn unsettled_article(Ending { id, verdict, stored, .. }: &Ending, entries: &[Ent
     }
 }
 
-/// Whether this text is a page that [`page`] wrote, in any release.
+/// Begins the last line of a page, which has the hash of all before it.
+const SEAL: &str = "\n<!-- everycase blake3 ";
+
+/// The page with its seal.
+pub fn sealed(page: &str) -> String {
+    format!("{page}{SEAL}{} -->\n", blake3::hash(page.as_bytes()))
+}
+
+/// Whether this text is a page as everycase wrote it. One of release 0.1 has no seal.
 pub fn is_page(text: &str) -> bool {
-    text.starts_with(DOCTYPE.0) && text.contains(POLICY) && text.contains("<title>everycase report</title>")
+    match text.rsplit_once(SEAL) {
+        Some((page, _)) => sealed(page) == text,
+        None => {
+            text.starts_with(DOCTYPE.0) && text.contains(POLICY) && text.contains("<title>everycase report</title>")
+        }
+    }
 }
 
 fn figure(picture: &Picture) -> Markup {
@@ -134,8 +172,12 @@ fn figure(picture: &Picture) -> Markup {
 }
 
 fn article(entry: &Entry, figures: Markup) -> Markup {
-    let (verdict, examination) = (entry.verdict(), &entry.examination);
-    let title = entry.accepted.as_ref().and_then(|accepted| accepted.program.statement.title.as_deref());
+    let verdict = entry.verdict();
+    let examination = &entry.examination;
+    let title = entry
+        .accepted
+        .as_ref()
+        .and_then(|accepted| accepted.program.statement.title.as_deref());
     let check = html! {
         dt { "Check" }
         dd {
@@ -199,7 +241,10 @@ fn evidence(certificate: &Certificate) -> Markup {
         }
     };
     count(&serde_json::json!(certificate.evidence));
-    certificate.answers.iter().for_each(|exhibit| count(&serde_json::json!(exhibit)["finding"]["evidence"]));
+    certificate
+        .answers
+        .iter()
+        .for_each(|exhibit| count(&serde_json::json!(exhibit)["finding"]["evidence"]));
     let spelled = counts.iter().rev().map(|([kind, form], count)| match count {
         1 => format!("{kind}: {form}"),
         _ => format!("{kind}: {form} (×{})", grouped(count)),
@@ -207,7 +252,11 @@ fn evidence(certificate: &Certificate) -> Markup {
     html! { (spelled.collect::<Vec<_>>().join("; ")) }
 }
 
-fn table(Accepted { certificate, program, .. }: &Accepted) -> Markup {
+fn table(
+    Accepted {
+        certificate, program, ..
+    }: &Accepted,
+) -> Markup {
     let (Form::Table { headings, .. }, Some(rows)) = (&program.statement.form, &certificate.rows) else {
         return html! {};
     };

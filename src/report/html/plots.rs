@@ -1,10 +1,10 @@
 //! Plots: a permutation with its chains, and the sizes of a search's layers.
 
+use kernel::value::Value;
 use maud::html;
 
 use super::svg::{BLUE, INK, LINE, ORANGE, Picture, SOFT, label};
 use crate::report::grouped;
-use crate::value::Value;
 
 const MAX_TERMS: usize = 30;
 
@@ -12,7 +12,9 @@ const MAX_TERMS: usize = 30;
 fn longest_chain(terms: &[Value], precedes: fn(&Value, &Value) -> bool) -> Vec<usize> {
     let mut ending_at: Vec<Vec<usize>> = Vec::new();
     for (place, term) in terms.iter().enumerate() {
-        let earlier = (0..place).filter(|&other| precedes(&terms[other], term)).map(|other| &ending_at[other]);
+        let earlier = (0..place)
+            .filter(|&other| precedes(&terms[other], term))
+            .map(|other| &ending_at[other]);
         let best = earlier.max_by_key(|chain| chain.len()).cloned().unwrap_or_default();
         ending_at.push([best, vec![place]].concat());
     }
@@ -24,13 +26,16 @@ pub fn permutation(list: &Value, whose: &str) -> Option<Picture> {
     if !(2..=MAX_TERMS).contains(&terms.len()) || terms.iter().any(|term| term.as_i64().is_none()) {
         return None;
     }
-    let (heights, step) = (Value::set(terms.iter().cloned()), (360 / terms.len()).clamp(22, 40));
-    let (width, height) = (terms.len() * step, heights.items().len() * step);
+    let heights = Value::set(terms.iter().cloned());
+    let step = (360 / terms.len()).clamp(22, 40);
+    let width = terms.len() * step;
+    let height = heights.items().len() * step;
     let point = |place: usize| {
         let above = heights.items().iter().filter(|&other| *other > terms[place]).count();
         (4 + place * step + step / 2, 4 + above * step + step / 2)
     };
-    let (rising, falling) = (longest_chain(terms, Value::lt), longest_chain(terms, Value::gt));
+    let rising = longest_chain(terms, Value::lt);
+    let falling = longest_chain(terms, Value::gt);
     let shapes = html! {
         rect x="4" y="4" width=(width) height=(height) fill="none" stroke=(LINE) {}
         @for (chain, colour, dashes) in [(&rising, BLUE, "none"), (&falling, ORANGE, "6 3")] {
@@ -57,13 +62,21 @@ pub fn layers(sizes: &[u64], what: &str) -> Option<Picture> {
     const WIDTH: usize = 340;
     const HEIGHT: usize = 150;
     const TOP: usize = 12;
-    let (peak, &most) = sizes.iter().enumerate().max_by_key(|(_, size)| **size).filter(|(_, size)| **size > 0)?;
+    let (peak, &most) = sizes
+        .iter()
+        .enumerate()
+        .max_by_key(|(_, size)| **size)
+        .filter(|(_, size)| **size > 0)?;
     let left = 14 + 7 * grouped(&most).len();
     // Where there are more layers than pixels, a bar stands for the largest of several.
     let each = sizes.len().div_ceil(WIDTH);
-    let bars: Vec<u64> = sizes.chunks(each).filter_map(|chunk| chunk.iter().copied().max()).collect();
+    let bars: Vec<u64> = sizes
+        .chunks(each)
+        .filter_map(|chunk| chunk.iter().copied().max())
+        .collect();
     let step = (WIDTH / bars.len()).min(40);
-    let (right, bottom) = (left + step * bars.len(), TOP + HEIGHT);
+    let right = left + step * bars.len();
+    let bottom = TOP + HEIGHT;
     let mut spacings = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
     let spacing = spacings.find(|spacing| spacing * step >= 36 * each)?;
     let shapes = html! {

@@ -5,22 +5,23 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use kernel::budget::Budget;
+use kernel::eval::{Context, Evaluator, Plain};
+use kernel::evidence::Piece;
+use kernel::evidence::cases::{Bound, SystemQuestion, SystemRecount};
+use kernel::library::Exhibit;
+use kernel::library::coins::{CoinsQuestion, evidence as coins};
+use kernel::library::infection::{BOX, GRID, Grid, InfectionQuestion};
+use kernel::library::sliding::rules::{first_walk, slides};
+use kernel::library::sliding::{Board, SlidingQuestion, evidence as sliding};
+use kernel::resolve;
+use kernel::resolve::modules::Modules;
+use kernel::tree::{Expr, Op, Pattern, Program};
+use kernel::value::{Type, Value};
+
 use super::svg::Picture;
 use super::{boards, plots, trees};
-use crate::budget::Budget;
-use crate::certificate::cases::{Bound, SystemQuestion, SystemRecount};
-use crate::certificate::evidence::Piece;
-use crate::certificate::{Exhibit, coins, sliding};
-use crate::lang::builtins::Builtin;
-use crate::lang::eval::{Context, Evaluator};
-use crate::lang::library::Library;
-use crate::lang::oracle::Plain;
-use crate::lang::question::{CoinsQuestion, InfectionQuestion, SlidingQuestion};
-use crate::lang::tree::{Expr, Op, Pattern, Program};
-use crate::lang::types::Type;
 use crate::report::entry::{Accepted, Entry};
-use crate::rules::sliding::{first_walk, slides};
-use crate::value::{Board, Grid, State, Value};
 
 /// For each evaluation: about a tenth of a second.
 fn allowance() -> Budget {
@@ -30,17 +31,23 @@ fn allowance() -> Budget {
 /// The value of an expression that uses no definition, by the plain rules.
 fn plainly(expression: &str) -> Option<Value> {
     let no_files = BTreeMap::<PathBuf, String>::new();
-    let program = Library::new(&no_files).expression(expression, &[]).ok()?;
+    let program = resolve::expression(&mut Modules::new(&no_files), expression, &[]).ok()?;
     let context = Context::new(&program);
-    Evaluator::new(&context, &Plain, &allowance()).value(&program.statement.body).ok()
+    Evaluator::new(&context, &Plain, &allowance())
+        .value(&program.statement.body)
+        .ok()
 }
 
 fn as_board(value: &Value) -> Option<Board> {
-    if let Value::State(state) = value { state.as_board() } else { None }
+    if let Value::State(state) = value {
+        Board::of(state)
+    } else {
+        None
+    }
 }
 
-fn is_call(expr: &Expr, builtins: &[Builtin]) -> bool {
-    matches!(&expr.op, Op::Builtin(builtin) if builtins.contains(builtin))
+fn is_call(expr: &Expr, names: &[&str]) -> bool {
+    matches!(&expr.op, Op::Builtin(builtin) if names.contains(&builtin.name))
 }
 
 /// A claim's parts, with its variables as they are in the counterexample.
@@ -54,23 +61,43 @@ struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    fn new(Accepted { certificate, program, .. }: &'a Accepted, context: &'a Context<'a>) -> Self {
-        let (mut evaluator, mut known) = (Evaluator::new(context, &Plain, &allowance()), HashSet::new());
-        let (statement, mut counterexample, mut parts) = (&program.statement, Vec::new(), Vec::new());
-        let (mut node, has_entered) = (&statement.body, matches!(evaluator.enter_statement(), Ok(Some(_))));
+    fn new(
+        Accepted {
+            certificate, program, ..
+        }: &'a Accepted,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let mut evaluator = Evaluator::new(context, &Plain, &allowance());
+        let mut known = HashSet::new();
+        let statement = &program.statement;
+        let mut counterexample = Vec::new();
+        let mut parts = Vec::new();
+        let mut node = &statement.body;
+        let has_entered = matches!(evaluator.enter_statement(), Ok(Some(_)));
         while let (Op::Let(pattern), true) = (&node.op, has_entered) {
             known.extend(pattern.variables().iter().map(|variable| variable.slot));
             node = &node.args[1];
         }
         let variables = statement.outermost().map(|fold| fold.variables()).unwrap_or_default();
-        for (variable, bound) in variables.into_iter().zip(certificate.counterexample().unwrap_or_default()) {
-            let Some(value) = bound.value.parse().ok().or_else(|| plainly(&bound.value)) else { continue };
+        for (variable, bound) in variables
+            .into_iter()
+            .zip(certificate.counterexample().unwrap_or_default())
+        {
+            let Some(value) = bound.value.parse().ok().or_else(|| plainly(&bound.value)) else {
+                continue;
+            };
             evaluator.assign(&Pattern::Var(variable.clone()), value.clone());
             known.insert(variable.slot);
             counterexample.push((bound, value));
         }
         statement.body.visit(&mut |part| parts.push(part));
-        Self { program, evaluator, known, counterexample, parts }
+        Self {
+            program,
+            evaluator,
+            known,
+            counterexample,
+            parts,
+        }
     }
 
     fn value(&mut self, part: &Expr) -> Option<Value> {
@@ -78,69 +105,93 @@ impl<'a> Scene<'a> {
         is_known.then(|| self.evaluator.value(part).ok())?
     }
 
-    fn calls(&self, builtins: &[Builtin]) -> Vec<&'a Expr> {
-        self.parts.iter().copied().filter(|part| is_call(part, builtins)).collect()
+    fn calls(&self, names: &[&str]) -> Vec<&'a Expr> {
+        self.parts.iter().copied().filter(|part| is_call(part, names)).collect()
     }
 
     /// The first grid that the claim names, or else one of a fixed size in its definitions.
     fn grid(&mut self) -> Option<Value> {
-        let grids: Vec<&Expr> = self.parts.iter().copied().filter(|part| matches!(part.ty, Type::Grid(_))).collect();
+        let grids: Vec<&Expr> = self
+            .parts
+            .iter()
+            .copied()
+            .filter(|part| matches!(part.ty, Type::Structure(tag) if *tag == GRID || *tag == BOX))
+            .collect();
         let mut fixed = Vec::new();
         for clause in self.program.functions.iter().flat_map(|function| &function.clauses) {
             clause
                 .body
-                .visit(&mut |part| fixed.extend(is_call(part, &[Builtin::MakeGrid, Builtin::Torus]).then_some(part)));
+                .visit(&mut |part| fixed.extend(is_call(part, &["grid", "torus"]).then_some(part)));
         }
         let named = grids.into_iter().find_map(|grid| self.value(grid));
         named.or_else(|| fixed.into_iter().find_map(|grid| plainly(&grid.to_string())))
     }
 
     fn infection(&mut self) -> Option<Picture> {
-        use Builtin::{Closure, Fills, Rounds, Spread};
         let draw = |grid: &Value, seed: &Value, whose: &str| {
-            let (Value::Grid(grid), Value::Set(_) | Value::List(_)) = (grid, seed) else { return None };
-            boards::infection(grid, seed, whose)
+            let (Value::Set(_) | Value::List(_)) = seed else {
+                return None;
+            };
+            boards::infection(&Grid::of(grid)?, seed, whose)
         };
-        let whose =
-            if self.counterexample.is_empty() { "A seed of the statement" } else { "The counterexample's seed" };
-        let called = self.calls(&[Fills, Rounds, Closure, Spread]).into_iter().find_map(|call| {
-            let grid = self.value(&call.args[0])?;
-            draw(&grid, &self.value(&call.args[1])?, whose)
-        });
+        let whose = if self.counterexample.is_empty() {
+            "A seed of the statement"
+        } else {
+            "The counterexample's seed"
+        };
+        let called = self
+            .calls(&["fills", "rounds", "closure", "spread"])
+            .into_iter()
+            .find_map(|call| {
+                let grid = self.value(&call.args[0])?;
+                draw(&grid, &self.value(&call.args[1])?, whose)
+            });
         called.or_else(|| {
             let grid = self.grid()?;
-            let mut seeds = self.counterexample.iter().filter(|(_, value)| !value.items().is_empty());
+            let mut seeds = self
+                .counterexample
+                .iter()
+                .filter(|(_, value)| !value.items().is_empty());
             seeds.find_map(|(bound, seed)| draw(&grid, seed, &format!("The counterexample {}", bound.name)))
         })
     }
 
     fn permutation(&mut self) -> Option<Picture> {
-        use Builtin::{Avoiders, Lds, Lis, Perms};
         let body = &self.program.statement.body;
-        let is_about_order = self.program.reaches(body, |_| true, |part| is_call(part, &[Perms, Avoiders, Lis, Lds]));
-        let mut lists =
-            self.counterexample.iter().filter(|(_, value)| is_about_order && matches!(value, Value::List(_)));
+        let is_about_order = self.program.reaches(
+            body,
+            |_| true,
+            |part| is_call(part, &["perms", "avoiders", "lis", "lds"]),
+        );
+        let mut lists = self
+            .counterexample
+            .iter()
+            .filter(|(_, value)| is_about_order && matches!(value, Value::List(_)));
         let found =
             lists.find_map(|(bound, list)| plots::permutation(list, &format!("The counterexample {} =", bound.name)));
         found.or_else(|| {
-            let mut calls = self.calls(&[Lis, Lds]).into_iter();
+            let mut calls = self.calls(&["lis", "lds"]).into_iter();
             calls.find_map(|call| plots::permutation(&self.value(&call.args[0])?, "The sequence"))
         })
     }
 
     /// The way to a counterexample's board, and on through each later board that is one move further.
     fn trace(&mut self) -> Option<Picture> {
-        let boards = self.counterexample.iter().filter_map(|(bound, value)| Some((*bound, as_board(value)?)));
+        let boards = self
+            .counterexample
+            .iter()
+            .filter_map(|(bound, value)| Some((*bound, as_board(value)?)));
         let boards: Vec<(&Bound, Board)> = boards.collect();
         let ((bound, board), later) = boards.split_first()?;
         let walk = bound.trace.as_ref().and_then(|moves| {
-            self.calls(&[Builtin::Reachable]).into_iter().find_map(|call| {
+            self.calls(&["reachable"]).into_iter().find_map(|call| {
                 let start = as_board(&self.value(&call.args[0])?)?;
                 let is_alike = (start.rows, start.cols) == (board.rows, board.cols);
                 is_alike.then(|| first_walk(&start, board, moves.len(), &allowance().meter()).ok())??
             })
         });
-        let (mut walk, mut whose) = (walk.unwrap_or(vec![board.clone()]), format!("The counterexample {}", bound.name));
+        let mut walk = walk.unwrap_or(vec![board.clone()]);
+        let mut whose = format!("The counterexample {}", bound.name);
         for (bound, board) in later {
             if slides(walk.last()?).contains(board) {
                 walk.push(board.clone());
@@ -154,8 +205,12 @@ impl<'a> Scene<'a> {
 /// The tree for the most coins that is drawn whole, or else the tree for the fewest.
 fn weighing_tree(answers: &[Exhibit]) -> Option<Picture> {
     let trees = answers.iter().filter_map(|exhibit| {
-        let Exhibit::Coins { question, finding } = exhibit else { return None };
-        let Piece::Witness(coins::Witness::Tree { nodes }) = finding.evidence.first()? else { return None };
+        let Exhibit::Coins { question, finding } = exhibit else {
+            return None;
+        };
+        let Piece::Witness(coins::Witness::Tree { nodes }) = finding.evidence.first()? else {
+            return None;
+        };
         let (coins, weighings, puzzle) = match question {
             CoinsQuestion::Weighings { coins, puzzle, .. } => (u64::from(*coins), finding.answer.as_u64()?, puzzle),
             CoinsQuestion::Capacity { weighings, puzzle, .. } => {
@@ -166,7 +221,13 @@ fn weighing_tree(answers: &[Exhibit]) -> Option<Picture> {
         let fits = !nodes.is_empty() && coins.saturating_add(puzzle.genuine.into()) <= trees::MAX_COINS;
         fits.then_some((coins, weighings, puzzle, nodes))
     });
-    let merit = |coins, weighings| if weighings <= trees::DEPTH as u64 { coins as i64 } else { -(coins as i64) };
+    let merit = |coins, weighings| {
+        if weighings <= trees::DEPTH as u64 {
+            coins as i64
+        } else {
+            -(coins as i64)
+        }
+    };
     let (coins, _, puzzle, nodes) = trees.max_by_key(|tree| merit(tree.0, tree.1))?;
     trees::weighing_tree(nodes, coins, puzzle, &allowance().meter())
 }
@@ -174,7 +235,11 @@ fn weighing_tree(answers: &[Exhibit]) -> Option<Picture> {
 /// A count of seeds names none, so the first is found again, on the largest grid where that is quick.
 fn filling_seed(answers: &[Exhibit]) -> Option<Picture> {
     let counts = answers.iter().filter_map(|exhibit| {
-        let Exhibit::Infection { question: InfectionQuestion::Filling { grid, size, .. }, finding } = exhibit else {
+        let Exhibit::Infection {
+            question: InfectionQuestion::Filling { grid, size, .. },
+            finding,
+        } = exhibit
+        else {
             return None;
         };
         let is_small = grid.sides.len() <= 3 && grid.sides.iter().all(|&side| side <= 25) && grid.cell_count() <= 25;
@@ -184,27 +249,37 @@ fn filling_seed(answers: &[Exhibit]) -> Option<Picture> {
     let Value::Tuple(found) = plainly(&format!("first(({grid}, s) for s in filling({grid}, {size}))"))? else {
         return None;
     };
-    let Value::Grid(grid) = &found[0] else { return None };
-    boards::infection(grid, &found[1], "The first of the seeds counted")
+    boards::infection(&Grid::of(&found[0])?, &found[1], "The first of the seeds counted")
 }
 
 /// The longest of the shortest walks.
 fn shortest_walk(answers: &[Exhibit]) -> Option<Picture> {
     let walks = answers.iter().filter_map(|exhibit| {
-        let Exhibit::Sliding { question, finding } = exhibit else { return None };
+        let Exhibit::Sliding { question, finding } = exhibit else {
+            return None;
+        };
         let (SlidingQuestion::Distance { from, .. } | SlidingQuestion::Path { from, .. }) = question else {
             return None;
         };
         finding.evidence.iter().find_map(|piece| {
-            if let Piece::Witness(sliding::Witness::Moves { moves }) = piece { Some((from, moves)) } else { None }
+            if let Piece::Witness(sliding::Witness::Moves { moves }) = piece {
+                Some((from, moves))
+            } else {
+                None
+            }
         })
     });
-    let (from, moves) = walks.filter(|walk| walk.1.len() <= 1000).max_by_key(|walk| walk.1.len())?;
+    let (from, moves) = walks
+        .filter(|walk| walk.1.len() <= 1000)
+        .max_by_key(|walk| walk.1.len())?;
     let is_board = from.rows.checked_mul(from.cols) == Some(from.tiles.len()) && from.tiles.contains(&0);
     let mut walk = vec![is_board.then(|| from.clone())?];
     for letter in moves.chars() {
-        let (board, cols) = (walk.last()?, from.cols as isize);
-        let blank = board.blank().checked_add_signed([-cols, -1, 1, cols]["ULRD".find(letter)?])?;
+        let board = walk.last()?;
+        let cols = from.cols as isize;
+        let blank = board
+            .blank()
+            .checked_add_signed([-cols, -1, 1, cols]["ULRD".find(letter)?])?;
         walk.push(slides(board).into_iter().find(|next| next.blank() == blank)?);
     }
     boards::trace(&walk, "The certificate's shortest walk")
@@ -213,27 +288,41 @@ fn shortest_walk(answers: &[Exhibit]) -> Option<Picture> {
 /// The layers of the largest search.
 fn layers(answers: &[Exhibit]) -> Option<Picture> {
     let searches = answers.iter().filter_map(|exhibit| match exhibit {
-        Exhibit::Sliding { question: SlidingQuestion::Layers { start, .. }, finding } => {
+        Exhibit::Sliding {
+            question: SlidingQuestion::Layers { start, .. },
+            finding,
+        } => {
             let sizes: Option<Vec<u64>> = finding.answer.items().iter().map(Value::as_u64).collect();
             let is_board = start.cols > 0 && start.rows.checked_mul(start.cols) == Some(start.tiles.len());
-            Some((sizes?, format!("Boards at each distance from {}", State::from_board(is_board.then_some(start)?))))
+            Some((
+                sizes?,
+                format!("Boards at each distance from {}", is_board.then_some(start)?.to_state()),
+            ))
         }
-        Exhibit::System { question: SystemQuestion::Layers { start, .. }, finding } => {
-            finding.evidence.iter().find_map(|piece| {
-                let Piece::Recount(SystemRecount::Layers { sizes }) = piece else { return None };
-                Some((sizes.clone(), format!("States at each distance from {start}")))
-            })
-        }
+        Exhibit::System {
+            question: SystemQuestion::Layers { start, .. },
+            finding,
+        } => finding.evidence.iter().find_map(|piece| {
+            let Piece::Recount(SystemRecount::Layers { sizes }) = piece else {
+                return None;
+            };
+            Some((sizes.clone(), format!("States at each distance from {start}")))
+        }),
         _ => None,
     });
     let total = |sizes: &[u64]| sizes.iter().copied().map(u128::from).sum::<u128>();
-    let (sizes, what) = searches.filter(|search| search.0.len() > 2).max_by_key(|search| total(&search.0))?;
+    let (sizes, what) = searches
+        .filter(|search| search.0.len() > 2)
+        .max_by_key(|search| total(&search.0))?;
     plots::layers(&sizes, &what)
 }
 
 pub fn pictures(entry: &Entry) -> Vec<Picture> {
-    let Some(accepted) = &entry.accepted else { return Vec::new() };
-    let (context, answers) = (Context::new(&accepted.program), &accepted.certificate.answers);
+    let Some(accepted) = &entry.accepted else {
+        return Vec::new();
+    };
+    let context = Context::new(&accepted.program);
+    let answers = &accepted.certificate.answers;
     let mut scene = Scene::new(accepted, &context);
     let pictures = [
         weighing_tree(answers),

@@ -26,7 +26,11 @@ impl Picture {
                 (shapes)
             }
         };
-        Self { kind, caption, svg: svg.into_string() + "\n" }
+        Self {
+            kind,
+            caption,
+            svg: svg.into_string() + "\n",
+        }
     }
 }
 

@@ -1,13 +1,13 @@
 //! Weighing trees. A certificate counts the coins of each class; the picture gives them numbers.
 
+use kernel::budget::Meter;
+use kernel::library::coins::evidence::Node;
+use kernel::library::coins::rules::{Classes, Place};
+use kernel::library::coins::{CoinPuzzle, Outcome, Target};
 use maud::{Markup, html};
 
 use super::svg::{BLUE, INK, LINE, ORANGE, Picture, SOFT, WASH, label};
-use crate::budget::Meter;
-use crate::certificate::coins::Node;
 use crate::report::counted;
-use crate::rules::coins::{Classes, Place};
-use crate::value::{CoinPuzzle, Outcome, Target};
 
 /// The weighings drawn. One more would treble the height.
 pub const DEPTH: usize = 3;
@@ -26,7 +26,11 @@ fn runs(coins: &[usize]) -> String {
         [first, _, .., last] => format!("{first}–{last}"),
         _ => run.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
     };
-    coins.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(", ")
+    coins
+        .chunk_by(|a, b| a + 1 == *b)
+        .map(run)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 struct Unfolding<'a> {
@@ -50,22 +54,37 @@ impl Unfolding<'_> {
             (Some(_), _) if depth == DEPTH => return leaf(format!("{} …", counted(&suspects.len(), "suspect"))),
             (Some(node), _) => self.nodes.get(node)?,
         };
-        let (mut wanted, mut places) = ([left.clone(), right.clone()], Vec::new());
+        let mut wanted = [left.clone(), right.clone()];
+        let mut places = Vec::new();
         for &class in coins {
-            let pan = wanted.iter().position(|pan| pan.get(class).is_some_and(|&count| count > 0));
+            let pan = wanted
+                .iter()
+                .position(|pan| pan.get(class).is_some_and(|&count| count > 0));
             pan.inspect(|&pan| wanted[pan][class] -= 1);
             places.push(pan.map_or(Place::Off, |pan| [Place::Left, Place::Right][pan]));
         }
-        let pan = |place| runs(&(1..=coins.len()).filter(|coin| places[coin - 1] == place).collect::<Vec<_>>());
+        let pan = |place| {
+            runs(
+                &(1..=coins.len())
+                    .filter(|coin| places[coin - 1] == place)
+                    .collect::<Vec<_>>(),
+            )
+        };
         let mut branches = Vec::new();
         for outcome in [Outcome::L, Outcome::E, Outcome::R] {
-            let after: Vec<usize> =
-                coins.iter().zip(&places).map(|(&class, &place)| self.classes.next(class, place, outcome)).collect();
+            let after: Vec<usize> = coins
+                .iter()
+                .zip(&places)
+                .map(|(&class, &place)| self.classes.next(class, place, outcome))
+                .collect();
             if after.iter().any(|&class| class != 0) {
                 branches.push((outcome, self.branch(next[outcome as usize], &after, depth + 1)?));
             }
         }
-        Some(Branch { text: format!("{} | {}", pan(Place::Left), pan(Place::Right)), next: branches })
+        Some(Branch {
+            text: format!("{} | {}", pan(Place::Left), pan(Place::Right)),
+            next: branches,
+        })
     }
 }
 
@@ -77,7 +96,9 @@ impl Branch {
     /// Widens each level's column to hold its boxes.
     fn measure(&self, widths: &mut [usize]) {
         widths[0] = widths[0].max(self.width());
-        self.next.iter().for_each(|(_, branch)| branch.measure(&mut widths[1..]));
+        self.next
+            .iter()
+            .for_each(|(_, branch)| branch.measure(&mut widths[1..]));
     }
 
     /// Gives each leaf the next row, and returns the height at which this branch stands.
@@ -85,11 +106,23 @@ impl Branch {
         if self.next.is_empty() {
             *rows += 1;
             let y = *rows * ROW - ROW / 3;
-            return (y, html! { g text-anchor="start" { (label(x + 4, y, INK, &self.text)) } });
+            return (
+                y,
+                html! { g text-anchor="start" { (label(x + 4, y, INK, &self.text)) } },
+            );
         }
-        let (right, far) = (x + widths[0], x + widths[0] + GAP);
-        let drawn: Vec<_> = self.next.iter().map(|(_, branch)| branch.draw(far, &widths[1..], rows)).collect();
-        let y = if let [_, middle, _] = &drawn[..] { middle.0 } else { (drawn[0].0 + drawn[drawn.len() - 1].0) / 2 };
+        let right = x + widths[0];
+        let far = x + widths[0] + GAP;
+        let drawn: Vec<_> = self
+            .next
+            .iter()
+            .map(|(_, branch)| branch.draw(far, &widths[1..], rows))
+            .collect();
+        let y = if let [_, middle, _] = &drawn[..] {
+            middle.0
+        } else {
+            (drawn[0].0 + drawn[drawn.len() - 1].0) / 2
+        };
         let shapes = html! {
             @for ((outcome, _), (end, shapes)) in self.next.iter().zip(&drawn) {
                 @let (sign, colour) = [("=", SOFT), ("<", BLUE), (">", ORANGE)][*outcome as usize];
@@ -106,15 +139,29 @@ impl Branch {
 
 pub fn weighing_tree(nodes: &[Node], suspects: u64, puzzle: &CoinPuzzle, meter: &Meter) -> Option<Picture> {
     let classes = Classes::new(puzzle, meter).ok()?;
-    let coins = [vec![classes.first(); suspects as usize], vec![0; puzzle.genuine as usize]].concat();
+    let coins = [
+        vec![classes.first(); suspects as usize],
+        vec![0; puzzle.genuine as usize],
+    ]
+    .concat();
     let root = Unfolding { nodes, classes, puzzle }.branch(Some(0), &coins, 0)?;
-    let (mut widths, mut rows) = ([0; DEPTH + 1], 0);
+    let mut widths = [0; DEPTH + 1];
+    let mut rows = 0;
     root.measure(&mut widths);
     let (_, shapes) = root.draw(6, &widths, &mut rows);
-    let width = widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum::<usize>() + 12 - GAP;
+    let width = widths
+        .iter()
+        .filter(|&&width| width > 0)
+        .map(|width| width + GAP)
+        .sum::<usize>()
+        + 12
+        - GAP;
     let kinds: Vec<String> = puzzle.kinds.iter().cloned().map(String::from).collect();
-    let genuine =
-        if puzzle.genuine == 0 { String::new() } else { format!(", with {} known to be real", puzzle.genuine) };
+    let genuine = if puzzle.genuine == 0 {
+        String::new()
+    } else {
+        format!(", with {} known to be real", puzzle.genuine)
+    };
     let caption = format!(
         "The certificate's strategy for an odd coin of kind {} among {suspects}{genuine}. \
          Each box shows the two pans; < means that the left one is lighter.",

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kernel::budget::{Halt, Meter};
+use kernel::library::coins::Mood;
+
 use super::classes::Classes;
-use crate::budget::{Halt, Meter};
-use crate::value::Mood;
 
 /// Far above any number of coins, and safe to add three times.
 const COUNTLESS: u64 = 1 << 61;
@@ -31,7 +32,12 @@ impl Bounds {
         let tails = present.flat_map(|class| &classes.members[class]).map(|&(_, tail)| tail);
         let tails = Vec::from_iter(BTreeSet::from_iter(tails));
         let sets: Vec<Vec<usize>> = if tails.len() <= 4 {
-            let subset = |mask: u32| (0..tails.len()).filter(|i| mask >> i & 1 == 1).map(|i| tails[i]).collect();
+            let subset = |mask: u32| {
+                (0..tails.len())
+                    .filter(|i| mask >> i & 1 == 1)
+                    .map(|i| tails[i])
+                    .collect()
+            };
             (1..1 << tails.len()).map(subset).collect()
         } else {
             tails.iter().map(|&tail| vec![tail]).chain([tails.clone()]).collect()
@@ -40,13 +46,18 @@ impl Bounds {
             *self.numbers.entry(tails).or_insert_with_key(|tails| {
                 let usage = |class: &Vec<(usize, usize)>| {
                     let counted = class.iter().filter(|(_, tail)| tails.contains(tail));
-                    let showings: BTreeSet<_> =
-                        counted.map(|&(kind, tail)| (kind, classes.tails[tail].moods()[0])).collect();
+                    let showings: BTreeSet<_> = counted
+                        .map(|&(kind, tail)| (kind, classes.tails[tail].moods()[0]))
+                        .collect();
                     let answers: BTreeSet<_> = showings.iter().map(|&(kind, _)| kind).collect();
                     (showings.len() as u64, (showings.len() - answers.len()) as u64)
                 };
                 let (takes, saving) = classes.members.iter().map(usage).unzip();
-                self.list.push(Bound { tails: tails.clone(), takes, saving });
+                self.list.push(Bound {
+                    tails: tails.clone(),
+                    takes,
+                    saving,
+                });
                 self.list.len() - 1
             })
         };
@@ -67,9 +78,14 @@ impl Bounds {
             return Ok(words);
         }
         meter.tick(20 * key.0.len() as u64)?;
-        let (mut level, mut tilted) = (BTreeSet::from_iter(key.0.iter().copied()), BTreeSet::new());
+        let mut level = BTreeSet::from_iter(key.0.iter().copied());
+        let mut tilted = BTreeSet::new();
         for &tail in &key.0 {
-            let side = if classes.tails[tail].moods()[0] == Mood::Real { &mut level } else { &mut tilted };
+            let side = if classes.tails[tail].moods()[0] == Mood::Real {
+                &mut level
+            } else {
+                &mut tilted
+            };
             side.insert(classes.turned[tail]);
         }
         let level = self.count(classes, Vec::from_iter(level), length - 1, meter)?;

@@ -5,16 +5,16 @@ use std::io::{self, Read, Write};
 use dashu_base::BitTest;
 use dashu_int::UBig;
 use hashbrown::HashMap;
+use kernel::budget::{Halt, Meter};
 
 use super::classes::{Classes, LEFT, OFF, Position, RIGHT};
-use crate::budget::{Halt, Meter};
 use crate::job::{Job, fits, read_count, read_list, write_count, write_list};
 
 const FORMAT: u32 = 1;
 const MAX_BITS: usize = 1 << 24;
 
 /// What has been counted so far.
-struct Counts {
+pub struct Counts {
     /// By depth, up to that of the question.
     known: Vec<HashMap<Position, UBig>>,
     /// The strategies whose first weighing has fewer than `first_left` suspects on the left.
@@ -23,6 +23,30 @@ struct Counts {
 }
 
 impl Counts {
+    fn none(depth: u32) -> Self {
+        Self {
+            known: vec![HashMap::new(); depth as usize + 1],
+            first_left: 0,
+            sum: UBig::ZERO,
+        }
+    }
+
+    /// For asking about many positions, up to this depth. None of them counts as the start.
+    pub fn for_positions(depth: u32) -> Self {
+        Self::none(depth + 1)
+    }
+
+    pub fn of(&mut self, classes: &Classes, position: &[u64], depth: u32, meter: &Meter) -> Result<UBig, Halt> {
+        Census {
+            classes,
+            job: None,
+            meter,
+            counts: self,
+            binomials: HashMap::new(),
+        }
+        .strategies(position, depth)
+    }
+
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let sizes = self.known.iter().map(|known| known.len() as u64);
         write_list(out, &Vec::from_iter([self.first_left].into_iter().chain(sizes)))?;
@@ -32,18 +56,24 @@ impl Counts {
     }
 
     fn read(input: &mut dyn Read, depth: u32) -> io::Result<Self> {
-        let (head, sum): (Vec<u64>, _) = (read_list(input)?, read_count(input)?);
+        let head: Vec<u64> = read_list(input)?;
+        let sum = read_count(input)?;
         fits(head.len() == depth as usize + 2)?;
         let level = |&size: &u64| (0..size).map(|_| Ok((read_list(input)?, read_count(input)?))).collect();
-        Ok(Self { known: head[1..].iter().map(level).collect::<io::Result<_>>()?, first_left: head[0], sum })
+        Ok(Self {
+            known: head[1..].iter().map(level).collect::<io::Result<_>>()?,
+            first_left: head[0],
+            sum,
+        })
     }
 }
 
 pub struct Census<'a> {
     classes: &'a Classes,
-    job: &'a Job<'a>,
-    meter: Meter,
-    counts: Counts,
+    /// Where the counts are saved, if anywhere.
+    job: Option<&'a Job<'a>>,
+    meter: &'a Meter,
+    counts: &'a mut Counts,
     /// Rows of Pascal's triangle.
     binomials: HashMap<u64, Vec<UBig>>,
 }
@@ -60,14 +90,25 @@ struct Partial<'a> {
 
 impl<'a> Census<'a> {
     pub fn count(classes: &'a Classes, start: &[u64], depth: u32, job: &'a Job) -> Result<UBig, Halt> {
-        let none = || Counts { known: vec![HashMap::new(); depth as usize + 1], first_left: 0, sum: UBig::ZERO };
-        let counts = job.restore_format(FORMAT, |input| Counts::read(input, depth))?.unwrap_or_else(none);
-        let mut census = Self { classes, job, meter: job.budget.meter(), counts, binomials: HashMap::new() };
-        census.strategies(start, depth).or_else(|halt| census.checkpoint(Some(&halt)).and(Err(halt)))
+        let saved = job.restore_format(FORMAT, |input| Counts::read(input, depth))?;
+        let counts = &mut saved.unwrap_or_else(|| Counts::none(depth));
+        let meter = &job.budget.meter();
+        let mut census = Census {
+            classes,
+            job: Some(job),
+            meter,
+            counts,
+            binomials: HashMap::new(),
+        };
+        census
+            .strategies(start, depth)
+            .or_else(|halt| census.checkpoint(Some(&halt)).and(Err(halt)))
     }
 
     fn checkpoint(&self, halt: Option<&Halt>) -> Result<(), Halt> {
-        self.job.checkpoint(halt, || 0, FORMAT, |out| self.counts.write(out))
+        self.job.map_or(Ok(()), |job| {
+            job.checkpoint(halt, || 0, FORMAT, |out| self.counts.write(out))
+        })
     }
 
     fn choose(&mut self, n: u64, k: u64) -> Result<&UBig, Halt> {
@@ -87,7 +128,8 @@ impl<'a> Census<'a> {
         if let Some(count) = self.counts.known[depth as usize].get(position) {
             return Ok(count.clone());
         }
-        let (real, suspects) = (position[0], position[1..].iter().sum::<u64>());
+        let real = position[0];
+        let suspects = position[1..].iter().sum::<u64>();
         let mut fillings = Vec::new();
         for difference in 0..=real.min(suspects) {
             let mut ways = UBig::ZERO;
@@ -97,7 +139,16 @@ impl<'a> Census<'a> {
             fillings.push(ways);
         }
         let after = [OFF, LEFT, RIGHT].map(|_| self.classes.start(0, real + suspects));
-        let count = self.place(&mut Partial { position, depth, fillings, after, pans: [0, 0] }, 1)?;
+        let count = self.place(
+            &mut Partial {
+                position,
+                depth,
+                fillings,
+                after,
+                pans: [0, 0],
+            },
+            1,
+        )?;
         self.counts.known[depth as usize].insert(position.to_vec(), count.clone());
         self.checkpoint(None).map(|()| count)
     }
@@ -117,17 +168,23 @@ impl<'a> Census<'a> {
                     ways *= self.strategies(&partial.after[outcome], partial.depth - 1)?;
                 }
                 if ways.bit_len() > MAX_BITS {
-                    return Err(Halt::TooLarge("a count of strategies with over five million digits".into()));
+                    return Err(Halt::TooLarge(
+                        "a count of strategies with over five million digits".into(),
+                    ));
                 }
                 self.meter.tick(ways.bit_len() as u64 / 32)?;
             }
             return Ok(ways);
         };
-        let (coins, before) = (position[class], (partial.after.clone(), partial.pans));
+        let coins = position[class];
+        let before = (partial.after.clone(), partial.pans);
         // At the start the suspects are all of one class, so the first weighing passes this way once.
         let is_first = partial.depth as usize + 1 == self.counts.known.len();
-        let (first_left, mut sum) =
-            if is_first { (self.counts.first_left, self.counts.sum.clone()) } else { (0, UBig::ZERO) };
+        let (first_left, mut sum) = if is_first {
+            (self.counts.first_left, self.counts.sum.clone())
+        } else {
+            (0, UBig::ZERO)
+        };
         for left in first_left..=coins {
             for right in 0..=coins - left {
                 partial.pans = [before.1[0] + left, before.1[1] + right];
@@ -144,7 +201,8 @@ impl<'a> Census<'a> {
                 }
             }
             if is_first {
-                (self.counts.first_left, self.counts.sum) = (left + 1, sum.clone());
+                self.counts.first_left = left + 1;
+                self.counts.sum = sum.clone();
                 self.checkpoint(None)?;
             }
         }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::budget::Halt;
-use crate::value::{CoinKind, CoinPuzzle, Mood, Target};
+use kernel::budget::Halt;
+use kernel::library::coins::{CoinKind, CoinPuzzle, Mood, Target};
 
 const MAX_CLASSES: usize = 1024;
 const MAX_LETTERS: usize = 1024;
@@ -30,27 +30,41 @@ pub struct Classes {
 
 fn rotated(kind: &CoinKind, by: usize) -> CoinKind {
     let word = String::from(kind.clone());
-    [&word[by..], &word[..by]].concat().try_into().expect("a rotation of a kind is a kind")
+    [&word[by..], &word[..by]]
+        .concat()
+        .try_into()
+        .expect("a rotation of a kind is a kind")
 }
 
 impl Classes {
     pub fn new(puzzle: &CoinPuzzle) -> Result<Self, Halt> {
         if puzzle.kinds.iter().map(|kind| kind.moods().len()).sum::<usize>() > MAX_LETTERS {
-            return Err(Halt::TooLarge(format!("coin kinds of more than {MAX_LETTERS} letters in all")));
+            return Err(Halt::TooLarge(format!(
+                "coin kinds of more than {MAX_LETTERS} letters in all"
+            )));
         }
-        let rotations = puzzle.kinds.iter().flat_map(|kind| (0..kind.moods().len()).map(|by| rotated(kind, by)));
+        let rotations = puzzle
+            .kinds
+            .iter()
+            .flat_map(|kind| (0..kind.moods().len()).map(|by| rotated(kind, by)));
         let tails = Vec::from_iter(BTreeSet::from_iter(rotations));
         let index = |tail: &CoinKind| tails.binary_search(tail).expect("every rotation is listed");
         let turned: Vec<usize> = tails.iter().map(|tail| index(&rotated(tail, 1))).collect();
         let named = usize::from(puzzle.target == Target::CoinAndKind);
-        let first: Vec<_> = puzzle.kinds.iter().enumerate().map(|(i, kind)| (i * named, index(kind))).collect();
+        let first: Vec<_> = puzzle
+            .kinds
+            .iter()
+            .enumerate()
+            .map(|(i, kind)| (i * named, index(kind)))
+            .collect();
         let by_mood = |class: &[(usize, usize)]| {
             [Mood::Real, Mood::Light, Mood::Heavy].map(|mood| {
                 let showing = class.iter().filter(|&&(_, tail)| tails[tail].moods()[0] == mood);
                 Vec::from_iter(BTreeSet::from_iter(showing.map(|&(kind, tail)| (kind, turned[tail]))))
             })
         };
-        let (mut found, mut todo) = (BTreeSet::new(), vec![vec![], first.clone()]);
+        let mut found = BTreeSet::new();
+        let mut todo = vec![vec![], first.clone()];
         while let Some(class) = todo.pop() {
             if found.len() > MAX_CLASSES {
                 return Err(Halt::TooLarge(format!(
@@ -68,12 +82,19 @@ impl Classes {
             let [real, light, heavy] = by_mood(pairs).map(number);
             [[class, 0, 0], [real, light, heavy], [real, heavy, light]]
         };
-        Ok(Self { next: members.iter().enumerate().map(row).collect(), first: number(first), members, tails, turned })
+        Ok(Self {
+            next: members.iter().enumerate().map(row).collect(),
+            first: number(first),
+            members,
+            tails,
+            turned,
+        })
     }
 
     pub fn start(&self, suspects: u64, genuine: u64) -> Position {
         let mut position = vec![0; self.members.len()];
-        (position[0], position[self.first]) = (genuine, suspects);
+        position[0] = genuine;
+        position[self.first] = suspects;
         position
     }
 
@@ -92,7 +113,9 @@ pub fn is_hopeless(coins: u32, puzzle: &CoinPuzzle) -> bool {
     // Periodic words that agree for as long as their periods together agree for ever (Fine and Wilf).
     let agree = |a: &CoinKind, b: &CoinKind, factor: i8| {
         let pairs = a.moods().iter().cycle().zip(b.moods().iter().cycle());
-        pairs.take(a.moods().len() + b.moods().len()).all(|(x, y)| sign(x) == factor * sign(y))
+        pairs
+            .take(a.moods().len() + b.moods().len())
+            .all(|(x, y)| sign(x) == factor * sign(y))
     };
     let total = coins.saturating_add(puzzle.genuine);
     puzzle.kinds.iter().any(|a| {

@@ -5,17 +5,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use kernel::budget::{Halt, Meter};
+use kernel::evidence::Piece;
+use kernel::library::coins::CoinPuzzle;
+use kernel::library::coins::evidence::{Evidence, Lemma, Loss, Node, Proof, Witness};
+use kernel::value::Method;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{Bound, Bounds};
 use super::classes::{Classes, LEFT, OFF, Position, RIGHT};
 use super::region::{Region, Space};
-use crate::budget::{Halt, Meter};
-use crate::certificate::coins::{Evidence, Lemma, Loss, Node, Proof, Witness};
-use crate::certificate::evidence::Piece;
 use crate::job::{Job, contradiction, fits};
-use crate::lang::question::Method;
-use crate::value::CoinPuzzle;
 
 const STATE_FORMAT: u32 = 1;
 
@@ -72,8 +72,17 @@ impl<'a> Minimax<'a> {
                 fits(known.wins.len() == known.losses.len())?;
                 fits(known.wins.iter().chain(&known.losses).flatten().all(is_position)).map(|()| known)
             })?;
-            let (known, meter) = (known.unwrap_or_default(), job.budget.meter());
-            let mut minimax = Minimax { classes, bounds: Bounds::default(), method, known, grounds: None, job, meter };
+            let known = known.unwrap_or_default();
+            let meter = job.budget.meter();
+            let mut minimax = Minimax {
+                classes,
+                bounds: Bounds::default(),
+                method,
+                known,
+                grounds: None,
+                job,
+                meter,
+            };
             let outcome = search(&mut minimax);
             if outcome.as_ref().is_err_and(|halt| job.save_on(halt)) {
                 minimax.save()?;
@@ -83,7 +92,8 @@ impl<'a> Minimax<'a> {
     }
 
     fn save(&self) -> Result<(), Halt> {
-        self.job.save(STATE_FORMAT, |out| Ok(serde_json::to_writer(out, &self.known)?))
+        self.job
+            .save(STATE_FORMAT, |out| Ok(serde_json::to_writer(out, &self.known)?))
     }
 
     /// The most suspects that the counting bounds allow at the start, and the bound that says so.
@@ -113,7 +123,11 @@ impl<'a> Minimax<'a> {
             return Ok(false);
         }
         self.meter.tick(self.known.wins[level].len() as u64)?;
-        if self.known.wins[level].iter().rev().any(|win| is_no_harder(position, win)) {
+        if self.known.wins[level]
+            .iter()
+            .rev()
+            .any(|win| is_no_harder(position, win))
+        {
             return Ok(true);
         }
         let is_won = self.first_win(position, depth)?.is_some();
@@ -131,11 +145,17 @@ impl<'a> Minimax<'a> {
         if depth == 0 {
             return Ok(!self.classes.is_settled(position));
         }
-        let (level, losses) = (depth as usize, &self.known.losses[depth as usize]);
+        let level = depth as usize;
+        let losses = &self.known.losses[depth as usize];
         self.meter.tick(losses.len() as u64 / 2)?;
         let covers = |&index: &usize| is_no_harder(&losses[index], position);
-        let Some(grounds) = &mut self.grounds else { return Ok((0..losses.len()).rev().any(|index| covers(&index))) };
-        let cited = grounds.losses.range((level, 0)..(level + 1, 0)).map(|&(_, index)| index);
+        let Some(grounds) = &mut self.grounds else {
+            return Ok((0..losses.len()).rev().any(|index| covers(&index)));
+        };
+        let cited = grounds
+            .losses
+            .range((level, 0)..(level + 1, 0))
+            .map(|&(_, index)| index);
         let found = cited.chain(0..losses.len()).find(covers);
         grounds.losses.extend(found.map(|index| (level, index)));
         Ok(found.is_some())
@@ -181,15 +201,18 @@ impl<'a> Minimax<'a> {
     pub fn shrink(&mut self, mut position: Position, depth: u32) -> Result<Position, Halt> {
         for class in 1..position.len() {
             // Fewer than `least` coins are known to be won. The stride doubles until a win is met.
-            let (mut least, mut stride) = (0, 1u64);
+            let mut least = 0;
+            let mut stride = 1u64;
             while least < position[class] {
                 let cleared = stride.min((position[class] - least).div_ceil(2));
                 let mut smaller = position.clone();
-                (smaller[0], smaller[class]) = (position[0] + cleared, position[class] - cleared);
+                smaller[0] = position[0] + cleared;
+                smaller[class] = position[class] - cleared;
                 if self.is_won(&smaller, depth)? {
                     least = smaller[class] + 1;
                 } else {
-                    (position, stride) = (smaller, stride.saturating_mul(4));
+                    position = smaller;
+                    stride = stride.saturating_mul(4);
                 }
             }
         }
@@ -233,10 +256,12 @@ impl<'a> Minimax<'a> {
             return Ok(Some(subtree));
         }
         let ([left, right], after) = self.first_win(position, depth)?.ok_or_else(contradiction)?;
-        let (mut next, mut height) = ([None; 3], 1);
+        let mut next = [None; 3];
+        let mut height = 1;
         for (branch, after) in next.iter_mut().zip(&after) {
             if let Some((root, below)) = self.grow(after, depth - 1, nodes, grown)? {
-                (*branch, height) = (Some(root), height.max(below + 1));
+                *branch = Some(root);
+                height = height.max(below + 1);
             }
         }
         nodes.push(Node { left, right, next });
@@ -257,16 +282,34 @@ impl<'a> Minimax<'a> {
         }
         let mut positions = Vec::new();
         for level in (1..=depth as usize).rev() {
-            let cited = self.grounds.iter().flat_map(|grounds| grounds.losses.range((level, 0)..(level + 1, 0)));
-            for coins in cited.map(|&(_, index)| self.known.losses[level][index].clone()).collect::<BTreeSet<_>>() {
+            let cited = self
+                .grounds
+                .iter()
+                .flat_map(|grounds| grounds.losses.range((level, 0)..(level + 1, 0)));
+            for coins in cited
+                .map(|&(_, index)| self.known.losses[level][index].clone())
+                .collect::<BTreeSet<_>>()
+            {
                 self.first_win(&coins, level as u32)?;
-                positions.push(Loss { coins, weighings: level as u32 });
+                positions.push(Loss {
+                    coins,
+                    weighings: level as u32,
+                });
             }
         }
         bounds.extend(self.grounds.take().into_iter().flat_map(|grounds| grounds.bounds));
         let sets: BTreeSet<_> = bounds.into_iter().map(|bound| &self.bounds.list[bound].tails).collect();
-        let words = sets.into_iter().map(|set| set.iter().map(|&tail| self.classes.tails[tail].clone()).collect());
-        let table = (!positions.is_empty()).then_some(Proof::LostPositions { lemma: Lemma::Domination, positions });
-        Ok(words.map(|words| Proof::CountingBound { words }).chain(table).map(Piece::Proof).collect())
+        let words = sets
+            .into_iter()
+            .map(|set| set.iter().map(|&tail| self.classes.tails[tail].clone()).collect());
+        let table = (!positions.is_empty()).then_some(Proof::LostPositions {
+            lemma: Lemma::Domination,
+            positions,
+        });
+        Ok(words
+            .map(|words| Proof::CountingBound { words })
+            .chain(table)
+            .map(Piece::Proof)
+            .collect())
     }
 }

@@ -3,6 +3,7 @@
 mod bounds;
 mod census;
 mod classes;
+mod listing;
 mod minimax;
 mod packing;
 mod region;
@@ -11,17 +12,20 @@ mod simplex;
 #[cfg(test)]
 mod tests;
 
+pub use listing::listing;
+
+use kernel::budget::Halt;
+use kernel::evidence::{Finding, Piece};
+use kernel::library::Exhibit;
+use kernel::library::coins::evidence::{Evidence, Proof, Recount, Witness};
+use kernel::library::coins::{CoinPuzzle, CoinsQuestion, Timing};
+use kernel::value::{Method, Value};
+
+use crate::job::{Engine, Forecast, Job};
 use census::Census;
 use classes::{Classes, is_hopeless};
 use minimax::Minimax;
 use packing::Packing;
-
-use crate::budget::Halt;
-use crate::certificate::coins::{Evidence, Proof, Recount, Witness};
-use crate::certificate::evidence::{Finding, Piece};
-use crate::job::{Forecast, Job};
-use crate::lang::question::{CoinsQuestion, Method};
-use crate::value::{CoinPuzzle, Timing, Value};
 
 const MAX_DEPTH: u32 = 1000;
 const MAX_COINS: u64 = 1 << 48;
@@ -34,38 +38,77 @@ struct Optimum {
     proof: Vec<Evidence>,
 }
 
+impl Engine for CoinsQuestion {
+    fn solve(&self, job: &Job) -> Result<Exhibit, Halt> {
+        Ok((self.clone(), answer(self, job)?).into())
+    }
+
+    fn forecast(&self) -> Forecast {
+        forecast(self)
+    }
+
+    fn placeholder(&self) -> Value {
+        Value::Int(0)
+    }
+}
+
 pub fn answer(question: &CoinsQuestion, job: &Job) -> Result<Finding<Evidence>, Halt> {
     let optimum = match *question {
-        CoinsQuestion::Strategies { coins, ref puzzle, depth } => {
+        CoinsQuestion::Strategies {
+            coins,
+            ref puzzle,
+            depth,
+        } => {
             let classes = Classes::new(puzzle)?;
-            let (start, depth) = (classes.start(coins.into(), puzzle.genuine.into()), within_depth(depth)?);
+            let start = classes.start(coins.into(), puzzle.genuine.into());
+            let depth = within_depth(depth)?;
             let count = job.undivided(|job| Census::count(&classes, &start, depth, job))?;
-            return Ok(Finding { answer: count.into(), evidence: vec![Piece::Recount(Recount::StrategiesByClass {})] });
+            return Ok(Finding {
+                answer: count.into(),
+                evidence: vec![Piece::Recount(Recount::StrategiesByClass {})],
+            });
         }
         CoinsQuestion::Weighings { coins, ref puzzle, .. } if is_hopeless(coins, puzzle) => {
-            return Ok(Finding { answer: Value::Infinity, evidence: vec![Piece::Proof(Proof::InseparablePair {})] });
+            return Ok(Finding {
+                answer: Value::Infinity,
+                evidence: vec![Piece::Proof(Proof::InseparablePair {})],
+            });
         }
-        CoinsQuestion::Weighings { coins, ref puzzle, method } => {
-            let adaptive = adaptively(puzzle, method, job, |minimax| least_depth(minimax, coins.into(), puzzle))?;
+        CoinsQuestion::Weighings {
+            coins,
+            ref puzzle,
+            method,
+        } => {
+            let adaptive = adaptively(puzzle, method, job, |minimax| {
+                least_depth(minimax, coins.into(), puzzle)
+            })?;
             match puzzle.timing {
                 Timing::Adaptive => adaptive,
                 Timing::Oblivious => shortest_schedule(adaptive, coins.into(), puzzle, method, job)?,
             }
         }
-        CoinsQuestion::Capacity { weighings, ref puzzle, method } => {
-            let adaptive =
-                adaptively(puzzle, method, job, |minimax| most_coins(minimax, within_depth(weighings)?, puzzle))?;
+        CoinsQuestion::Capacity {
+            weighings,
+            ref puzzle,
+            method,
+        } => {
+            let adaptive = adaptively(puzzle, method, job, |minimax| {
+                most_coins(minimax, within_depth(weighings)?, puzzle)
+            })?;
             match puzzle.timing {
                 Timing::Adaptive => adaptive,
                 Timing::Oblivious => widest_schedule(adaptive, weighings, puzzle, method, job)?,
             }
         }
     };
-    Ok(Finding { answer: optimum.value.into(), evidence: optimum.strategy.into_iter().chain(optimum.proof).collect() })
+    Ok(Finding {
+        answer: optimum.value.into(),
+        evidence: optimum.strategy.into_iter().chain(optimum.proof).collect(),
+    })
 }
 
 /// The work depends on how tight the bounds prove to be, so no time is forecast.
-pub fn forecast(question: &CoinsQuestion) -> Forecast {
+fn forecast(question: &CoinsQuestion) -> Forecast {
     let engine = match question {
         CoinsQuestion::Strategies { .. } => "coins: strategies counted by classes",
         CoinsQuestion::Weighings { puzzle, method, .. } | CoinsQuestion::Capacity { puzzle, method, .. } => {
@@ -77,11 +120,18 @@ pub fn forecast(question: &CoinsQuestion) -> Forecast {
             }
         }
     };
-    Forecast { engine: engine.into(), ..Forecast::default() }
+    Forecast {
+        engine: engine.into(),
+        ..Forecast::default()
+    }
 }
 
 fn within_depth(depth: u32) -> Result<u32, Halt> {
-    if depth > MAX_DEPTH { Err(Halt::TooLarge(format!("more than {MAX_DEPTH} weighings"))) } else { Ok(depth) }
+    if depth > MAX_DEPTH {
+        Err(Halt::TooLarge(format!("more than {MAX_DEPTH} weighings")))
+    } else {
+        Ok(depth)
+    }
 }
 
 /// For an oblivious question this is only the first stage, and every shard needs its answer to go on.
@@ -92,11 +142,16 @@ fn adaptively(
     search: impl FnOnce(&mut Minimax) -> Result<Optimum, Halt>,
 ) -> Result<Optimum, Halt> {
     let run = |job: &Job| Minimax::run(puzzle, method, job, search);
-    if puzzle.timing == Timing::Adaptive { run(job) } else { job.stage("the adaptive optimum", run) }
+    if puzzle.timing == Timing::Adaptive {
+        run(job)
+    } else {
+        job.stage("the adaptive optimum", run)
+    }
 }
 
 fn least_depth(minimax: &mut Minimax, coins: u64, puzzle: &CoinPuzzle) -> Result<Optimum, Halt> {
-    let (start, mut depth) = (minimax.classes.start(coins, puzzle.genuine.into()), 0);
+    let start = minimax.classes.start(coins, puzzle.genuine.into());
+    let mut depth = 0;
     loop {
         if minimax.ceiling(depth)?.is_none_or(|(most, _)| coins <= most) {
             if minimax.is_won(&start, depth)? {
@@ -107,8 +162,16 @@ fn least_depth(minimax: &mut Minimax, coins: u64, puzzle: &CoinPuzzle) -> Result
         depth = within_depth(depth + 1)?;
     }
     let strategy = Some(minimax.tree(&start, depth)?);
-    let proof = if depth == 0 { Vec::new() } else { minimax.refutation(&[start], depth - 1)? };
-    Ok(Optimum { value: depth.into(), strategy, proof })
+    let proof = if depth == 0 {
+        Vec::new()
+    } else {
+        minimax.refutation(&[start], depth - 1)?
+    };
+    Ok(Optimum {
+        value: depth.into(),
+        strategy,
+        proof,
+    })
 }
 
 /// More coins can be easier, but not if there are real coins to spare. So the least number that fails with such help
@@ -131,7 +194,8 @@ fn most_coins(minimax: &mut Minimax, depth: u32, puzzle: &CoinPuzzle) -> Result<
         }
         coins *= 2;
     }
-    let (mut lost, mut strategy) = (vec![minimax.classes.start(coins + 1, coins + 1)], None);
+    let mut lost = vec![minimax.classes.start(coins + 1, coins + 1)];
+    let mut strategy = None;
     while coins > 0 {
         let start = minimax.classes.start(coins, puzzle.genuine.into());
         if minimax.is_won(&start, depth)? {
@@ -142,7 +206,11 @@ fn most_coins(minimax: &mut Minimax, depth: u32, puzzle: &CoinPuzzle) -> Result<
         lost.push(start);
         coins -= 1;
     }
-    Ok(Optimum { value: coins, strategy, proof: minimax.refutation(&lost, depth)? })
+    Ok(Optimum {
+        value: coins,
+        strategy,
+        proof: minimax.refutation(&lost, depth)?,
+    })
 }
 
 fn packing(puzzle: &CoinPuzzle, weighings: u32, method: Method, job: &Job) -> Result<Packing, Halt> {
@@ -165,11 +233,16 @@ fn shortest_schedule(
     loop {
         let packing = packing(puzzle, best.value as u32, method, job)?;
         if let Some(itineraries) = schedule::find(&packing, coins, puzzle.genuine.into(), job)? {
-            return Ok(Optimum { strategy: Some(Piece::Witness(Witness::Schedule { itineraries })), ..best });
+            return Ok(Optimum {
+                strategy: Some(Piece::Witness(Witness::Schedule { itineraries })),
+                ..best
+            });
         }
         best.value += 1;
         best.proof = vec![if method == Method::Any && coins > packing.ceiling() {
-            Piece::Proof(Proof::PackingBound { weights: packing.weights })
+            Piece::Proof(Proof::PackingBound {
+                weights: packing.weights,
+            })
         } else {
             Piece::Recount(Recount::NoSchedule { coins })
         }];
@@ -186,13 +259,19 @@ fn widest_schedule(
     let packing = packing(puzzle, weighings, method, job)?;
     if method == Method::Any && packing.ceiling() <= best.value {
         best.value = packing.ceiling();
-        best.proof = vec![Piece::Proof(Proof::PackingBound { weights: packing.weights.clone() })];
+        best.proof = vec![Piece::Proof(Proof::PackingBound {
+            weights: packing.weights.clone(),
+        })];
     }
     while best.value > 0 {
         if let Some(itineraries) = schedule::find(&packing, best.value, puzzle.genuine.into(), job)? {
-            return Ok(Optimum { strategy: Some(Piece::Witness(Witness::Schedule { itineraries })), ..best });
+            return Ok(Optimum {
+                strategy: Some(Piece::Witness(Witness::Schedule { itineraries })),
+                ..best
+            });
         }
-        best.proof.push(Piece::Recount(Recount::NoSchedule { coins: best.value }));
+        best.proof
+            .push(Piece::Recount(Recount::NoSchedule { coins: best.value }));
         best.value -= 1;
     }
     Ok(Optimum { strategy: None, ..best })

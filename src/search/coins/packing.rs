@@ -1,7 +1,7 @@
 //! Oblivious strategies as a packing problem: each suspect takes an itinerary, and with it a few outcome words.
 
-use crate::budget::{Halt, Meter};
-use crate::value::{CoinPuzzle, Mood, Target};
+use kernel::budget::{Halt, Meter};
+use kernel::library::coins::{CoinPuzzle, Mood, Target};
 
 /// The linear programme has a row and a column for each set of weighings.
 const MAX_WEIGHINGS: u32 = 11;
@@ -23,7 +23,9 @@ pub struct Packing {
 }
 
 fn subsets(of: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(0), move |&set: &usize| (set != of).then(|| set.wrapping_sub(of) & of))
+    std::iter::successors(Some(0), move |&set: &usize| {
+        (set != of).then(|| set.wrapping_sub(of) & of)
+    })
 }
 
 impl Packing {
@@ -35,9 +37,11 @@ impl Packing {
             .budget()
             .reserve(3u64.pow(weighings) * (64 + 24 * puzzle.kinds.len() as u64) + (16 << (2 * weighings)))?;
         let turns = |set: usize| (0..weighings).filter(move |turn| set >> turn & 1 == 1);
-        let ternary: Vec<usize> =
-            (0..1 << weighings).map(|set| turns(set).map(|turn| 3usize.pow(turn)).sum()).collect();
-        let (mut itineraries, mut tilts) = (Vec::new(), vec![0; 3usize.pow(weighings)]);
+        let ternary: Vec<usize> = (0..1 << weighings)
+            .map(|set| turns(set).map(|turn| 3usize.pow(turn)).sum())
+            .collect();
+        let mut itineraries = Vec::new();
+        let mut tilts = vec![0; 3usize.pow(weighings)];
         for on in 0..1 << weighings {
             meter.tick((10 * puzzle.kinds.len() as u64) << usize::count_ones(on))?;
             subsets(on).for_each(|right| tilts[ternary[on] + ternary[right]] = on);
@@ -60,11 +64,20 @@ impl Packing {
                     let word = |&(light, heavy): &(usize, usize)| {
                         ternary[light | heavy] + ternary[light & right | heavy & !right]
                     };
-                    Itinerary { on, right, words: shows.iter().map(word).collect() }
+                    Itinerary {
+                        on,
+                        right,
+                        words: shows.iter().map(word).collect(),
+                    }
                 }));
             }
         }
-        Ok(Self { weighings, itineraries, tilts, weights: vec![0; 1 << weighings] })
+        Ok(Self {
+            weighings,
+            itineraries,
+            tilts,
+            weights: vec![0; 1 << weighings],
+        })
     }
 
     pub fn weight(&self, word: usize) -> u64 {
@@ -80,7 +93,11 @@ impl Packing {
     }
 
     pub fn lightest(&self) -> u64 {
-        self.itineraries.iter().map(|itinerary| self.weight_of(itinerary)).min().unwrap_or(u64::MAX)
+        self.itineraries
+            .iter()
+            .map(|itinerary| self.weight_of(itinerary))
+            .min()
+            .unwrap_or(u64::MAX)
     }
 
     /// The most suspects that the weights allow. The arithmetic is exact, wherever the weights came from.

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use kernel::budget::{Halt, Meter};
+
 use super::bounds::Bounds;
 use super::classes::{Classes, LEFT, OFF, Position, RIGHT};
-use crate::budget::{Halt, Meter};
 
 /// A place for coins that seem real in this weighing whatever they are, so that their pan makes no difference.
 const EITHER: usize = 3;
@@ -34,14 +35,28 @@ pub struct Space<'a> {
 
 impl<'a> Space<'a> {
     pub fn new(classes: &Classes, position: &'a [u64]) -> Self {
-        let (mut slots, mut groups) = (Vec::new(), Vec::new());
+        let mut slots = Vec::new();
+        let mut groups = Vec::new();
         for class in (1..position.len()).filter(|&class| position[class] > 0) {
             let next = &classes.next[class];
-            let places: &[usize] = if next[LEFT] == next[RIGHT] { &[EITHER, OFF] } else { &[LEFT, RIGHT, OFF] };
+            let places: &[usize] = if next[LEFT] == next[RIGHT] {
+                &[EITHER, OFF]
+            } else {
+                &[LEFT, RIGHT, OFF]
+            };
             groups.push(slots.len()..slots.len() + places.len());
-            slots.extend(places.iter().map(|&place| Slot { class, place, next: next[place.min(RIGHT)] }));
+            slots.extend(places.iter().map(|&place| Slot {
+                class,
+                place,
+                next: next[place.min(RIGHT)],
+            }));
         }
-        Self { position, slots, groups, limits: Vec::new() }
+        Self {
+            position,
+            slots,
+            groups,
+            limits: Vec::new(),
+        }
     }
 
     /// Holds each outcome to the counting bounds for `depth` further weighings, and returns the bounds used.
@@ -58,17 +73,28 @@ impl<'a> Space<'a> {
         let relevant = [OFF, LEFT, RIGHT]
             .map(|outcome| bounds.relevant(classes, self.slots.iter().map(|slot| slot.next[outcome])));
         let is_few = relevant.iter().map(|list| list.len() + 1).product::<usize>() <= MAX_SUMS;
-        let (mut sums, mut singles) = (vec![(vec![0; self.slots.len()], 0)], Vec::new());
+        let mut sums = vec![(vec![0; self.slots.len()], 0)];
+        let mut singles = Vec::new();
         for (outcome, list) in relevant.iter().enumerate() {
             let earlier = sums.len();
             for &bound in list {
-                let saving = self.slots.iter().map(|slot| bounds.list[bound].saving[slot.next[outcome]]).max();
+                let saving = self
+                    .slots
+                    .iter()
+                    .map(|slot| bounds.list[bound].saving[slot.next[outcome]])
+                    .max();
                 let room = i128::from(bounds.room(classes, bound, depth, meter)? + saving.unwrap_or(0));
-                let costs: Vec<u64> =
-                    self.slots.iter().map(|slot| bounds.list[bound].takes[slot.next[outcome]]).collect();
+                let costs: Vec<u64> = self
+                    .slots
+                    .iter()
+                    .map(|slot| bounds.list[bound].takes[slot.next[outcome]])
+                    .collect();
                 if is_few || Some(&bound) == list.last() {
                     for i in 0..earlier {
-                        sums.push((sums[i].0.iter().zip(&costs).map(|(a, b)| a + b).collect(), sums[i].1 + room));
+                        sums.push((
+                            sums[i].0.iter().zip(&costs).map(|(a, b)| a + b).collect(),
+                            sums[i].1 + room,
+                        ));
                     }
                 } else {
                     singles.push((costs, room));
@@ -80,14 +106,18 @@ impl<'a> Space<'a> {
         for (mut costs, mut room) in sums.into_iter().chain(singles) {
             let mut dearest = 0;
             for group in &self.groups {
-                let (coins, costs) = (i128::from(self.coins(group)), &mut costs[group.clone()]);
+                let coins = i128::from(self.coins(group));
+                let costs = &mut costs[group.clone()];
                 let least = costs.iter().copied().min().unwrap_or(0);
                 costs.iter_mut().for_each(|cost| *cost -= least);
                 room -= coins * i128::from(least);
                 dearest += coins * i128::from(costs.iter().copied().max().unwrap_or(0));
             }
             if dearest > room {
-                tightest.entry(costs).and_modify(|least: &mut i128| *least = room.min(*least)).or_insert(room);
+                tightest
+                    .entry(costs)
+                    .and_modify(|least: &mut i128| *least = room.min(*least))
+                    .or_insert(room);
             }
         }
         self.limits = tightest.into_iter().collect();
@@ -117,7 +147,10 @@ impl<'a> Space<'a> {
             && right.0 <= left.1 + slack
             && on_scale > 0
             && !(is_exact && self.position[0] == 0 && on_scale % 2 == 1)
-            && self.limits.iter().all(|(costs, room)| i128::from(self.least_cost(region, costs)) <= *room)
+            && self
+                .limits
+                .iter()
+                .all(|(costs, room)| i128::from(self.least_cost(region, costs)) <= *room)
     }
 
     fn by_place(&self, region: &Region) -> [(u64, u64); 4] {
@@ -131,7 +164,8 @@ impl<'a> Space<'a> {
     /// In each class, the dearest slot takes as few coins as it can, and the cheapest as many.
     fn least_cost(&self, region: &Region, costs: &[u64]) -> u64 {
         let cost = |group: &Range<usize>| {
-            let (mut cheap, mut dear) = (group.start, group.start);
+            let mut cheap = group.start;
+            let mut dear = group.start;
             for slot in group.clone().skip(1) {
                 if costs[slot] < costs[cheap] {
                     cheap = slot;
@@ -139,7 +173,10 @@ impl<'a> Space<'a> {
                     dear = slot;
                 }
             }
-            let middle = group.clone().find(|&slot| slot != cheap && slot != dear).map_or(0, |slot| costs[slot]);
+            let middle = group
+                .clone()
+                .find(|&slot| slot != cheap && slot != dear)
+                .map_or(0, |slot| costs[slot]);
             region[dear].0 * costs[dear] + (self.coins(group) - region[dear].0 - region[cheap].1) * middle
         };
         self.groups.iter().map(cost).sum()
@@ -156,26 +193,38 @@ impl<'a> Space<'a> {
 
     /// Halves the widest range. The half nearer to a division into thirds comes last. `None` for a single weighing.
     pub fn halves(&self, region: &Region) -> Option<[Region; 2]> {
-        let widest = (0..region.len()).rev().max_by_key(|&slot| region[slot].1 - region[slot].0)?;
-        let ((least, most), slot) = (region[widest], &self.slots[widest]);
+        let widest = (0..region.len())
+            .rev()
+            .max_by_key(|&slot| region[slot].1 - region[slot].0)?;
+        let (least, most) = region[widest];
+        let slot = &self.slots[widest];
         if least == most {
             return None;
         }
-        let (group, middle) = (self.groups.iter().find(|group| group.contains(&widest))?, least.midpoint(most));
+        let group = self.groups.iter().find(|group| group.contains(&widest))?;
+        let middle = least.midpoint(most);
         let coins = self.coins(group);
         let [lower, upper] = [(least, middle), (middle + 1, most)].map(|range| {
             let mut half = region.clone();
             half[widest] = range;
             // Afterwards each end of each range is attained by some way to place the whole class.
-            let (least, most) =
-                half[group.clone()].iter().fold((0, 0), |sum, range| (sum.0 + range.0, sum.1 + range.1));
+            let (least, most) = half[group.clone()]
+                .iter()
+                .fold((0, 0), |sum, range| (sum.0 + range.0, sum.1 + range.1));
             for (low, high) in &mut half[group.clone()] {
-                (*low, *high) = (coins.saturating_sub(most - *high).max(*low), (coins - (least - *low)).min(*high));
+                (*low, *high) = (
+                    coins.saturating_sub(most - *high).max(*low),
+                    (coins - (least - *low)).min(*high),
+                );
             }
             half
         });
         let third = (coins * if slot.place == EITHER { 2 } else { 1 } + 1) / 3;
-        Some(if third <= middle { [upper, lower] } else { [lower, upper] })
+        Some(if third <= middle {
+            [upper, lower]
+        } else {
+            [lower, upper]
+        })
     }
 
     /// The pans of a single weighing, evened out with as few real coins as possible.
@@ -188,14 +237,16 @@ impl<'a> Space<'a> {
                 OFF => {}
                 EITHER => {
                     let moved = coins.min(to_left);
-                    (pans[0][slot.class], pans[1][slot.class]) = (moved, coins - moved);
+                    pans[0][slot.class] = moved;
+                    pans[1][slot.class] = coins - moved;
                     to_left -= moved;
                 }
                 pan => pans[pan - LEFT][slot.class] = coins,
             }
         }
         let [left, right] = [0, 1].map(|pan| pans[pan].iter().sum::<u64>());
-        (pans[0][0], pans[1][0]) = (right.saturating_sub(left), left.saturating_sub(right));
+        pans[0][0] = right.saturating_sub(left);
+        pans[1][0] = left.saturating_sub(right);
         pans
     }
 }

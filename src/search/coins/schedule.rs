@@ -1,9 +1,9 @@
 //! Looks for an oblivious strategy, by turns with a complete search and with a seeded random walk.
 
+use kernel::budget::{Budget, Halt, Meter};
 use serde::{Deserialize, Serialize};
 
 use super::packing::{Itinerary, Packing};
-use crate::budget::{Budget, Halt, Meter};
 use crate::job::Job;
 
 const ATTEMPTS: u64 = 96;
@@ -24,7 +24,8 @@ pub fn find(packing: &Packing, suspects: u64, genuine: u64, job: &Job) -> Result
         return Ok(None);
     }
     // Weight that may go unused, or to itineraries heavier than the lightest.
-    let (lightest, mut through) = (packing.lightest(), vec![Vec::new(); packing.tilts.len()]);
+    let lightest = packing.lightest();
+    let mut through = vec![Vec::new(); packing.tilts.len()];
     let slack = packing.total_weight() - suspects * lightest;
     for (i, itinerary) in packing.itineraries.iter().enumerate() {
         if packing.weight_of(itinerary) - lightest <= slack {
@@ -42,13 +43,21 @@ pub fn find(packing: &Packing, suspects: u64, genuine: u64, job: &Job) -> Result
         }
     };
     let name = format!("schedules of {} weighings for {suspects} coins", packing.weighings);
-    match job.round_until(&name, ATTEMPTS, attempt, |attempt| *attempt != Attempt::GaveUp).whole()?.pop() {
+    match job
+        .round_until(&name, ATTEMPTS, attempt, |attempt| *attempt != Attempt::GaveUp)
+        .whole()?
+        .pop()
+    {
         Some(Attempt::Found(mut chosen)) => {
             chosen.sort_unstable();
             let spelled = |&Itinerary { on, right, .. }: &Itinerary| {
-                (0..packing.weighings).map(|turn| ['-', 'L', 'R'][(on >> turn & 1) + (right >> turn & 1)]).collect()
+                (0..packing.weighings)
+                    .map(|turn| ['-', 'L', 'R'][(on >> turn & 1) + (right >> turn & 1)])
+                    .collect()
             };
-            Ok(Some(chosen.into_iter().map(|i| spelled(&packing.itineraries[i])).collect()))
+            Ok(Some(
+                chosen.into_iter().map(|i| spelled(&packing.itineraries[i])).collect(),
+            ))
         }
         Some(Attempt::Impossible) => Ok(None),
         _ => Err(Halt::TooLarge(format!("{name} were neither found nor ruled out"))),
@@ -85,7 +94,10 @@ impl Pool {
     fn remove(&mut self, member: usize) {
         let slot = self.slots[member];
         self.members.swap_remove(slot);
-        self.members.get(slot).into_iter().for_each(|&moved| self.slots[moved] = slot);
+        self.members
+            .get(slot)
+            .into_iter()
+            .for_each(|&moved| self.slots[moved] = slot);
     }
 }
 
@@ -97,11 +109,28 @@ fn add_load(excess: &mut [i64], itinerary: &Itinerary, sign: i64) {
 
 impl<'a> Draft<'a> {
     fn new(packing: &'a Packing, through: &'a [Vec<usize>], suspects: usize, genuine: u64, meter: &'a Meter) -> Self {
-        let pool = || Pool { members: Vec::new(), slots: vec![0; through.len()] };
-        let (chosen, mut unused) = (pool(), pool());
-        (0..through.len()).filter(|&word| !through[word].is_empty()).for_each(|word| unused.insert(word));
-        let (owner, excess) = (vec![NOBODY; through.len()], vec![0; packing.weighings as usize]);
-        Self { packing, through, suspects, genuine, meter, chosen, unused, owner, excess }
+        let pool = || Pool {
+            members: Vec::new(),
+            slots: vec![0; through.len()],
+        };
+        let chosen = pool();
+        let mut unused = pool();
+        (0..through.len())
+            .filter(|&word| !through[word].is_empty())
+            .for_each(|word| unused.insert(word));
+        let owner = vec![NOBODY; through.len()];
+        let excess = vec![0; packing.weighings as usize];
+        Self {
+            packing,
+            through,
+            suspects,
+            genuine,
+            meter,
+            chosen,
+            unused,
+            owner,
+            excess,
+        }
     }
 
     fn take(&mut self, i: usize) {
@@ -126,7 +155,11 @@ impl<'a> Draft<'a> {
     fn complete(&mut self, word: usize, slack: u64, lightest: u64, steps: &mut u64) -> Result<Attempt, Halt> {
         self.meter.tick(5)?;
         let missing = self.suspects - self.chosen.members.len();
-        if self.excess.iter().any(|excess| excess.unsigned_abs() > self.genuine + missing as u64) {
+        if self
+            .excess
+            .iter()
+            .any(|excess| excess.unsigned_abs() > self.genuine + missing as u64)
+        {
             return Ok(Attempt::Impossible);
         }
         if missing == 0 {
@@ -135,11 +168,16 @@ impl<'a> Draft<'a> {
         let Some(word) = (word..self.owner.len()).find(|&word| self.owner[word] == NOBODY) else {
             return Ok(Attempt::Impossible);
         };
-        let Some(left) = steps.checked_sub(1) else { return Ok(Attempt::GaveUp) };
+        let Some(left) = steps.checked_sub(1) else {
+            return Ok(Attempt::GaveUp);
+        };
         *steps = left;
         for &i in &self.through[word] {
             let itinerary = &self.packing.itineraries[i];
-            if itinerary.words.iter().all(|&other| other >= word && self.owner[other] == NOBODY)
+            if itinerary
+                .words
+                .iter()
+                .all(|&other| other >= word && self.owner[other] == NOBODY)
                 && let Some(slack) = (slack + lightest).checked_sub(self.packing.weight_of(itinerary))
             {
                 self.take(i);
@@ -150,25 +188,39 @@ impl<'a> Draft<'a> {
             }
         }
         let slack = slack.checked_sub(self.packing.weight(word));
-        slack.map_or(Ok(Attempt::Impossible), |slack| self.complete(word + 1, slack, lightest, steps))
+        slack.map_or(Ok(Attempt::Impossible), |slack| {
+            self.complete(word + 1, slack, lightest, steps)
+        })
     }
 
     /// A Metropolis walk: an itinerary comes in, and those in its way go out. All its arithmetic is on integers.
     fn wander(&mut self, seed: u64, steps: u64) -> Result<Attempt, Halt> {
-        let (mut rng, itineraries, genuine) = (fastrand::Rng::with_seed(seed), &self.packing.itineraries, self.genuine);
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let itineraries = &self.packing.itineraries;
+        let genuine = self.genuine;
         let usable = self.unused.members.clone();
         let mut draw = |among: &[usize]| among[rng.u32(..among.len() as u32) as usize];
         let mut luck = fastrand::Rng::with_seed(!seed);
         // Costs are in halves of a bit of probability.
-        let (per_suspect, per_coin) = (8 + (2 + seed % 3) * u64::from(self.packing.weighings), 1 + seed % 2);
+        let per_suspect = 8 + (2 + seed % 3) * u64::from(self.packing.weighings);
+        let per_coin = 1 + seed % 2;
         let cost = |missing: usize, excess: &[i64]| {
-            let uneven: u64 = excess.iter().map(|excess| excess.unsigned_abs().saturating_sub(genuine)).sum();
+            let uneven: u64 = excess
+                .iter()
+                .map(|excess| excess.unsigned_abs().saturating_sub(genuine))
+                .sum();
             missing as u64 * per_suspect + uneven * per_coin
         };
-        let (mut now, mut evicted, mut excess) = (cost(self.suspects, &self.excess), Vec::new(), self.excess.clone());
+        let mut now = cost(self.suspects, &self.excess);
+        let mut evicted = Vec::new();
+        let mut excess = self.excess.clone();
         for step in 0..steps {
             self.meter.tick(6)?;
-            let words = if step % 2 == 0 && !self.unused.members.is_empty() { &self.unused.members } else { &usable };
+            let words = if step % 2 == 0 && !self.unused.members.is_empty() {
+                &self.unused.members
+            } else {
+                &usable
+            };
             let word = draw(words);
             let i = draw(&self.through[word]);
             evicted.clear();
@@ -182,7 +234,9 @@ impl<'a> Draft<'a> {
             }
             excess.copy_from_slice(&self.excess);
             add_load(&mut excess, &itineraries[i], 1);
-            evicted.iter().for_each(|&out| add_load(&mut excess, &itineraries[out], -1));
+            evicted
+                .iter()
+                .for_each(|&out| add_load(&mut excess, &itineraries[out], -1));
             let then = cost(self.suspects + evicted.len() - self.chosen.members.len() - 1, &excess);
             if then <= now + 2 * u64::from(luck.u64(..).trailing_zeros()) + step / 2 % 2 {
                 evicted.iter().for_each(|&out| self.give_back(out));

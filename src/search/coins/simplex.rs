@@ -3,8 +3,9 @@
 
 use std::io::{self, Read, Write};
 
+use kernel::budget::Halt;
+
 use super::packing::Packing;
-use crate::budget::Halt;
 use crate::job::{Job, fits, read_list, write_list};
 
 const FORMAT: u32 = 1;
@@ -25,16 +26,28 @@ struct Tableau {
 impl Tableau {
     fn new(packing: &Packing) -> Self {
         let columns = Vec::from_iter(packing.itineraries.iter().filter(|itinerary| itinerary.right == 0));
-        let (height, width) = (packing.weights.len(), columns.len());
+        let height = packing.weights.len();
+        let width = columns.len();
         // The values are perturbed, so that no pivot is degenerate.
         let mut rng = fastrand::Rng::with_seed(0);
         let value = |set: usize| f64::from(1 << set.count_ones()) + 1e-5 * rng.f64();
-        let mut rows = Vec::from_iter((0..height).map(value).map(|value| [vec![0.0; width], vec![value]].concat()));
+        let mut rows = Vec::from_iter(
+            (0..height)
+                .map(value)
+                .map(|value| [vec![0.0; width], vec![value]].concat()),
+        );
         rows.push([vec![-1.0; width], vec![0.0]].concat());
         for (j, itinerary) in columns.iter().enumerate() {
-            itinerary.words.iter().for_each(|&word| rows[packing.tilts[word]][j] += 1.0);
+            itinerary
+                .words
+                .iter()
+                .for_each(|&word| rows[packing.tilts[word]][j] += 1.0);
         }
-        Self { rows, basic: (0..height as u64).collect(), free: vec![ITINERARY; width] }
+        Self {
+            rows,
+            basic: (0..height as u64).collect(),
+            free: vec![ITINERARY; width],
+        }
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -44,20 +57,35 @@ impl Tableau {
     }
 
     fn read(input: &mut dyn Read, height: usize) -> io::Result<Self> {
-        let (basic, free): (Vec<u64>, Vec<u64>) = (read_list(input)?, read_list(input)?);
+        let basic: Vec<u64> = read_list(input)?;
+        let free: Vec<u64> = read_list(input)?;
         let rows = (0..=height).map(|_| read_list(input)).collect::<io::Result<Vec<_>>>()?;
         fits(basic.len() == height && rows.iter().all(|row| row.len() == free.len() + 1))?;
-        fits(basic.iter().chain(&free).all(|&set| set == ITINERARY || set < height as u64))?;
+        fits(
+            basic
+                .iter()
+                .chain(&free)
+                .all(|&set| set == ITINERARY || set < height as u64),
+        )?;
         Ok(Self { rows, basic, free })
     }
 
     /// The row and column of the next pivot, unless the tableau is optimal.
     fn choose(&self) -> Option<(usize, usize)> {
-        let (rows, height, width) = (&self.rows, self.basic.len(), self.free.len());
+        let rows = &self.rows;
+        let height = self.basic.len();
+        let width = self.free.len();
         let gain = |j: usize| rows[height][j];
-        let j = (0..width).filter(|&j| gain(j) < -EPSILON).min_by(|&a, &b| gain(a).total_cmp(&gain(b)))?;
+        let j = (0..width)
+            .filter(|&j| gain(j) < -EPSILON)
+            .min_by(|&a, &b| gain(a).total_cmp(&gain(b)))?;
         let ratio = |i: usize| rows[i][width] / rows[i][j];
-        Some(((0..height).filter(|&i| rows[i][j] > 1e-7).min_by(|&a, &b| ratio(a).total_cmp(&ratio(b)))?, j))
+        Some((
+            (0..height)
+                .filter(|&i| rows[i][j] > 1e-7)
+                .min_by(|&a, &b| ratio(a).total_cmp(&ratio(b)))?,
+            j,
+        ))
     }
 
     /// Returns the number of rows changed.
@@ -66,7 +94,11 @@ impl Tableau {
         let scale = 1.0 / std::mem::replace(&mut pivot[j], 1.0);
         pivot.iter_mut().for_each(|entry| *entry *= scale);
         let mut changed = 1;
-        for row in self.rows.iter_mut().filter(|row| row.get(j).is_some_and(|entry| entry.abs() > EPSILON)) {
+        for row in self
+            .rows
+            .iter_mut()
+            .filter(|row| row.get(j).is_some_and(|entry| entry.abs() > EPSILON))
+        {
             let factor = std::mem::take(&mut row[j]);
             row.iter_mut().zip(&pivot).for_each(|(entry, by)| *entry -= factor * by);
             changed += 1;
@@ -79,19 +111,35 @@ impl Tableau {
 
 /// By set of tilts, in lowest terms.
 pub fn weights(packing: &Packing, job: &Job) -> Result<Vec<u32>, Halt> {
-    let (height, meter) = (packing.weights.len(), job.budget.meter());
+    let height = packing.weights.len();
+    let meter = job.budget.meter();
     let saved = job.restore_format(FORMAT, |input| Tableau::read(input, height))?;
     let mut tableau = saved.unwrap_or_else(|| Tableau::new(packing));
     let width = tableau.free.len();
     while let Some((i, j)) = tableau.choose() {
         let outcome = meter.tick((tableau.pivot(i, j) * (1 + width / 16)) as u64);
-        job.checkpoint(outcome.as_ref().err(), || (8 * height * width) as u64, FORMAT, |out| tableau.write(out))?;
+        job.checkpoint(
+            outcome.as_ref().err(),
+            || (8 * height * width) as u64,
+            FORMAT,
+            |out| tableau.write(out),
+        )?;
         outcome?;
     }
     let mut weights = vec![0; height];
-    for (&set, dual) in tableau.free.iter().zip(&tableau.rows[height]).filter(|&(&set, _)| set != ITINERARY) {
+    for (&set, dual) in tableau
+        .free
+        .iter()
+        .zip(&tableau.rows[height])
+        .filter(|&(&set, _)| set != ITINERARY)
+    {
         weights[set as usize] = (dual * SCALE).round() as u32;
     }
-    let divisor = weights.iter().filter(|&&weight| weight > 0).copied().reduce(dashu_base::Gcd::gcd).unwrap_or(1);
+    let divisor = weights
+        .iter()
+        .filter(|&&weight| weight > 0)
+        .copied()
+        .reduce(dashu_base::Gcd::gcd)
+        .unwrap_or(1);
     Ok(weights.iter().map(|weight| weight / divisor).collect())
 }

@@ -2,12 +2,13 @@
 
 use std::ops::{ControlFlow, Range};
 
+use kernel::budget::{Budget, Halt, Meter};
+use kernel::library::infection::Grid;
+use kernel::value::{Listing, Value, Visitor};
+
 use super::forts::Forts;
 use super::lanes::{Closer, LANES, Lanes};
 use super::rough_binomial;
-use crate::budget::{Budget, Halt, Meter};
-use crate::rules::listing::{Listing, Visitor};
-use crate::value::{Grid, Value};
 
 const MOST_CELLS: usize = 1 << 20;
 /// The walk recurses once for each cell of a seed.
@@ -16,10 +17,18 @@ const BYTES_PER_CELL: u64 = 512;
 
 /// Rough seconds and bytes. Few seeds meet every fort unless they have more cells than the grid has rows.
 pub fn cost(grid: &Grid, size: usize) -> (f64, f64) {
-    let (cells, longest) = (grid.cell_count(), grid.sides.iter().max().map_or(1.0, |&side| f64::from(side)));
+    let cells = grid.cell_count();
+    let longest = grid.sides.iter().max().map_or(1.0, |&side| f64::from(side));
     let ratio = (size as f64 / (2.0 * longest)).min(1.0);
-    let closed = if grid.threshold < 2 { 1.0 } else { ratio * ratio * ratio * ratio };
-    (rough_binomial(cells, size) * closed * (4e-9 + 1e-10 * cells as f64), cells as f64 * BYTES_PER_CELL as f64)
+    let closed = if grid.threshold < 2 {
+        1.0
+    } else {
+        ratio * ratio * ratio * ratio
+    };
+    (
+        rough_binomial(cells, size) * closed * (4e-9 + 1e-10 * cells as f64),
+        cells as f64 * BYTES_PER_CELL as f64,
+    )
 }
 
 pub struct Enumeration {
@@ -56,7 +65,13 @@ impl Enumeration {
         if cells > 1 << 10 {
             budget.reserve(cells as u64 * BYTES_PER_CELL)?;
         }
-        Ok(Self { grid: grid.clone(), cells, size, forts: Forts::new(grid), closer: Closer::new(grid) })
+        Ok(Self {
+            grid: grid.clone(),
+            cells,
+            size,
+            forts: Forts::new(grid),
+            closer: Closer::new(grid),
+        })
     }
 
     /// How many of the seeds with these ranks fill the grid.
@@ -90,7 +105,15 @@ impl Enumeration {
             walk.lane = 1;
             Ok(())
         } else {
-            walk.descend(0, 0, self.forts.all, Bounds { first: true, last: true })
+            walk.descend(
+                0,
+                0,
+                self.forts.all,
+                Bounds {
+                    first: true,
+                    last: true,
+                },
+            )
         };
         match outcome.and_then(|()| walk.close()) {
             Ok(()) => Ok(ControlFlow::Continue(())),
@@ -103,7 +126,8 @@ impl Enumeration {
         let mut cell = 0;
         let next = |later| {
             while let Some(rest) = rank.checked_sub(choices(self.cells - cell - 1, later)) {
-                (rank, cell) = (rest, cell + 1);
+                rank = rest;
+                cell = cell + 1;
             }
             cell += 1;
             cell - 1
@@ -177,12 +201,18 @@ impl Walk<'_, '_> {
     /// The cells that may follow a prefix of `depth` cells, which ends before `from`.
     #[inline(always)]
     fn choices(&self, depth: usize, from: usize, bounds: Bounds) -> Range<usize> {
-        let last = if bounds.last { self.last[depth] } else { self.of.cells - self.of.size + depth };
+        let last = if bounds.last {
+            self.last[depth]
+        } else {
+            self.of.cells - self.of.size + depth
+        };
         (if bounds.first { self.first[depth] } else { from })..last + 1
     }
 
     fn descend(&mut self, depth: usize, from: usize, unmet: u64, bounds: Bounds) -> Result<(), Exit> {
-        let (forts, left, cells) = (&self.of.forts, self.of.size - depth, self.choices(depth, from, bounds));
+        let forts = &self.of.forts;
+        let left = self.of.size - depth;
+        let cells = self.choices(depth, from, bounds);
         if left == 1 {
             return self.complete(depth, cells, unmet);
         }
@@ -192,8 +222,10 @@ impl Walk<'_, '_> {
         self.meter.tick(cells.len() as u64)?;
         for cell in cells.clone().take_while(|&cell| unmet & forts.before[cell] == 0) {
             let unmet = unmet & !forts.holding[cell];
-            let bounds =
-                Bounds { first: bounds.first && cell == cells.start, last: bounds.last && cell + 1 == cells.end };
+            let bounds = Bounds {
+                first: bounds.first && cell == cells.start,
+                last: bounds.last && cell + 1 == cells.end,
+            };
             self.prefix[depth] = cell;
             if left == 2 {
                 self.complete(depth + 1, self.choices(depth + 1, cell + 1, bounds), unmet)?;
@@ -211,7 +243,8 @@ impl Walk<'_, '_> {
     /// Gives a lane to each seed whose last cell is among `cells` and meets the forts still unmet.
     #[inline(always)]
     fn complete(&mut self, depth: usize, cells: Range<usize>, unmet: u64) -> Result<(), Exit> {
-        let (mut word, mut wanted) = (cells.start / 64, u64::MAX << (cells.start % 64));
+        let mut word = cells.start / 64;
+        let mut wanted = u64::MAX << (cells.start % 64);
         while 64 * word < cells.end {
             let within = u64::MAX >> (64 * word + 64).saturating_sub(cells.end);
             let mut ends = self.of.forts.common(unmet, word) & wanted & within;
@@ -228,7 +261,8 @@ impl Walk<'_, '_> {
                     self.close()?;
                 }
             }
-            (word, wanted) = (word + 1, u64::MAX);
+            word = word + 1;
+            wanted = u64::MAX;
         }
         Ok(())
     }
@@ -250,12 +284,15 @@ impl Walk<'_, '_> {
             turn += 1;
         }
         let used = Lanes::ALL ^ Lanes::FROM[self.lane];
-        let filled = self.closure[..self.of.cells].iter().fold(used, |filled, &cell| filled & cell);
+        let filled = self.closure[..self.of.cells]
+            .iter()
+            .fold(used, |filled, &cell| filled & cell);
         if filled != Lanes::NONE && (self.sink)(&self.batch, filled).is_break() {
             return Err(Exit::Satisfied);
         }
         self.batch.fill(Lanes::NONE);
-        (self.lane, self.entered) = (0, 0);
+        self.lane = 0;
+        self.entered = 0;
         Ok(self.meter.tick(LANES as u64)?)
     }
 }

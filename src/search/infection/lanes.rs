@@ -3,9 +3,8 @@
 use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, BitXor};
 
+use kernel::library::infection::{Edges, Grid};
 use multiversion::multiversion;
-
-use crate::value::{Edges, Grid};
 
 pub const LANES: usize = 256;
 
@@ -19,7 +18,8 @@ impl Lanes {
 
     /// For each lane and one past the last, the lanes from that one on.
     pub const FROM: &[Self; LANES + 1] = &{
-        let (mut table, mut lane) = ([Self::NONE; LANES + 1], LANES);
+        let mut table = [Self::NONE; LANES + 1];
+        let mut lane = LANES;
         while lane > 0 {
             lane -= 1;
             table[lane] = table[lane + 1];
@@ -54,8 +54,8 @@ lanewise!(BitAnd bitand, BitOr bitor, BitXor bitxor);
 /// The places beside `at` along one axis.
 pub fn line_neighbours(at: usize, side: usize, edges: Edges) -> impl Iterator<Item = usize> {
     let wraps = edges == Edges::Wrapped && side > 2;
-    let (back, on) =
-        ((at > 0 || wraps).then(|| (at + side - 1) % side), (at + 1 < side || wraps).then(|| (at + 1) % side));
+    let back = (at > 0 || wraps).then(|| (at + side - 1) % side);
+    let on = (at + 1 < side || wraps).then(|| (at + 1) % side);
     back.into_iter().chain(on)
 }
 
@@ -79,7 +79,10 @@ impl Closer {
     pub fn new(grid: &Grid) -> Self {
         let cells = grid.cell_count();
         let locate = |cell: usize| {
-            let (mut neighbours, mut place, mut found, mut stride) = ([cells as u32; 6], [0; 3], 0, cells);
+            let mut neighbours = [cells as u32; 6];
+            let mut place = [0; 3];
+            let mut found = 0;
+            let mut stride = cells;
             for (axis, side) in grid.sides.iter().map(|&side| side as usize).enumerate() {
                 stride /= side;
                 let at = cell / stride % side;
@@ -89,7 +92,13 @@ impl Closer {
                     found += 1;
                 }
             }
-            (place, Site { cell: cell as u32, neighbours })
+            (
+                place,
+                Site {
+                    cell: cell as u32,
+                    neighbours,
+                },
+            )
         };
         let mut sites: Vec<([i64; 3], Site)> = (0..cells).map(locate).collect();
         let orders = [[1, 1, 1], [-1, -1, 1], [1, -1, -1], [-1, 1, -1]].map(|[a, b, c]| {

@@ -12,34 +12,61 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dashu_int::UBig;
+use kernel::budget::{Halt, Meter};
+use kernel::evidence::{Finding, Piece};
+use kernel::library::Exhibit;
+use kernel::library::infection::evidence::{Evidence, Lemma, Proof, Recount};
+use kernel::library::infection::{Edges, Filling, FillingMethod, Grid, InfectionQuestion};
+use kernel::value::{Listing, Value};
 
-use self::enumerate::Enumeration;
-use crate::budget::Halt;
-use crate::certificate::evidence::{Finding, Piece};
-use crate::certificate::infection::{Evidence, Lemma, Proof, Recount};
-use crate::job::{Forecast, Job};
-use crate::lang::question::InfectionQuestion;
-use crate::rules::listing::Listing;
-use crate::value::{Edges, FillingMethod, Grid, Value};
+use crate::job::{Engine, Forecast, Job};
+use enumerate::Enumeration;
 
 /// Ranges of ranks are short enough for the checker to redo one, unless there would be more than `MOST_RANGES`.
 const RANGE: u64 = 1 << 19;
 const MOST_RANGES: u64 = 2048;
 
+impl Engine for InfectionQuestion {
+    fn solve(&self, job: &Job) -> Result<Exhibit, Halt> {
+        Ok((self.clone(), answer(self, job)?).into())
+    }
+
+    fn forecast(&self) -> Forecast {
+        forecast(self)
+    }
+
+    fn placeholder(&self) -> Value {
+        Value::Int(0)
+    }
+}
+
 pub fn answer(question: &InfectionQuestion, job: &Job) -> Result<Finding<Evidence>, Halt> {
     let InfectionQuestion::Filling { ref grid, size, method } = *question;
-    let (answer, record) =
-        if uses_rectangles(grid, size, method) { by_rectangles(grid, size, job)? } else { by_ranks(grid, size, job)? };
-    let proof = if answer == Value::Int(0) { perimeter_proof(grid, size) } else { None };
-    Ok(Finding { answer, evidence: [Piece::Recount(record)].into_iter().chain(proof.map(Piece::Proof)).collect() })
+    let (answer, record) = if uses_rectangles(grid, size, method) {
+        by_rectangles(grid, size, job)?
+    } else {
+        by_ranks(grid, size, job)?
+    };
+    let proof = if answer == Value::Int(0) {
+        perimeter_proof(grid, size)
+    } else {
+        None
+    };
+    Ok(Finding {
+        answer,
+        evidence: [Piece::Recount(record)]
+            .into_iter()
+            .chain(proof.map(Piece::Proof))
+            .collect(),
+    })
 }
 
 /// The seeds that fill the grid, each at its rank among all seeds of that size.
-pub fn listing(grid: &Grid, size: usize, job: &Job) -> Result<Arc<dyn Listing>, Halt> {
-    Ok(Arc::new(Enumeration::new(grid, size, &job.budget)?))
+pub fn listing(filling: &Filling, meter: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+    Ok(Arc::new(Enumeration::new(&filling.grid, filling.size, meter.budget())?))
 }
 
-pub fn forecast(question: &InfectionQuestion) -> Forecast {
+fn forecast(question: &InfectionQuestion) -> Forecast {
     let InfectionQuestion::Filling { ref grid, size, method } = *question;
     let (engine, (seconds, bytes)) = if uses_rectangles(grid, size, method) {
         ("infection, by rectangles", rectangles::cost(grid, size))
@@ -81,7 +108,14 @@ fn by_ranks(grid: &Grid, size: usize, job: &Job) -> Result<(Value, Recount), Hal
     if total == 0 {
         counts.clear();
     }
-    Ok((total.into(), Recount::Ranks { seeds: seeds.into(), lemma: Lemma::Forts, counts }))
+    Ok((
+        total.into(),
+        Recount::Ranks {
+            seeds: seeds.into(),
+            lemma: Lemma::Forts,
+            counts,
+        },
+    ))
 }
 
 fn by_rectangles(grid: &Grid, size: usize, job: &Job) -> Result<(Value, Recount), Halt> {
@@ -90,13 +124,15 @@ fn by_rectangles(grid: &Grid, size: usize, job: &Job) -> Result<(Value, Recount)
     if total.is_zero() && perimeter_proof(grid, size).is_some() {
         corners.clear();
     }
-    let (seeds, corners) = (binomial(grid.cell_count(), size).into(), corners.into_iter().map(Value::from).collect());
+    let seeds = binomial(grid.cell_count(), size).into();
+    let corners = corners.into_iter().map(Value::from).collect();
     Ok((total.into(), Recount::Rectangles { seeds, corners }))
 }
 
 /// The perimeter argument, if it rules out every seed of this size. It is only for the checker.
 fn perimeter_proof(grid: &Grid, size: usize) -> Option<Proof> {
-    let (cells, sides) = (grid.cell_count() as u64, grid.sides.iter().map(|&side| u64::from(side)));
+    let cells = grid.cell_count() as u64;
+    let sides = grid.sides.iter().map(|&side| u64::from(side));
     let (cell, full): (u64, u64) = match grid.edges {
         Edges::Flat => (2 * grid.sides.len() as u64, sides.map(|side| 2 * cells / side).sum()),
         Edges::Wrapped => (sides.map(|side| (side - 1).min(2)).sum(), 0),
@@ -107,9 +143,13 @@ fn perimeter_proof(grid: &Grid, size: usize) -> Option<Proof> {
 }
 
 fn binomial(n: usize, k: usize) -> UBig {
-    n.checked_sub(k).map_or(UBig::ZERO, |rest| (0..k.min(rest)).fold(UBig::ONE, |ways, i| ways * (n - i) / (i + 1)))
+    n.checked_sub(k).map_or(UBig::ZERO, |rest| {
+        (0..k.min(rest)).fold(UBig::ONE, |ways, i| ways * (n - i) / (i + 1))
+    })
 }
 
 fn rough_binomial(n: usize, k: usize) -> f64 {
-    n.checked_sub(k).map_or(0.0, |rest| (0..k.min(rest)).fold(1.0, |ways, i| ways * (n - i) as f64 / (i + 1) as f64))
+    n.checked_sub(k).map_or(0.0, |rest| {
+        (0..k.min(rest)).fold(1.0, |ways, i| ways * (n - i) as f64 / (i + 1) as f64)
+    })
 }

@@ -9,13 +9,14 @@ use std::sync::Mutex;
 
 use dashu_base::BitTest;
 use dashu_int::UBig;
+use kernel::budget::{Budget, Halt};
+use kernel::library::infection::{Edges, Grid};
+use kernel::value::Value;
 use serde::{Deserialize, Serialize};
 
 use super::binomial;
 use super::skylines::{Count, Outbox, Skyline, Waiting, lock};
-use crate::budget::{Budget, Halt};
 use crate::job::{Job, contradiction, fits};
-use crate::value::{Edges, Grid, Value};
 
 const FORMAT: u32 = 1;
 /// A skyline's heights are bytes, and reach two past a rectangle.
@@ -30,17 +31,25 @@ pub fn sides(grid: &Grid) -> Result<(usize, usize), Halt> {
         (&[a, b], Edges::Flat, 2) if a.max(b) as usize <= LONGEST && a.min(b) as usize <= WIDEST => {
             Ok((a.max(b) as usize, a.min(b) as usize))
         }
-        _ => Err(Halt::TooLarge(format!("rectangles take flat grids with threshold 2, up to {WIDEST} by {LONGEST}"))),
+        _ => Err(Halt::TooLarge(format!(
+            "rectangles take flat grids with threshold 2, up to {WIDEST} by {LONGEST}"
+        ))),
     }
 }
 
 /// Rough seconds and bytes, fitted to n cells on n by n. Only products and sums are used, which round alike on
 /// every machine, because the choice of method must.
 pub fn cost(grid: &Grid, size: usize) -> (f64, f64) {
-    let Ok((height, width)) = sides(grid) else { return (0.0, 0.0) };
-    let (long, large) = (height as f64 / width as f64, (size as f64 / width as f64).max(1.0));
+    let Ok((height, width)) = sides(grid) else {
+        return (0.0, 0.0);
+    };
+    let long = height as f64 / width as f64;
+    let large = (size as f64 / width as f64).max(1.0);
     let growth = (0..width.min(size)).fold(large * large, |growth, _| growth * 4.0);
-    (6e-7 * growth * long * long * long + 1e-7 * (height * height * width * width) as f64, 3.0 * growth * long)
+    (
+        6e-7 * growth * long * long * long + 1e-7 * (height * height * width * width) as f64,
+        3.0 * growth * long,
+    )
 }
 
 /// The numbers of filling seeds by size, for each width and each height from that width up: the order of the scans.
@@ -69,7 +78,9 @@ pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job
                 (_, ..=128) => scan::<u128, WIDEST>,
                 _ => scan::<UBig, WIDEST>,
             };
-            let others = scan(height, width, degree, &table, resumed.take(), job)?.into_iter().enumerate();
+            let others = scan(height, width, degree, &table, resumed.take(), job)?
+                .into_iter()
+                .enumerate();
             let rest = |(size, others): (usize, UBig)| {
                 let all = binomial(height * width, size);
                 (others <= all).then(|| all - others).ok_or_else(contradiction)
@@ -78,7 +89,12 @@ pub fn corners_counted_in(least_bits: usize, grid: &Grid, size: usize, job: &Job
         }
     }
     Ok((1..=longest)
-        .map(|side| filling(&table, side, side.min(widest)).get(size).cloned().unwrap_or_default())
+        .map(|side| {
+            filling(&table, side, side.min(widest))
+                .get(size)
+                .cloned()
+                .unwrap_or_default()
+        })
         .collect())
 }
 
@@ -88,7 +104,9 @@ fn degree(size: usize, cells: usize) -> usize {
 }
 
 fn filling(table: &Table, rows: usize, cols: usize) -> &[UBig] {
-    table[rows.min(cols) - 1].get(rows.abs_diff(cols)).map_or(&[], Vec::as_slice)
+    table[rows.min(cols) - 1]
+        .get(rows.abs_diff(cols))
+        .map_or(&[], Vec::as_slice)
 }
 
 /// The seeds, by size up to `degree`, that do not fill the grid.
@@ -110,8 +128,8 @@ fn scan<C: Count, const N: usize>(
         None => {
             let mut one = vec![C::default(); degree + 1];
             one[0] = 1.into();
-            let (start, mut outbox) =
-                (from_fn(|col| if col < width { 0 } else { height as u8 }), scan.waiting.outbox());
+            let start = from_fn(|col| if col < width { 0 } else { height as u8 });
+            let mut outbox = scan.waiting.outbox();
             scan.settle(&start, &one, &mut lock(&scan.ended), &mut outbox);
         }
     }
@@ -121,9 +139,17 @@ fn scan<C: Count, const N: usize>(
             (0..shards).try_for_each(|shard| scan.visit(cell, shard, &job.budget))
         } else {
             let name = format!("rectangles in {height} by {width}, row {}", cell / width + 1);
-            job.local(&name, shards as u64, |shard, budget| scan.visit(cell, shard as usize, budget)).map(drop)
+            job.local(&name, shards as u64, |shard, budget| {
+                scan.visit(cell, shard as usize, budget)
+            })
+            .map(drop)
         };
-        job.checkpoint(outcome.as_ref().err(), || scan.waiting.bytes(), FORMAT, |out| scan.save(table, out))?;
+        job.checkpoint(
+            outcome.as_ref().err(),
+            || scan.waiting.bytes(),
+            FORMAT,
+            |out| scan.save(table, out),
+        )?;
         outcome?;
     }
     Ok(lock(&scan.ended).drain(..).map(Into::into).collect())
@@ -153,9 +179,18 @@ impl<C: Count, const N: usize> Scan<C, N> {
         let weight = |rows, cols| {
             let seeds = filling(table, rows, cols);
             let least = seeds.iter().position(|count| !count.is_zero())?;
-            let narrow =
-                |count: &UBig| C::try_from(count.clone()).ok().expect("a part has no more seeds than the whole");
-            Some((rows, Weight { least, seeds: seeds[least..].iter().map(narrow).collect() }))
+            let narrow = |count: &UBig| {
+                C::try_from(count.clone())
+                    .ok()
+                    .expect("a part has no more seeds than the whole")
+            };
+            Some((
+                rows,
+                Weight {
+                    least,
+                    seeds: seeds[least..].iter().map(narrow).collect(),
+                },
+            ))
         };
         let of_width = |cols| {
             let mut weights: Vec<_> = (1..=height).filter_map(|rows| weight(rows, cols)).collect();
@@ -178,8 +213,11 @@ impl<C: Count, const N: usize> Scan<C, N> {
         if skylines.len() == 0 {
             return Ok(());
         }
-        let (mut ended, mut product) = (vec![C::default(); self.degree + 1], Vec::new());
-        let (mut outcome, meter, mut outbox) = (budget.poll(), budget.meter(), self.waiting.outbox());
+        let mut ended = vec![C::default(); self.degree + 1];
+        let mut product = Vec::new();
+        let mut outcome = budget.poll();
+        let meter = budget.meter();
+        let mut outbox = self.waiting.outbox();
         for (skyline, ways) in skylines.iter() {
             if outcome.is_ok() {
                 self.branch(cell, skyline, ways, &mut product, &mut ended, &mut outbox);
@@ -188,7 +226,10 @@ impl<C: Count, const N: usize> Scan<C, N> {
                 outbox.send(skyline, ways);
             }
         }
-        lock(&self.ended).iter_mut().zip(&ended).for_each(|(sum, part)| *sum += part);
+        lock(&self.ended)
+            .iter_mut()
+            .zip(&ended)
+            .for_each(|(sum, part)| *sum += part);
         outcome
     }
 
@@ -202,12 +243,17 @@ impl<C: Count, const N: usize> Scan<C, N> {
         ended: &mut [C],
         outbox: &mut Outbox<C, N>,
     ) {
-        let (top, left, height) = (cell / self.width, cell % self.width, self.height as u8);
+        let top = cell / self.width;
+        let left = cell % self.width;
+        let height = self.height as u8;
         let mut passed = *skyline;
         passed[left] += 1;
         self.wait_or_end(&passed, ways, ended, outbox);
         let spare = ways.len() + TAIL - 1;
-        for (right, weights) in (left..self.width).take_while(|&col| skyline[col] == top as u8).zip(&self.weights) {
+        for (right, weights) in (left..self.width)
+            .take_while(|&col| skyline[col] == top as u8)
+            .zip(&self.weights)
+        {
             let aside: Skyline<N> = from_fn(|col| {
                 let aside = (left as u8).saturating_sub(col as u8) + (col as u8).saturating_sub(right as u8);
                 if aside > 2 { u8::MAX } else { aside }
@@ -217,7 +263,10 @@ impl<C: Count, const N: usize> Scan<C, N> {
                 product.clear();
                 product.resize(spare - weight.least + 1, C::default());
                 for (size, ways) in ways.iter().enumerate().take(product.len()) {
-                    product[size..].iter_mut().zip(&weight.seeds).for_each(|(sum, seeds)| sum.add_product(ways, seeds));
+                    product[size..]
+                        .iter_mut()
+                        .zip(&weight.seeds)
+                        .for_each(|(sum, seeds)| sum.add_product(ways, seeds));
                 }
                 let reach = (top + rows + 2) as u8;
                 let raised = from_fn(|col| reach.saturating_sub(aside[col]).min(height).max(skyline[col]));
@@ -232,11 +281,16 @@ impl<C: Count, const N: usize> Scan<C, N> {
         let (small, tail) = ways.split_at(ways.len().saturating_sub(TAIL));
         let depth: Skyline<N> = skyline.map(|top| self.height as u8 - top);
         let free: u64 = depth.iter().map(|&depth| u32::from(depth)).sum::<u32>().into();
-        let pairs = if tail.len() == TAIL { free * free.saturating_sub(1) / 2 - straying_pairs(&depth) } else { 0 };
+        let pairs = if tail.len() == TAIL {
+            free * free.saturating_sub(1) / 2 - straying_pairs(&depth)
+        } else {
+            0
+        };
         let endings = [1, free, pairs].map(C::from);
         for (room, ways) in tail.iter().rev().enumerate() {
             let sums = ended[self.degree - room..].iter_mut();
-            sums.zip(&endings).for_each(|(sum, endings)| sum.add_product(ways, endings));
+            sums.zip(&endings)
+                .for_each(|(sum, endings)| sum.add_product(ways, endings));
         }
         if !small.is_empty() {
             self.wait_or_end(skyline, small, ended, outbox);
@@ -245,7 +299,10 @@ impl<C: Count, const N: usize> Scan<C, N> {
 
     fn wait_or_end(&self, skyline: &Skyline<N>, ways: &[C], ended: &mut [C], outbox: &mut Outbox<C, N>) {
         if *skyline == [self.height as u8; N] {
-            ended[self.degree + 1 - TAIL - ways.len()..].iter_mut().zip(ways).for_each(|(sum, ways)| *sum += ways);
+            ended[self.degree + 1 - TAIL - ways.len()..]
+                .iter_mut()
+                .zip(ways)
+                .for_each(|(sum, ways)| *sum += ways);
         } else {
             outbox.send(skyline, ways);
         }
@@ -260,10 +317,12 @@ impl<C: Count, const N: usize> Scan<C, N> {
         self.waiting.try_for_each(|skyline, ways| {
             out.write_all(skyline)?;
             out.write_all(&(ways.len() as u16).to_le_bytes())?;
-            ways.iter().map(|count| count.clone().into().to_le_bytes()).try_for_each(|bytes| {
-                out.write_all(&(bytes.len() as u16).to_le_bytes())?;
-                out.write_all(&bytes)
-            })
+            ways.iter()
+                .map(|count| count.clone().into().to_le_bytes())
+                .try_for_each(|bytes| {
+                    out.write_all(&(bytes.len() as u16).to_le_bytes())?;
+                    out.write_all(&bytes)
+                })
         })
     }
 
@@ -272,13 +331,17 @@ impl<C: Count, const N: usize> Scan<C, N> {
         let narrow = |count: UBig| C::try_from(count).map_err(|_| io::Error::other("a count is too large"));
         let length = |input: &mut &[u8]| {
             let mut bytes = [0; 2];
-            input.read_exact(&mut bytes).map(|()| usize::from(u16::from_le_bytes(bytes)))
+            input
+                .read_exact(&mut bytes)
+                .map(|()| usize::from(u16::from_le_bytes(bytes)))
         };
         let cells = self.height * self.width;
         fits(saved.ended.len() == self.degree + 1 && are_among(cells, &saved.ended))?;
         *lock(&self.ended) = saved.ended.into_iter().map(narrow).collect::<io::Result<_>>()?;
         let most = narrow(binomial(cells, (self.degree - TAIL).min(cells / 2)))?;
-        let (mut input, mut skyline, mut ways) = (&saved.skylines[..], [0; N], Vec::new());
+        let mut input = &saved.skylines[..];
+        let mut skyline = [0; N];
+        let mut ways = Vec::new();
         let mut outbox = self.waiting.outbox();
         let meter = budget.meter();
         while !input.is_empty() {
@@ -306,7 +369,8 @@ impl<C: Count, const N: usize> Scan<C, N> {
 #[inline]
 fn straying_pairs<const N: usize>(depth: &Skyline<N>) -> u64 {
     let shifted = |by: usize| -> Skyline<N> { from_fn(|col| depth.get(col + by).copied().unwrap_or(0)) };
-    let (next, after) = (shifted(1), shifted(2));
+    let next = shifted(1);
+    let after = shifted(2);
     let at = |col: usize| {
         let step = (depth[col] != next[col]) & (depth[col].min(next[col]) > 0);
         u32::from(u8::from(step) + depth[col].min(after[col]).saturating_sub(next[col]))
@@ -316,7 +380,10 @@ fn straying_pairs<const N: usize>(depth: &Skyline<N>) -> u64 {
 
 /// Whether there are so many seeds in these cells, size by size. The choice of a type for counts rests on it.
 fn are_among(cells: usize, counts: &[UBig]) -> bool {
-    counts.iter().enumerate().all(|(size, count)| *count <= binomial(cells, size))
+    counts
+        .iter()
+        .enumerate()
+        .all(|(size, count)| *count <= binomial(cells, size))
 }
 
 /// The first line of a checkpoint. The waiting skylines follow it.
@@ -333,19 +400,34 @@ struct Unfinished {
 }
 
 fn restore(input: &mut dyn Read, size: usize) -> io::Result<(Table, Unfinished)> {
-    let (mut input, mut line, mut skylines) = (io::BufReader::new(input), String::new(), Vec::new());
+    let mut input = io::BufReader::new(input);
+    let mut line = String::new();
+    let mut skylines = Vec::new();
     input.read_line(&mut line)?;
     input.read_to_end(&mut skylines)?;
     let Heading { table, ended } = serde_json::from_str(&line)?;
     let counts = |values: &Vec<Value>| {
         let count = |value: &Value| value.as_integer().and_then(|count| count.try_into().ok());
-        values.iter().map(count).collect::<Option<Vec<UBig>>>().ok_or_else(|| io::Error::other("it holds a bad count"))
+        values
+            .iter()
+            .map(count)
+            .collect::<Option<Vec<UBig>>>()
+            .ok_or_else(|| io::Error::other("it holds a bad count"))
     };
-    let table: Table = table.iter().map(|column| column.iter().map(counts).collect()).collect::<io::Result<_>>()?;
+    let table: Table = table
+        .iter()
+        .map(|column| column.iter().map(counts).collect())
+        .collect::<io::Result<_>>()?;
     for (column, width) in table.iter().zip(1..) {
         for (seeds, height) in column.iter().zip(width..) {
             fits(seeds.len() == degree(size, height * width) + 1 && are_among(height * width, seeds))?;
         }
     }
-    Ok((table, Unfinished { ended: counts(&ended)?, skylines }))
+    Ok((
+        table,
+        Unfinished {
+            ended: counts(&ended)?,
+            skylines,
+        },
+    ))
 }

@@ -34,7 +34,11 @@ pub type Skyline<const N: usize> = [u8; N];
 #[inline]
 fn hash<const N: usize>(skyline: &Skyline<N>) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
-    skyline.as_chunks().0.iter().for_each(|&part| hasher.write_u128(u128::from_ne_bytes(part)));
+    skyline
+        .as_chunks()
+        .0
+        .iter()
+        .for_each(|&part| hasher.write_u128(u128::from_ne_bytes(part)));
     hasher.finish()
 }
 
@@ -55,12 +59,16 @@ impl<C: Count, const N: usize> Skylines<C, N> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Skyline<N>, &[C])> {
-        self.places.iter().map(|(skyline, at)| (skyline, &self.counts[at.start as usize..at.end as usize]))
+        self.places
+            .iter()
+            .map(|(skyline, at)| (skyline, &self.counts[at.start as usize..at.end as usize]))
     }
 
     #[inline]
     fn add(&mut self, hashed: u64, skyline: &Skyline<N>, ways: &[C]) {
-        let entry = self.places.entry(hashed, |(known, _)| known == skyline, |(known, _)| hash(known));
+        let entry = self
+            .places
+            .entry(hashed, |(known, _)| known == skyline, |(known, _)| hash(known));
         let (_, at) = entry.or_insert((*skyline, 0..0)).into_mut();
         let known = at.start as usize..at.end as usize;
         if known.len() < ways.len() {
@@ -87,7 +95,10 @@ pub struct Waiting<C, const N: usize> {
 impl<C: Count, const N: usize> Waiting<C, N> {
     pub fn new(height: usize, width: usize) -> Self {
         let shard = |_| Mutex::new((0..height * width).map(|_| Skylines::default()).collect());
-        Self { width, shards: (0..if width < 9 { 1 } else { 16 }).map(shard).collect() }
+        Self {
+            width,
+            shards: (0..if width < 9 { 1 } else { 16 }).map(shard).collect(),
+        }
     }
 
     pub fn shards(&self) -> usize {
@@ -99,7 +110,10 @@ impl<C: Count, const N: usize> Waiting<C, N> {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.shards.iter().map(|shard| lock(shard).iter().map(Skylines::bytes).sum::<u64>()).sum()
+        self.shards
+            .iter()
+            .map(|shard| lock(shard).iter().map(Skylines::bytes).sum::<u64>())
+            .sum()
     }
 
     pub fn take(&self, cell: usize, shard: usize) -> Skylines<C, N> {
@@ -108,12 +122,18 @@ impl<C: Count, const N: usize> Waiting<C, N> {
 
     pub fn try_for_each(&self, mut visit: impl FnMut(&Skyline<N>, &[C]) -> io::Result<()>) -> io::Result<()> {
         self.shards.iter().try_for_each(|shard| {
-            lock(shard).iter().flat_map(Skylines::iter).try_for_each(|(skyline, ways)| visit(skyline, ways))
+            lock(shard)
+                .iter()
+                .flat_map(Skylines::iter)
+                .try_for_each(|(skyline, ways)| visit(skyline, ways))
         })
     }
 
     pub fn outbox(&self) -> Outbox<'_, C, N> {
-        Outbox { waiting: self, batches: self.shards.iter().map(|_| Batch::default()).collect() }
+        Outbox {
+            waiting: self,
+            batches: self.shards.iter().map(|_| Batch::default()).collect(),
+        }
     }
 }
 
@@ -136,9 +156,11 @@ impl<C: Count, const N: usize> Outbox<'_, C, N> {
 
     #[inline]
     pub fn send(&mut self, skyline: &Skyline<N>, ways: &[C]) {
-        let first = (0..N).fold(u16::MAX, |first, col| first.min(u16::from(skyline[col]) << 8 | col as u16));
-        let (cell, hashed) =
-            (u32::from(first >> 8) * self.waiting.width as u32 + u32::from(first & 0xff), hash(skyline));
+        let first = (0..N).fold(u16::MAX, |first, col| {
+            first.min(u16::from(skyline[col]) << 8 | col as u16)
+        });
+        let cell = u32::from(first >> 8) * self.waiting.width as u32 + u32::from(first & 0xff);
+        let hashed = hash(skyline);
         let shard = (hashed >> 40) as usize & (self.batches.len() - 1);
         let batch = &mut self.batches[shard];
         batch.skylines.push((*skyline, hashed, cell, ways.len() as u32));
@@ -149,7 +171,9 @@ impl<C: Count, const N: usize> Outbox<'_, C, N> {
     }
 
     fn deliver(&mut self, shard: usize) {
-        let (batch, mut cells, mut at) = (&mut self.batches[shard], lock(&self.waiting.shards[shard]), 0);
+        let batch = &mut self.batches[shard];
+        let mut cells = lock(&self.waiting.shards[shard]);
+        let mut at = 0;
         for (skyline, hashed, cell, length) in batch.skylines.drain(..) {
             cells[cell as usize].add(hashed, &skyline, &batch.counts[at..][..length as usize]);
             at += length as usize;

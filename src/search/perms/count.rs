@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard};
 
 use dashu_int::UBig;
 use hashbrown::{DefaultHashBuilder, HashMap};
+use kernel::budget::{Halt, Meter};
 
 use super::threats::{Scratch, State, Threats, effort};
-use crate::budget::{Halt, Meter};
 use crate::job::{Job, read_count, read_list, write_count, write_list};
 
 const FORMAT: u32 = 1;
@@ -33,12 +33,18 @@ pub struct Memo {
 impl Memo {
     pub fn new(bytes: u64) -> Self {
         let shards = (0..SHARDS).map(|_| Mutex::default()).collect();
-        Self { shards, hasher: DefaultHashBuilder::default(), shard_bytes: bytes / SHARDS as u64 }
+        Self {
+            shards,
+            hasher: DefaultHashBuilder::default(),
+            shard_bytes: bytes / SHARDS as u64,
+        }
     }
 
     pub fn restore(job: &Job) -> Result<Self, Halt> {
         let new = || Self::new(job.budget.memory_left() / 2);
-        Ok(job.restore_format(FORMAT, |input| new().read(input))?.unwrap_or_else(new))
+        Ok(job
+            .restore_format(FORMAT, |input| new().read(input))?
+            .unwrap_or_else(new))
     }
 
     fn read(self, input: &mut dyn Read) -> io::Result<Self> {
@@ -60,12 +66,19 @@ impl Memo {
     }
 
     pub fn checkpoint(&self, job: &Job, halt: Option<&Halt>) -> Result<(), Halt> {
-        let bytes = || self.shards.iter().map(|shard| shard.lock().expect("no holder panics").bytes).sum();
+        let bytes = || {
+            self.shards
+                .iter()
+                .map(|shard| shard.lock().expect("no holder panics").bytes)
+                .sum()
+        };
         job.checkpoint(halt, bytes, FORMAT, |out| self.write(out))
     }
 
     fn shard(&self, state: &[u8]) -> MutexGuard<'_, Shard> {
-        self.shards[(self.hasher.hash_one(state) >> 32) as usize % SHARDS].lock().expect("no holder panics")
+        self.shards[(self.hasher.hash_one(state) >> 32) as usize % SHARDS]
+            .lock()
+            .expect("no holder panics")
     }
 
     /// Returns the size of the state's shard.
@@ -102,7 +115,8 @@ impl Memo {
             return Ok(count.clone());
         }
         meter.tick(effort(state))?;
-        let (mut count, mut next) = (UBig::ZERO, State::with_capacity(2 * state.len()));
+        let mut count = UBig::ZERO;
+        let mut next = State::with_capacity(2 * state.len());
         for rank in 0..state[0] {
             if threats.step(state, rank, scratch, &mut next) {
                 count += self.completions(threats, &next, scratch, meter, job)?;

@@ -5,18 +5,17 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
+use kernel::budget::{Halt, Meter};
+use kernel::value::{Listing, Value, Visitor};
 
 use super::prefix_count;
 use super::threats::{Scratch, State, Threats, effort};
-use crate::budget::{Halt, Meter};
-use crate::rules::listing::{Listing, Visitor};
-use crate::value::Value;
 
 /// The completions of a state with this many unused values are remembered, up to a number of states.
 const ENDING: usize = 5;
 const MAX_REMEMBERED: usize = 1 << 12;
 
-pub struct Avoiders {
+pub struct Listed {
     pub threats: Threats,
     pub length: usize,
 }
@@ -40,11 +39,18 @@ impl Walk<'_> {
             return Ok(Rc::clone(endings));
         }
         self.meter.tick(effort(state))?;
-        let (mut endings, mut next) = (Vec::new(), State::new());
+        let mut endings = Vec::new();
+        let mut next = State::new();
         for rank in 0..state[0] {
             if self.threats.step(state, rank, &mut self.scratch, &mut next) {
                 endings.extend(self.endings(&next)?.iter().map(|rest| {
-                    std::array::from_fn(|i| if i == 0 { rank } else { rest[i - 1] + u8::from(rest[i - 1] >= rank) })
+                    std::array::from_fn(|i| {
+                        if i == 0 {
+                            rank
+                        } else {
+                            rest[i - 1] + u8::from(rest[i - 1] >= rank)
+                        }
+                    })
                 }));
             }
         }
@@ -55,12 +61,19 @@ impl Walk<'_> {
     }
 
     fn complete(&mut self, state: &State, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
-        let (length, placed) = (self.entries.len(), self.entries.len() - usize::from(state[0]));
+        let length = self.entries.len();
+        let placed = self.entries.len() - usize::from(state[0]);
         if length - placed <= ENDING {
             let endings = self.endings(state)?;
             self.meter.tick((endings.len() * length) as u64)?;
             return Ok(endings.iter().try_for_each(|ending| {
-                let source = |i| if i < placed { i } else { placed + usize::from(ending[i - placed]) };
+                let source = |i| {
+                    if i < placed {
+                        i
+                    } else {
+                        placed + usize::from(ending[i - placed])
+                    }
+                };
                 visit(Value::list((0..length).map(|i| self.entries[source(i)])))
             }));
         }
@@ -79,14 +92,14 @@ impl Walk<'_> {
     }
 }
 
-impl Avoiders {
+impl Listed {
     /// A position is a prefix of this length, as in the plain listing.
     fn prefix(&self) -> usize {
         self.length.saturating_sub(5).min(3)
     }
 }
 
-impl Listing for Avoiders {
+impl Listing for Listed {
     fn positions(&self) -> u64 {
         prefix_count(self.length, self.prefix())
     }
@@ -106,9 +119,14 @@ impl Listing for Avoiders {
         };
         for position in positions {
             meter.tick(50)?;
-            let Some((state, ranks)) = self.threats.after_prefix(self.prefix(), position) else { continue };
+            let Some((state, ranks)) = self.threats.after_prefix(self.prefix(), position) else {
+                continue;
+            };
             walk.entries = (1..=self.length as u8).collect();
-            ranks.iter().enumerate().for_each(|(i, &rank)| walk.entries[i..=i + usize::from(rank)].rotate_right(1));
+            ranks
+                .iter()
+                .enumerate()
+                .for_each(|(i, &rank)| walk.entries[i..=i + usize::from(rank)].rotate_right(1));
             if walk.complete(&state, visit)?.is_break() {
                 return Ok(Break(()));
             }

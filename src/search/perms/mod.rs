@@ -5,20 +5,22 @@ mod listing;
 #[cfg(test)]
 mod tests;
 mod threats;
+pub mod twins;
 
 use std::sync::{Arc, LazyLock};
 
-use count::Memo;
 use dashu_int::{IBig, UBig};
-use threats::{Scratch, Threats};
+use kernel::budget::{Halt, Meter};
+use kernel::evidence::{Finding, Piece};
+use kernel::library::Exhibit;
+use kernel::library::perms::PermsQuestion;
+use kernel::library::perms::evidence::{Evidence, Recount};
+use kernel::library::perms::patterns::Avoiders;
+use kernel::value::{Listing, Value};
 
-use crate::budget::Halt;
-use crate::certificate::evidence::{Finding, Piece};
-use crate::certificate::perms::{Evidence, Recount};
-use crate::job::{Forecast, Job};
-use crate::lang::question::PermsQuestion;
-use crate::rules::listing::Listing;
-use crate::value::Value;
+use crate::job::{Engine, Forecast, Job};
+use count::Memo;
+use threats::{Scratch, Threats};
 
 const MAX_LENGTH: usize = 64;
 const MAX_CHUNKS: u64 = 2500;
@@ -36,34 +38,60 @@ fn threats(length: usize, patterns: &[Vec<u8>]) -> Result<Threats, Halt> {
     Threats::new(length as u8, patterns)
 }
 
+impl Engine for PermsQuestion {
+    fn solve(&self, job: &Job) -> Result<Exhibit, Halt> {
+        Ok((self.clone(), answer(self, job)?).into())
+    }
+
+    fn forecast(&self) -> Forecast {
+        forecast(self)
+    }
+
+    fn placeholder(&self) -> Value {
+        Value::Int(0)
+    }
+}
+
 pub fn answer(question: &PermsQuestion, job: &Job) -> Result<Finding<Evidence>, Halt> {
     let PermsQuestion::Avoiders { length, ref patterns } = *question;
     let threats = threats(length, patterns)?;
     let longest = length.saturating_sub(FREE_ENTRIES);
-    let prefix = (1..=longest).take_while(|&prefix| prefix_count(length, prefix) <= MAX_CHUNKS).count();
+    let prefix = (1..=longest)
+        .take_while(|&prefix| prefix_count(length, prefix) <= MAX_CHUNKS)
+        .count();
     // A merge that finds every chunk done has no use for it.
     let memo = LazyLock::new(|| Memo::restore(job));
     let counts: Result<Vec<Value>, Halt> = job.round("avoiders", prefix_count(length, prefix), |rank, budget| {
-        let Some((state, _)) = threats.after_prefix(prefix, rank) else { return Ok(UBig::ZERO.into()) };
+        let Some((state, _)) = threats.after_prefix(prefix, rank) else {
+            return Ok(UBig::ZERO.into());
+        };
         let memo = memo.as_ref().map_err(Halt::clone)?;
-        Ok(memo.completions(&threats, &state, &mut Scratch::default(), &budget.meter(), job)?.into())
+        Ok(memo
+            .completions(&threats, &state, &mut Scratch::default(), &budget.meter(), job)?
+            .into())
     });
     if let (Err(halt), Some(Ok(memo))) = (&counts, LazyLock::get(&memo)) {
         memo.checkpoint(job, Some(halt))?;
     }
     let counts = counts?;
     let answer = counts.iter().filter_map(Value::as_integer).sum::<IBig>().into();
-    Ok(Finding { answer, evidence: vec![Piece::Recount(Recount::AvoidersByPrefix { prefix, counts })] })
+    Ok(Finding {
+        answer,
+        evidence: vec![Piece::Recount(Recount::AvoidersByPrefix { prefix, counts })],
+    })
 }
 
 /// The avoiders on the same positions as the plain listing.
-pub fn listing(length: usize, patterns: &[Vec<u8>], job: &Job) -> Result<Arc<dyn Listing>, Halt> {
-    job.budget.poll()?;
-    Ok(Arc::new(listing::Avoiders { threats: threats(length, patterns)?, length }))
+pub fn listing(&Avoiders { length, ref patterns }: &Avoiders, meter: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+    meter.budget().poll()?;
+    Ok(Arc::new(listing::Listed {
+        threats: threats(length, patterns)?,
+        length,
+    }))
 }
 
 /// The work follows the number of different states, which is not known beforehand, so no time is forecast.
-pub fn forecast(question: &PermsQuestion) -> Forecast {
+fn forecast(question: &PermsQuestion) -> Forecast {
     let PermsQuestion::Avoiders { length, .. } = *question;
     let cases = Some((1..=length.min(170)).map(|factor| factor as f64).product());
     Forecast {

@@ -1,19 +1,22 @@
+use kernel::budget::Budget;
+use kernel::evidence::{Audit, Family};
+
 use super::*;
-use crate::budget::Budget;
-use crate::check::audit::Audit;
-use crate::check::perms::examine;
-use crate::rules::patterns::avoiders;
-use crate::rules::patterns::tests::members;
+use crate::tests::samples::members;
 
 fn found(length: usize, patterns: &[Vec<u8>]) -> (PermsQuestion, Finding<Evidence>) {
-    let question = PermsQuestion::Avoiders { length, patterns: patterns.to_vec() };
+    let question = PermsQuestion::Avoiders {
+        length,
+        patterns: patterns.to_vec(),
+    };
     let finding = Job::unsaved(2, &Budget::unlimited(), |job| answer(&question, job)).unwrap();
     (question, finding)
 }
 
 #[test]
 fn the_engine_agrees_with_the_plain_rules() {
-    let (mut rng, budget) = (fastrand::Rng::with_seed(4), Budget::unlimited());
+    let mut rng = fastrand::Rng::with_seed(4);
+    let budget = Budget::unlimited();
     for round in 0..300 {
         let length = if round % 50 == 0 { 9 } else { rng.usize(0..=7) };
         let patterns: Vec<Vec<u8>> = (0..rng.usize(0..=4))
@@ -24,10 +27,16 @@ fn the_engine_agrees_with_the_plain_rules() {
                 pattern
             })
             .collect();
-        let ((question, finding), audit) = (found(length, &patterns), Audit::new(budget.clone(), budget.clone()));
-        assert_eq!((examine(&question, &finding, &audit), audit.gaps()), (Ok(()), vec![]), "{question:?}");
-        let fast = Job::unsaved(1, &budget, |job| listing(length, &patterns, job)).unwrap();
-        let plain = avoiders(length, &patterns, &budget.meter()).unwrap();
+        let (question, finding) = found(length, &patterns);
+        let audit = Audit::new(budget.clone(), budget.clone());
+        assert_eq!(
+            (question.examine(&finding, &audit), audit.gaps()),
+            (Ok(()), vec![]),
+            "{question:?}"
+        );
+        let avoiders = Arc::new(Avoiders { length, patterns });
+        let fast = listing(&avoiders, &budget.meter()).unwrap();
+        let plain = kernel::value::Class::listing(avoiders, &budget.meter()).unwrap();
         assert_eq!((fast.positions(), fast.weight()), (plain.positions(), plain.weight()));
         let cut = rng.u64(..=plain.positions());
         for part in [0..cut, cut..plain.positions()] {
@@ -46,9 +55,16 @@ fn published_counts() {
 
 #[test]
 fn a_full_memo_changes_no_count() {
-    let (threats, meter) = (threats(10, &[vec![1, 3, 2, 4]]).unwrap(), Budget::unlimited().meter());
+    let threats = threats(10, &[vec![1, 3, 2, 4]]).unwrap();
+    let meter = Budget::unlimited().meter();
     let count = Job::unsaved(1, &Budget::unlimited(), |job| {
-        Memo::new(1 << 15).completions(&threats, threats.start.as_ref().unwrap(), &mut Scratch::default(), &meter, job)
+        Memo::new(1 << 15).completions(
+            &threats,
+            threats.start.as_ref().unwrap(),
+            &mut Scratch::default(),
+            &meter,
+            job,
+        )
     });
     assert_eq!(count, Ok(591_950u32.into()));
 }

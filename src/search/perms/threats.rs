@@ -4,8 +4,7 @@
 //! Values are known by their rank among the unused ones, so prefixes with the same threats have the same completions.
 
 use hashbrown::HashMap;
-
-use crate::budget::Halt;
+use kernel::budget::Halt;
 
 /// The number of unused values, then the threats in ascending order. A threat is two bytes that number its shape,
 /// then for each letter, from the least, the first rank allowed and the first beyond.
@@ -48,20 +47,32 @@ fn tighten(ranges: &mut [[u8; 2]]) -> bool {
 
 /// Whether whatever carries out the narrow threat carries out the wide one, of the same shape.
 fn includes(wide: &[u8], narrow: &[u8]) -> bool {
-    let (wide, narrow) = (wide[HEAD..].as_chunks::<2>().0, narrow[HEAD..].as_chunks::<2>().0);
-    wide.iter().zip(narrow).all(|(wide, narrow)| wide[0] <= narrow[0] && narrow[1] <= wide[1])
+    let wide = wide[HEAD..].as_chunks::<2>().0;
+    let narrow = narrow[HEAD..].as_chunks::<2>().0;
+    wide.iter()
+        .zip(narrow)
+        .all(|(wide, narrow)| wide[0] <= narrow[0] && narrow[1] <= wide[1])
 }
 
 impl Threats {
     pub fn new(length: u8, patterns: &[Vec<u8>]) -> Result<Self, Halt> {
-        let (mut shapes, mut numbers) = (vec![Shape { letters: 0, first: 0, rest: 0 }], HashMap::new());
+        let mut shapes = vec![Shape {
+            letters: 0,
+            first: 0,
+            rest: 0,
+        }];
+        let mut numbers = HashMap::new();
         let mut whole = Vec::new();
         for pattern in patterns.iter().filter(|pattern| pattern.len() <= length.into()) {
             let mut rest = 0;
             for from in (0..pattern.len()).rev() {
                 let first = pattern[from..].iter().filter(|&&letter| letter < pattern[from]).count();
                 let number = *numbers.entry((first, rest)).or_insert_with(|| {
-                    shapes.push(Shape { letters: pattern.len() - from, first, rest });
+                    shapes.push(Shape {
+                        letters: pattern.len() - from,
+                        first,
+                        rest,
+                    });
                     shapes.len() - 1
                 });
                 rest = number
@@ -75,7 +86,10 @@ impl Threats {
         whole.sort();
         whole.dedup();
         let is_open = whole.iter().all(|threat| threat.len() > HEAD + 2);
-        Ok(Self { shapes, start: is_open.then(|| [vec![length], whole.concat()].concat()) })
+        Ok(Self {
+            shapes,
+            start: is_open.then(|| [vec![length], whole.concat()].concat()),
+        })
     }
 
     /// Writes the state after the unused value of this rank, unless no completion can then avoid the patterns.
@@ -85,7 +99,9 @@ impl Threats {
         spans.clear();
         // Closes the gap that the value leaves in the threat just written, and keeps it if it can be carried out.
         let mut finish = |bytes: &mut Vec<u8>, start: usize| {
-            bytes[start + HEAD..].iter_mut().for_each(|end| *end -= u8::from(*end > rank));
+            bytes[start + HEAD..]
+                .iter_mut()
+                .for_each(|end| *end -= u8::from(*end > rank));
             let is_live = tighten(bytes[start + HEAD..].as_chunks_mut().0);
             if is_live {
                 spans.push((start, bytes.len()))
@@ -103,8 +119,12 @@ impl Threats {
             if (ranges[shape.first][0]..ranges[shape.first][1]).contains(&rank) {
                 let start = bytes.len();
                 bytes.extend(shape.rest.to_be_bytes());
-                ranges[..shape.first].iter().for_each(|&[from, to]| bytes.extend([from, to.min(rank)]));
-                ranges[shape.first + 1..].iter().for_each(|&[from, to]| bytes.extend([from.max(rank + 1), to]));
+                ranges[..shape.first]
+                    .iter()
+                    .for_each(|&[from, to]| bytes.extend([from, to.min(rank)]));
+                ranges[shape.first + 1..]
+                    .iter()
+                    .for_each(|&[from, to]| bytes.extend([from.max(rank + 1), to]));
                 // Every unused value comes later, so a threat that lacks one letter is as good as carried out.
                 if finish(bytes, start) && shape.letters == 2 {
                     return false;
@@ -120,7 +140,10 @@ impl Threats {
         next.push(state[0] - 1);
         for alike in spans.chunk_by(|a, b| threat(a)[..HEAD] == threat(b)[..HEAD]) {
             for span in alike {
-                if !alike.iter().any(|other| other != span && includes(threat(other), threat(span))) {
+                if !alike
+                    .iter()
+                    .any(|other| other != span && includes(threat(other), threat(span)))
+                {
                     next.extend_from_slice(threat(span));
                 }
             }
@@ -130,13 +153,17 @@ impl Threats {
 
     /// The state after the prefix of this lexicographic rank, with the ranks of its entries among the unused values.
     pub fn after_prefix(&self, prefix: usize, mut rank: u64) -> Option<(State, Vec<u8>)> {
-        let (mut state, mut next, mut ranks) = (self.start.clone()?, State::new(), vec![0; prefix]);
+        let mut state = self.start.clone()?;
+        let mut next = State::new();
+        let mut ranks = vec![0; prefix];
         for (i, digit) in ranks.iter_mut().enumerate().rev() {
             let choices = u64::from(state[0]) - i as u64;
-            (*digit, rank) = ((rank % choices) as u8, rank / choices);
+            *digit = (rank % choices) as u8;
+            rank = rank / choices;
         }
         for &digit in &ranks {
-            self.step(&state, digit, &mut Scratch::default(), &mut next).then_some(())?;
+            self.step(&state, digit, &mut Scratch::default(), &mut next)
+                .then_some(())?;
             std::mem::swap(&mut state, &mut next);
         }
         Some((state, ranks))

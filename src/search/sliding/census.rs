@@ -5,19 +5,20 @@
 
 use std::io::{self, Read, Write};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use multiversion::multiversion;
 
-use super::kernel::{Reorder, absorb};
-use super::layout::Layout;
+use super::absorb::{Reorder, absorb};
+use super::layout::{BlockLayout, Extent};
 use crate::job::{fits, read_list, write_list};
 
 /// Marks the count of a block that grew in the last step of its colour. Only such a block has anything new to give.
 const GREW: u32 = 1 << 31;
 
 pub struct Census {
-    pub layout: Layout,
+    pub layout: BlockLayout,
     /// The sizes of the finished layers, so their number is the step under way.
     pub layers: Vec<u64>,
     counts: Vec<AtomicU32>,
@@ -27,11 +28,17 @@ pub struct Census {
 
 impl Census {
     /// The census of the start alone.
-    pub fn new(layout: Layout) -> Self {
+    pub fn new(layout: BlockLayout) -> Self {
         let zeros = |length| (0..length).map(|_| AtomicU32::new(0)).collect::<Vec<_>>();
-        let (counts, steps) = (zeros(layout.extent.blocks()), zeros(2 * layout.extent.segments));
+        let counts = zeros(layout.extent.blocks());
+        let steps = zeros(2 * layout.extent.segments);
         counts[layout.start].store(GREW | 1, Relaxed);
-        Self { layout, layers: vec![1], counts, steps }
+        Self {
+            layout,
+            layers: vec![1],
+            counts,
+            steps,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -44,7 +51,8 @@ impl Census {
 
     /// The segments that the step under way writes.
     pub fn segments(&self) -> Range<usize> {
-        let (colour, segments) = (self.layers.len() % 2, self.layout.extent.segments);
+        let colour = self.layers.len() % 2;
+        let segments = self.layout.extent.segments;
         colour * segments..(colour + 1) * segments
     }
 
@@ -75,8 +83,13 @@ impl Census {
 
     /// The runs of partial blocks in a segment, as ranges of its words.
     pub fn partial_runs(&self, segment: usize) -> Vec<Range<usize>> {
-        let (words, mut runs) = (self.layout.extent.block_words, Vec::<Range<usize>>::new());
-        for (at, _) in self.blocks(segment).enumerate().filter(|&(_, block)| self.is_partial(block)) {
+        let words = self.layout.extent.block_words;
+        let mut runs = Vec::<Range<usize>>::new();
+        for (at, _) in self
+            .blocks(segment)
+            .enumerate()
+            .filter(|&(_, block)| self.is_partial(block))
+        {
             match runs.last_mut() {
                 Some(run) if run.end == at * words => run.end += words,
                 _ => runs.push(at * words..(at + 1) * words),
@@ -87,7 +100,9 @@ impl Census {
 
     /// The blocks that [`Census::advance`] will read for a segment, ascending; `None` if none of its blocks can grow.
     pub fn sources(&self, segment: usize) -> Option<Vec<usize>> {
-        let (full, mut read, mut grows) = (self.layout.extent.full(), Vec::new(), false);
+        let full = self.layout.extent.full();
+        let mut read = Vec::new();
+        let mut grows = false;
         self.layout.for_each_block(
             segment,
             |source| self.grew(source),
@@ -107,7 +122,8 @@ impl Census {
 
     /// Gives the step to a segment that cannot grow.
     pub fn pass_over(&self, segment: usize) {
-        self.blocks(segment).for_each(|block| self.counts[block].store(self.count(block), Relaxed));
+        self.blocks(segment)
+            .for_each(|block| self.counts[block].store(self.count(block), Relaxed));
         self.steps[segment].store(self.step(), Relaxed);
     }
 
@@ -138,14 +154,17 @@ impl Census {
         let mut bytes = [0; 4];
         let mut numbers = self.counts.iter().chain(&self.steps);
         numbers.try_for_each(|number| {
-            input.read_exact(&mut bytes).map(|()| number.store(u32::from_ne_bytes(bytes), Relaxed))
+            input
+                .read_exact(&mut bytes)
+                .map(|()| number.store(u32::from_ne_bytes(bytes), Relaxed))
         })
     }
 }
 
 #[multiversion(targets("x86_64+avx2+popcnt"))]
 fn advance<'a, F: Fn(usize) -> &'a [u64]>(census: &Census, segment: usize, words: &mut [u64], source: F) {
-    let (extent, first) = (&census.layout.extent, census.blocks(segment).start);
+    let extent = &census.layout.extent;
+    let first = census.blocks(segment).start;
     census.layout.for_each_block(
         segment,
         |source| census.grew(source),
@@ -161,10 +180,18 @@ fn advance<'a, F: Fn(usize) -> &'a [u64]>(census: &Census, segment: usize, words
                     words.fill(0);
                 }
                 let mut inputs: [(&[u64], _); 4] = [(&[], &Reorder::None); 4];
-                inputs.iter_mut().zip(sources).for_each(|(input, &(block, reorder))| *input = (source(block), reorder));
+                inputs
+                    .iter_mut()
+                    .zip(sources)
+                    .for_each(|(input, &(block, reorder))| *input = (source(block), reorder));
                 absorb(words, &inputs[..sources.len()])
             };
             census.counts[block].store(if after > before { GREW | after } else { after }, Relaxed);
         },
     );
+}
+
+/// The memory that a search needs apart from its bits.
+pub fn overhead(extent: &Extent) -> u64 {
+    8 * extent.blocks() as u64
 }

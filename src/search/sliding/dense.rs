@@ -4,13 +4,13 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use kernel::budget::Halt;
 use memmap2::MmapMut;
 
-use super::census::Census;
+use super::census::{Census, overhead};
 use super::disk::Disk;
 use super::format;
-use super::layout::{Extent, Layout};
-use crate::budget::Halt;
+use super::layout::{BlockLayout, Extent};
 use crate::job::Job;
 
 /// Where the bits are to be kept.
@@ -19,11 +19,6 @@ pub enum Place {
     Memory,
     /// With room for so many bytes.
     Disk(u64),
-}
-
-/// The memory that a search needs apart from its bits.
-pub fn overhead(extent: &Extent) -> u64 {
-    8 * extent.blocks() as u64
 }
 
 enum Store {
@@ -38,13 +33,16 @@ pub struct Dense {
 
 impl Dense {
     /// Takes the room first, so that a search which cannot have it is refused at once. There are no bits yet.
-    fn open(extent: &Extent, layout: impl FnOnce() -> Layout, place: Place, job: &Job) -> Result<Self, Halt> {
+    fn open(extent: &Extent, layout: impl FnOnce() -> BlockLayout, place: Place, job: &Job) -> Result<Self, Halt> {
         let store = match place {
             Place::Disk(bytes) => Store::Disk(Box::new(Disk::open(extent, bytes, job)?)),
             Place::Memory => {
                 let needed = extent.bytes() + overhead(extent);
                 job.budget.reserve(needed)?;
-                let refused = |_| Halt::Memory { needed, limit: job.budget.memory_limit().min(needed - 1) };
+                let refused = |_| Halt::Memory {
+                    needed,
+                    limit: job.budget.memory_limit().min(needed - 1),
+                };
                 let bits = MmapMut::map_anon(extent.bytes() as usize).map_err(refused)?;
                 // Large pages are only for speed.
                 #[cfg(target_os = "linux")]
@@ -52,10 +50,13 @@ impl Dense {
                 Store::Memory(bits)
             }
         };
-        Ok(Self { census: Census::new(layout()), store })
+        Ok(Self {
+            census: Census::new(layout()),
+            store,
+        })
     }
 
-    pub fn start(extent: &Extent, layout: impl FnOnce() -> Layout, place: Place, job: &Job) -> Result<Self, Halt> {
+    pub fn start(extent: &Extent, layout: impl FnOnce() -> BlockLayout, place: Place, job: &Job) -> Result<Self, Halt> {
         let mut search = Self::open(extent, layout, place, job)?;
         let first_board = |block: &mut [u64]| {
             block.fill(0);
@@ -69,7 +70,7 @@ impl Dense {
     /// Carries on from saved state. Bits that were saved from memory may go to either place.
     pub fn resume(
         extent: &Extent,
-        layout: impl FnOnce() -> Layout,
+        layout: impl FnOnce() -> BlockLayout,
         place: Place,
         (format, input): (u32, &mut dyn Read),
         job: &Job,
@@ -90,11 +91,16 @@ impl Dense {
     fn load(&mut self, mut fill: impl FnMut(&mut [u64]) -> io::Result<()>) -> io::Result<Result<(), Halt>> {
         let census = &self.census;
         let mut fill = |segment, words: &mut [u64]| {
-            census.partial_runs(segment).into_iter().try_for_each(|run| fill(&mut words[run]))
+            census
+                .partial_runs(segment)
+                .into_iter()
+                .try_for_each(|run| fill(&mut words[run]))
         };
         match &mut self.store {
             Store::Memory(bits) => {
-                let mut segments = cast_slice_mut(bits).chunks_mut(census.layout.extent.segment_words()).enumerate();
+                let mut segments = cast_slice_mut(bits)
+                    .chunks_mut(census.layout.extent.segment_words())
+                    .enumerate();
                 segments.try_for_each(|(segment, words)| fill(segment, words)).map(Ok)
             }
             Store::Disk(disk) => disk.load(census, fill),
@@ -122,15 +128,20 @@ impl Dense {
 
     /// Gives the step to the segments that have not had it. A search on disk breaks off when it should be saved.
     fn sweep(&mut self, job: &Job) -> Result<(), Halt> {
-        let (census, extent) = (&self.census, &self.census.layout.extent);
-        let (name, first, chunks) =
-            (format!("layer {}", census.step()), census.segments().start, extent.segments as u64);
+        let census = &self.census;
+        let extent = &self.census.layout.extent;
+        let name = format!("layer {}", census.step());
+        let first = census.segments().start;
+        let chunks = extent.segments as u64;
         let due = |chunk: u64| Some(first + chunk as usize).filter(|&segment| !census.is_done(segment));
         match &mut self.store {
             Store::Memory(bits) => {
                 let (even, odd) = cast_slice_mut::<_, u64>(bits).split_at_mut(extent.segments * extent.segment_words());
-                let (written, read, skipped) =
-                    if first == 0 { (even, &*odd, extent.blocks() / 2) } else { (odd, &*even, 0) };
+                let (written, read, skipped) = if first == 0 {
+                    (even, &*odd, extent.blocks() / 2)
+                } else {
+                    (odd, &*even, 0)
+                };
                 let source = |block: usize| &read[(block - skipped) * extent.block_words..][..extent.block_words];
                 let written: Vec<_> = written.chunks_mut(extent.segment_words()).map(Mutex::new).collect();
                 let advance = |chunk, _: &_| {
@@ -157,7 +168,8 @@ impl Dense {
     }
 
     fn save_due(&self, job: &Job) -> bool {
-        let (census, extent) = (&self.census, &self.census.layout.extent);
+        let census = &self.census;
+        let extent = &self.census.layout.extent;
         let partial = || (0..extent.blocks()).filter(|&block| census.is_partial(block)).count();
         match &self.store {
             Store::Memory(_) => {
@@ -172,8 +184,9 @@ impl Dense {
             Store::Disk(disk) => disk.save(&self.census, job),
             Store::Memory(bits) => job.save(format::BLOCKS_INLINE, |out| {
                 self.census.write(out)?;
-                for (segment, words) in
-                    cast_slice::<_, u64>(bits).chunks(self.census.layout.extent.segment_words()).enumerate()
+                for (segment, words) in cast_slice::<_, u64>(bits)
+                    .chunks(self.census.layout.extent.segment_words())
+                    .enumerate()
                 {
                     self.census
                         .partial_runs(segment)

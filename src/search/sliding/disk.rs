@@ -8,16 +8,16 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU16, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use kernel::budget::Halt;
 
-use super::census::Census;
-use super::dense::overhead;
+use super::census::{Census, overhead};
 use super::format;
 use super::layout::Extent;
-use crate::budget::Halt;
 use crate::job::{Job, Workspace, fits, read_list, sync_file, sync_folder, write_list};
 
 /// A checkpoint is made once the files that are kept only for the last one come to this many bytes.
@@ -69,14 +69,22 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn failure(path: &Path) -> impl Fn(io::Error) -> Halt {
-    move |error| Halt::Io(format!("cannot use {}: {error}. Work saved earlier is kept", path.display()))
+    move |error| {
+        Halt::Io(format!(
+            "cannot use {}: {error}. Work saved earlier is kept",
+            path.display()
+        ))
+    }
 }
 
 impl Disk {
     pub fn open(extent: &Extent, bytes: u64, job: &Job) -> Result<Self, Halt> {
         let workspace = job.workspace(bytes)?;
         job.budget.reserve(overhead(extent) + worker_bytes(extent))?;
-        let spare = job.budget.memory_left().saturating_sub(overhead(extent) + job.budget.memory_limit() / 16);
+        let spare = job
+            .budget
+            .memory_left()
+            .saturating_sub(overhead(extent) + job.budget.memory_limit() / 16);
         let workers = (spare / worker_bytes(extent)).clamp(1, job.threads() as u64);
         Ok(Self {
             workspace,
@@ -103,14 +111,19 @@ impl Disk {
         let mut buffers = free.unwrap_or_else(|| lock(&self.workers[segment % self.workers.len()]));
         if buffers.segment.is_empty() {
             let words = self.extent.segment_words();
-            *buffers = Buffers { segment: vec![0; words], sources: vec![0; 4 * words] };
+            *buffers = Buffers {
+                segment: vec![0; words],
+                sources: vec![0; 4 * words],
+            };
         }
         buffers
     }
 
     /// Removes the files of an earlier run that this one has not taken over.
     fn remove_strays(&self) -> Result<(), Halt> {
-        let kept: HashSet<PathBuf> = (0..self.files.len()).filter_map(|at| Some(self.current(at)?.0)).collect();
+        let kept: HashSet<PathBuf> = (0..self.files.len())
+            .filter_map(|at| Some(self.current(at)?.0))
+            .collect();
         let folder = &self.workspace.folder;
         for entry in fs::read_dir(folder).map_err(failure(folder))? {
             let path = entry.map_err(failure(folder))?.path();
@@ -127,7 +140,8 @@ impl Disk {
         census: &Census,
         mut fill: impl FnMut(usize, &mut [u64]) -> io::Result<()>,
     ) -> io::Result<Result<(), Halt>> {
-        let (mut outcome, mut buffers) = (self.remove_strays(), self.buffers(0));
+        let mut outcome = self.remove_strays();
+        let mut buffers = self.buffers(0);
         for segment in 0..self.files.len() {
             if outcome.is_ok() {
                 fill(segment, &mut buffers.segment)?;
@@ -140,9 +154,15 @@ impl Disk {
     /// Takes over the files that a checkpoint lists. The outer error says that one of them is damaged.
     pub fn adopt(&self, census: &Census, input: &mut dyn Read, job: &Job) -> io::Result<Result<(), Halt>> {
         for [segment, step, checksum] in read_list::<[u32; 3]>(input)? {
-            let (segment, mut buffers) = (segment as usize, self.buffers(0));
+            let segment = segment as usize;
+            let mut buffers = self.buffers(0);
             fits(segment < self.files.len())?;
-            let version = Version { step, checksum, bytes: self.number_blocks(census, segment), listed: true };
+            let version = Version {
+                step,
+                checksum,
+                bytes: self.number_blocks(census, segment),
+                listed: true,
+            };
             let path = self.path(segment, step);
             read_segment(census, segment, &path, version, &mut buffers.segment)
                 .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
@@ -157,13 +177,17 @@ impl Disk {
     /// Notes the places of a segment's partial blocks in its file, and returns the file's length.
     fn number_blocks(&self, census: &Census, segment: usize) -> u64 {
         let partial = census.blocks(segment).filter(|&block| census.is_partial(block));
-        let count = partial.zip(0..).map(|(block, place)| self.places[block].store(place, Relaxed)).count();
+        let count = partial
+            .zip(0..)
+            .map(|(block, place)| self.places[block].store(place, Relaxed))
+            .count();
         (8 * count * self.extent.block_words) as u64
     }
 
     /// Gives the step to a segment.
     pub fn advance(&self, census: &Census, segment: usize) -> Result<(), Halt> {
-        self.rewrite(census, segment).map_err(|halt| self.failure.get_or_init(|| halt).clone())
+        self.rewrite(census, segment)
+            .map_err(|halt| self.failure.get_or_init(|| halt).clone())
     }
 
     /// Fails if any segment has failed. The census may then be ahead of the files, so the search can neither go on
@@ -177,7 +201,10 @@ impl Disk {
             census.pass_over(segment);
             return Ok(());
         };
-        let Buffers { segment: words, sources } = &mut *self.buffers(segment);
+        let Buffers {
+            segment: words,
+            sources,
+        } = &mut *self.buffers(segment);
         if let Some((path, version)) = self.current(segment) {
             read_segment(census, segment, &path, version, words).map_err(failure(&path))?;
         }
@@ -191,35 +218,51 @@ impl Disk {
 
     /// Reads partial blocks, given ascending, with one read for each run that is unbroken in its file.
     fn read_blocks(&self, blocks: &[usize], words: &mut [u64]) -> Result<(), Halt> {
-        let (segment, place) =
-            (|block| block / self.extent.segment_blocks(), |block: usize| self.places[block].load(Relaxed));
-        let (mut rest, length) = (cast_slice_mut::<_, u8>(words), 8 * self.extent.block_words);
+        let segment = |block| block / self.extent.segment_blocks();
+        let place = |block: usize| self.places[block].load(Relaxed);
+        let mut rest = cast_slice_mut::<_, u8>(words);
+        let length = 8 * self.extent.block_words;
         for blocks in blocks.chunk_by(|&a, &b| segment(a) == segment(b)) {
             let (path, _) = self.current(segment(blocks[0])).expect("a partial block is in a file");
             let mut file = File::open(&path).map_err(failure(&path))?;
             for run in blocks.chunk_by(|&a, &b| place(a) + 1 == place(b)) {
-                let bytes = rest.split_off_mut(..run.len() * length).expect("a block has at most four sources");
+                let bytes = rest
+                    .split_off_mut(..run.len() * length)
+                    .expect("a block has at most four sources");
                 let start = SeekFrom::Start(u64::from(place(run[0])) * length as u64);
-                file.seek(start).and_then(|_| file.read_exact(bytes)).map_err(failure(&path))?;
+                file.seek(start)
+                    .and_then(|_| file.read_exact(bytes))
+                    .map_err(failure(&path))?;
             }
         }
         Ok(())
     }
 
     fn write(&self, census: &Census, segment: usize, step: u32, words: &[u64]) -> Result<(), Halt> {
-        let (path, bytes) = (self.path(segment, step), self.number_blocks(census, segment));
+        let path = self.path(segment, step);
+        let bytes = self.number_blocks(census, segment);
         let write = || -> io::Result<Version> {
-            let (mut file, mut checksum) =
-                (BufWriter::with_capacity(1 << 16, File::create(&path)?), crc32fast::Hasher::new());
+            let mut file = BufWriter::with_capacity(1 << 16, File::create(&path)?);
+            let mut checksum = crc32fast::Hasher::new();
             for run in census.partial_runs(segment) {
                 checksum.update(cast_slice(&words[run.clone()]));
                 file.write_all(cast_slice(&words[run]))?;
             }
-            file.flush().map(|()| Version { step, checksum: checksum.finalize(), bytes, listed: false })
+            file.flush().map(|()| Version {
+                step,
+                checksum: checksum.finalize(),
+                bytes,
+                listed: false,
+            })
         };
         let version = (bytes > 0).then(write).transpose().map_err(failure(&path))?;
         match self.current(segment) {
-            Some((old, Version { listed: true, bytes, .. })) => {
+            Some((
+                old,
+                Version {
+                    listed: true, bytes, ..
+                },
+            )) => {
                 lock(&self.retired).push(old);
                 self.retired_bytes.fetch_add(bytes, Relaxed);
             }
@@ -237,25 +280,44 @@ impl Disk {
     pub fn save(&self, census: &Census, job: &Job) -> Result<(), Halt> {
         let sync = |path: &Path| sync_file(&File::options().write(true).open(path)?);
         let files = Vec::from_iter((0..self.files.len()).filter_map(|at| Some((at, self.current(at)?))));
-        let list = Vec::from_iter(files.iter().map(|(at, (_, version))| [*at as u32, version.step, version.checksum]));
+        let list = Vec::from_iter(
+            files
+                .iter()
+                .map(|(at, (_, version))| [*at as u32, version.step, version.checksum]),
+        );
         // Making the files durable is part of the cost by which saves are spaced.
         job.save(format::BLOCKS_IN_FILES, |out| {
-            files.iter().filter(|(_, (_, version))| !version.listed).try_for_each(|(_, (path, _))| sync(path))?;
+            files
+                .iter()
+                .filter(|(_, (_, version))| !version.listed)
+                .try_for_each(|(_, (path, _))| sync(path))?;
             sync_folder(&self.workspace.folder)?;
             census.write(out).and_then(|()| write_list(out, &list))
         })?;
-        files.iter().for_each(|&(at, (_, version))| *lock(&self.files[at]) = Some(Version { listed: true, ..version }));
+        files.iter().for_each(|&(at, (_, version))| {
+            *lock(&self.files[at]) = Some(Version {
+                listed: true,
+                ..version
+            })
+        });
         self.retired_bytes.store(0, Relaxed);
-        lock(&self.retired).drain(..).try_for_each(|path| fs::remove_file(&path).map_err(failure(&path)))
+        lock(&self.retired)
+            .drain(..)
+            .try_for_each(|path| fs::remove_file(&path).map_err(failure(&path)))
     }
 }
 
 /// Reads a segment's partial blocks into their places.
 fn read_segment(census: &Census, segment: usize, path: &Path, version: Version, words: &mut [u64]) -> io::Result<()> {
-    let (mut file, mut checksum) = (File::open(path)?, crc32fast::Hasher::new());
+    let mut file = File::open(path)?;
+    let mut checksum = crc32fast::Hasher::new();
     for run in census.partial_runs(segment) {
         file.read_exact(cast_slice_mut(&mut words[run.clone()]))?;
         checksum.update(cast_slice(&words[run]));
     }
-    if checksum.finalize() == version.checksum { Ok(()) } else { Err(io::Error::other("its checksum is wrong")) }
+    if checksum.finalize() == version.checksum {
+        Ok(())
+    } else {
+        Err(io::Error::other("its checksum is wrong"))
+    }
 }

@@ -8,10 +8,11 @@
 
 use std::io::{self, Read, Write};
 
+use kernel::budget::{Budget, Halt};
+use kernel::library::sliding::Board;
+
 use super::{apart, around};
-use crate::budget::{Budget, Halt};
 use crate::job::{Job, fits, read_list, write_list};
-use crate::value::Board;
 
 /// The blank's cell, then those of the marked tiles ascending, then `u16::MAX`.
 type Label = [u16; 8];
@@ -56,13 +57,22 @@ struct Arrival {
 
 impl Packing {
     pub fn new(start: &Board) -> Self {
-        let (cells, blank) = (start.tiles.len(), start.blank());
+        let cells = start.tiles.len();
+        let blank = start.blank();
         let bits = (cells.next_power_of_two().ilog2() as usize).max(4);
-        let fields = (0..cells).map(|cell| (cell / (64 / bits), 64 - bits - cell % (64 / bits) * bits)).collect();
+        let fields = (0..cells)
+            .map(|cell| (cell / (64 / bits), 64 - bits - cell % (64 / bits) * bits))
+            .collect();
         // Tiles of one colour near the blank are the soonest to be mixed with the others.
-        let mut near: Vec<usize> = (0..cells).filter(|&cell| apart(start.cols, cell, blank) % 2 == 1).collect();
+        let mut near: Vec<usize> = (0..cells)
+            .filter(|&cell| apart(start.cols, cell, blank) % 2 == 1)
+            .collect();
         near.sort_by_key(|&cell| apart(start.cols, cell, blank));
-        let marked = near.iter().take(cells.saturating_sub(8).min(7)).map(|&cell| start.tiles[cell]).collect();
+        let marked = near
+            .iter()
+            .take(cells.saturating_sub(8).min(7))
+            .map(|&cell| start.tiles[cell])
+            .collect();
         Self {
             rows: start.rows,
             cols: start.cols,
@@ -74,9 +84,13 @@ impl Packing {
     }
 
     fn pack(&self, board: &Board) -> (Label, Vec<u64>) {
-        let (mut label, mut packed) = ([u16::MAX; 8], vec![0; self.words]);
+        let mut label = [u16::MAX; 8];
+        let mut packed = vec![0; self.words];
         let marks = (0..board.tiles.len()).filter(|&cell| self.marked.contains(&board.tiles[cell]));
-        label.iter_mut().zip([board.blank()].into_iter().chain(marks)).for_each(|(slot, cell)| *slot = cell as u16);
+        label
+            .iter_mut()
+            .zip([board.blank()].into_iter().chain(marks))
+            .for_each(|(slot, cell)| *slot = cell as u16);
         for (&tile, &(word, shift)) in board.tiles.iter().zip(&self.fields) {
             packed[word] |= u64::from(tile) << shift;
         }
@@ -85,23 +99,37 @@ impl Packing {
 
     #[inline]
     pub fn tiles(&self, packed: &[u64]) -> impl Iterator<Item = u16> {
-        self.fields.iter().map(|&(word, shift)| (packed[word] >> shift & self.mask) as u16)
+        self.fields
+            .iter()
+            .map(|&(word, shift)| (packed[word] >> shift & self.mask) as u16)
     }
 
     pub fn first_layer(&self, start: &Board) -> Layer {
-        Layer { buckets: vec![self.pack(start)], boards: 1 }
+        Layer {
+            buckets: vec![self.pack(start)],
+            boards: 1,
+        }
     }
 
     pub fn contains(&self, layer: &Layer, board: &Board) -> bool {
         let (label, packed) = self.pack(board);
         let bucket = layer.buckets.binary_search_by_key(&label, |(label, _)| *label);
-        bucket.is_ok_and(|at| self.bare(&layer.buckets[at]).chunks(self.words).any(|known| known == packed))
+        bucket.is_ok_and(|at| {
+            self.bare(&layer.buckets[at])
+                .chunks(self.words)
+                .any(|known| known == packed)
+        })
     }
 
     /// A bucket's boards without their ways back.
     fn bare(&self, (label, packed): &(Label, Vec<u64>)) -> Vec<u64> {
-        let ((word, shift), mut packed) = (self.fields[usize::from(label[0])], packed.clone());
-        packed.iter_mut().skip(word).step_by(self.words).for_each(|word| *word &= !(self.mask << shift));
+        let (word, shift) = self.fields[usize::from(label[0])];
+        let mut packed = packed.clone();
+        packed
+            .iter_mut()
+            .skip(word)
+            .step_by(self.words)
+            .for_each(|word| *word &= !(self.mask << shift));
         packed
     }
 
@@ -126,7 +154,10 @@ impl Packing {
         let chunks: Vec<&[&[Arrival]]> = targets
             .split_inclusive(|target| {
                 load = if load < CHUNK { load } else { 0 };
-                load += target.iter().map(|arrival| 16 + layer.buckets[arrival.source as usize].1.len()).sum::<usize>();
+                load += target
+                    .iter()
+                    .map(|arrival| 16 + layer.buckets[arrival.source as usize].1.len())
+                    .sum::<usize>();
                 load >= CHUNK
             })
             .collect();
@@ -141,18 +172,27 @@ impl Packing {
             gather(self, layer, chunks[chunk as usize], keep, budget)
         })?;
         let boards = parts.iter().map(|part| part.boards).sum();
-        Ok(Layer { buckets: parts.into_iter().flat_map(|part| part.buckets).collect(), boards })
+        Ok(Layer {
+            buckets: parts.into_iter().flat_map(|part| part.buckets).collect(),
+            boards,
+        })
     }
 
     fn arrivals(&self, layer: &Layer) -> Vec<Arrival> {
         let mut arrivals = Vec::with_capacity(4 * layer.buckets.len());
         for ((from, _), source) in layer.buckets.iter().zip(0..) {
             for (cell, direction) in around(self.rows, self.cols, from[0].into()).into_iter().zip(0..) {
-                let Some(cell) = cell.map(|cell| cell as u16) else { continue };
+                let Some(cell) = cell.map(|cell| cell as u16) else {
+                    continue;
+                };
                 let mut label = from.map(|at| if at == cell { from[0] } else { at });
                 label[0] = cell;
                 label[1..].sort_unstable();
-                arrivals.push(Arrival { label, source, direction });
+                arrivals.push(Arrival {
+                    label,
+                    source,
+                    direction,
+                });
             }
         }
         arrivals.sort_unstable_by_key(|arrival| arrival.label.iter().fold(0, |key, &at| key << 16 | u128::from(at)));
@@ -168,9 +208,12 @@ impl Packing {
         budget: &Budget,
     ) -> Result<Layer, Halt> {
         let words = if WORDS == 0 { self.words } else { WORDS };
-        let (mut next, mut boards, mut table) = (Layer::default(), Vec::new(), Vec::new());
+        let mut next = Layer::default();
+        let mut boards = Vec::new();
+        let mut table = Vec::new();
         for arrivals in targets {
-            let (label, source) = (arrivals[0].label, |arrival: &Arrival| &layer.buckets[arrival.source as usize]);
+            let label = arrivals[0].label;
+            let source = |arrival: &Arrival| &layer.buckets[arrival.source as usize];
             let most: usize = arrivals.iter().map(|arrival| source(arrival).1.len()).sum();
             if most > 8 * CHUNK {
                 budget.poll()?;
@@ -180,7 +223,8 @@ impl Packing {
                 return Err(Halt::TooLarge("a bucket of one layer has 2^32 boards".into()));
             }
             boards.resize(boards.len().max(most), 0);
-            let (blank, mut count) = (self.fields[usize::from(label[0])], 0);
+            let blank = self.fields[usize::from(label[0])];
+            let mut count = 0;
             for arrival in *arrivals {
                 let (from, packed) = source(arrival);
                 let was = self.fields[usize::from(from[0])];
@@ -205,11 +249,14 @@ impl Packing {
         direction: u8,
         out: &mut [u64],
     ) -> usize {
-        let (words, mask, mut count) = (if WORDS == 0 { self.words } else { WORDS }, self.mask, 0);
+        let words = if WORDS == 0 { self.words } else { WORDS };
+        let mask = self.mask;
+        let mut count = 0;
         let (from_word, to_word) = if WORDS == 1 { (0, 0) } else { (from.0, to.0) };
         for board in boards.chunks_exact(words) {
             // Writing every board and counting only some needs no branch.
-            let (next, tile) = (&mut out[count * words..][..words], board[to_word] >> to.1 & mask);
+            let next = &mut out[count * words..][..words];
+            let tile = board[to_word] >> to.1 & mask;
             next.copy_from_slice(board);
             next[from_word] = next[from_word] & !(mask << from.1) | tile << from.1;
             next[to_word] ^= (tile ^ 8 >> direction) << to.1;
@@ -227,8 +274,15 @@ impl Packing {
         keep: Keep,
         table: &mut Vec<u32>,
     ) -> usize {
-        let (words, blank_word) = (if WORDS == 0 { self.words } else { WORDS }, if WORDS == 1 { 0 } else { blank.0 });
-        let bare = |word: usize, bits: u64| if word == blank_word { bits & !(self.mask << blank.1) } else { bits };
+        let words = if WORDS == 0 { self.words } else { WORDS };
+        let blank_word = if WORDS == 1 { 0 } else { blank.0 };
+        let bare = |word: usize, bits: u64| {
+            if word == blank_word {
+                bits & !(self.mask << blank.1)
+            } else {
+                bits
+            }
+        };
         let slots = (4 * boards.len() / words).next_power_of_two().max(2);
         table.clear();
         table.resize(slots, u32::MAX);
@@ -272,8 +326,10 @@ impl Layer {
 
     pub fn read(input: &mut dyn Read, packing: &Packing, boards: u64) -> io::Result<Self> {
         let labels: Vec<Label> = read_list(input)?;
-        let buckets: Vec<(Label, Vec<u64>)> =
-            labels.into_iter().map(|label| Ok((label, read_list(input)?))).collect::<io::Result<_>>()?;
+        let buckets: Vec<(Label, Vec<u64>)> = labels
+            .into_iter()
+            .map(|label| Ok((label, read_list(input)?)))
+            .collect::<io::Result<_>>()?;
         let is_sound = |(label, packed): &(Label, Vec<u64>)| {
             usize::from(label[0]) < packing.fields.len() && packed.len().is_multiple_of(packing.words)
         };

@@ -3,14 +3,16 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use super::dense::{Dense, Place, overhead};
+use kernel::budget::Halt;
+use kernel::library::sliding::Board;
+use kernel::value::Method;
+
+use super::census::overhead;
+use super::dense::{Dense, Place};
 use super::frontier::{Keep, Layer, Packing};
-use super::layout::{Extent, Layout, classes};
+use super::layout::{BlockLayout, Extent, classes};
 use super::{around, disk, format, is_line};
-use crate::budget::Halt;
 use crate::job::{Forecast, Job, fits, read_list, unknown_format, write_list};
-use crate::lang::question::Method;
-use crate::value::Board;
 
 /// Frontiers give way to bits once they have met one part in this many of all boards.
 const THIN: u64 = 32;
@@ -29,25 +31,39 @@ pub fn may_use_parity(start: &Board, method: Method) -> bool {
 }
 
 pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> Result<Vec<u64>, Halt> {
-    let (bits, packing) = (Bits::new(start, method), Packing::new(start));
+    let bits = Bits::new(start, method);
+    let packing = Packing::new(start);
     if depth.is_none() && start.tiles.len() > 16 && !is_line(start) {
-        return Err(Halt::TooLarge("all the layers of a board are searched only up to 16 cells; give a depth".into()));
+        return Err(Halt::TooLarge(
+            "all the layers of a board are searched only up to 16 cells; give a depth".into(),
+        ));
     }
     let last = depth.unwrap_or(u64::MAX);
     let saved = job.restore(|format, input| match (format, &bits) {
         (format::FRONTIER, _) => Ok(Saved::Frontier(Frontier::read(input, &packing, job)?)),
         (format::BLOCKS_INLINE | format::BLOCKS_IN_FILES, Some(bits)) => {
-            let place = if format == format::BLOCKS_INLINE { bits.place(last, job) } else { bits.on_disk(last) };
-            Ok(Saved::Dense(Dense::resume(&bits.extent, || bits.layout(), place, (format, input), job)?.map(Box::new)))
+            let place = if format == format::BLOCKS_INLINE {
+                bits.place(last, job)
+            } else {
+                bits.on_disk(last)
+            };
+            Ok(Saved::Dense(
+                Dense::resume(&bits.extent, || bits.layout(), place, (format, input), job)?.map(Box::new),
+            ))
         }
         _ => Err(unknown_format(format)),
     })?;
     let frontier = match saved {
         Some(Saved::Dense(search)) => return search?.run(last, job),
         Some(Saved::Frontier(frontier)) => frontier,
-        None => Ok(Frontier { sizes: vec![1], layer: packing.first_layer(start) }),
+        None => Ok(Frontier {
+            sizes: vec![1],
+            layer: packing.first_layer(start),
+        }),
     };
-    let most = bits.as_ref().map_or(u64::MAX, |bits| if depth.is_some() { bits.boards() / THIN } else { 0 });
+    let most = bits
+        .as_ref()
+        .map_or(u64::MAX, |bits| if depth.is_some() { bits.boards() / THIN } else { 0 });
     let shortage = match frontier.and_then(|frontier| frontier.run(&packing, last, most, job)) {
         Ok(Some(sizes)) => return Ok(sizes),
         Ok(None) => None,
@@ -55,7 +71,10 @@ pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> R
         Err(halt) => return Err(halt),
     };
     let bits = bits.expect("frontiers give way only to bits");
-    match (Dense::start(&bits.extent, || bits.layout(), bits.place(last, job), job), shortage) {
+    match (
+        Dense::start(&bits.extent, || bits.layout(), bits.place(last, job), job),
+        shortage,
+    ) {
         // More memory for the frontiers is the smaller thing to ask for.
         (Err(Halt::Disk { .. }), Some(shortage)) => Err(shortage),
         (search, _) => search?.run(last, job),
@@ -81,7 +100,10 @@ impl Frontier {
         if let Err(halt) = job.budget.reserve(packing.bytes(boards)) {
             return Ok(Err(halt));
         }
-        Ok(Ok(Self { sizes, layer: Layer::read(input, packing, boards)? }))
+        Ok(Ok(Self {
+            sizes,
+            layer: Layer::read(input, packing, boards)?,
+        }))
     }
 
     /// The sizes up to `depth`, unless `most` boards are met first.
@@ -91,7 +113,11 @@ impl Frontier {
                 return Ok(None);
             }
             // The last layer is the largest, and need not be stored.
-            let keep = if self.sizes.len() as u64 == depth { Keep::Count } else { Keep::All };
+            let keep = if self.sizes.len() as u64 == depth {
+                Keep::Count
+            } else {
+                Keep::All
+            };
             let bytes = packing.bytes(self.layer.boards);
             let next = packing.next_layer(&self.layer, keep, &format!("layer {}", self.sizes.len()), job);
             match next {
@@ -128,7 +154,9 @@ impl Frontier {
     }
 
     fn save(&self, job: &Job) -> Result<(), Halt> {
-        job.save(format::FRONTIER, |out| write_list(out, &self.sizes).and_then(|()| self.layer.write(out)))
+        job.save(format::FRONTIER, |out| {
+            write_list(out, &self.sizes).and_then(|()| self.layer.write(out))
+        })
     }
 }
 
@@ -143,11 +171,16 @@ struct Bits<'a> {
 impl<'a> Bits<'a> {
     fn new(start: &'a Board, method: Method) -> Option<Self> {
         let classes = classes(start.tiles.len()).filter(|_| !is_line(start))?;
-        Some(Self { start, method, extent: Extent::new(&classes, method), classes })
+        Some(Self {
+            start,
+            method,
+            extent: Extent::new(&classes, method),
+            classes,
+        })
     }
 
-    fn layout(&self) -> Layout {
-        Layout::new(self.start, &self.classes, self.method)
+    fn layout(&self) -> BlockLayout {
+        BlockLayout::new(self.start, &self.classes, self.method)
     }
 
     fn boards(&self) -> u64 {
@@ -167,7 +200,11 @@ impl<'a> Bits<'a> {
     /// No more blocks are met than there are walks.
     fn room(&self, depth: u64) -> u64 {
         let blocks: f64 = walks(self.start, depth).sum();
-        disk::room(self.extent.bytes().min((blocks * 8.0 * self.extent.block_words as f64) as u64))
+        disk::room(
+            self.extent
+                .bytes()
+                .min((blocks * 8.0 * self.extent.block_words as f64) as u64),
+        )
     }
 }
 
@@ -177,12 +214,15 @@ fn walks(start: &Board, depth: u64) -> impl Iterator<Item = f64> {
     let mut open = vec![[0.0; 4]; start.tiles.len()];
     open[start.blank()] = [1.0; 4];
     let longer = (0..depth.min(200)).map(move |_| {
-        let (mut next, mut total) = (vec![[0.0; 4]; open.len()], 0.0);
+        let mut next = vec![[0.0; 4]; open.len()];
+        let mut total = 0.0;
         for (cell, walks) in open.iter().enumerate() {
             for (direction, to) in around(start.rows, start.cols, cell).into_iter().enumerate() {
                 let Some(to) = to else { continue };
                 total += walks[direction];
-                (0..4).filter(|&on| on != 3 - direction).for_each(|on| next[to][on] += walks[direction]);
+                (0..4)
+                    .filter(|&on| on != 3 - direction)
+                    .for_each(|on| next[to][on] += walks[direction]);
             }
         }
         open = next;
@@ -196,7 +236,8 @@ pub fn forecast(start: &Board, depth: Option<u64>, method: Method) -> Forecast {
     // The share of walks that are the one shortest way to their board, fitted to the first 30 layers of 4 by 4.
     let boards_among = |(walks, length): (f64, u32)| walks * (-0.0028 * f64::from(length * length.min(40))).exp();
     let sizes: Vec<f64> = walks(start, last).zip(0..).map(boards_among).collect();
-    let (met, words) = (sizes.iter().sum::<f64>(), Packing::new(start).words as f64);
+    let met = sizes.iter().sum::<f64>();
+    let words = Packing::new(start).words as f64;
     let stored = 8.0 * words * sizes.iter().rev().skip(1).take(2).sum::<f64>();
     let frontiers_serve =
         |bits: &Bits| depth.is_some() && met < (bits.boards() / THIN) as f64 && stored < LARGE_MEMORY as f64;
@@ -216,11 +257,20 @@ pub fn forecast(start: &Board, depth: Option<u64>, method: Method) -> Forecast {
     let (engine, memory, disk, rate) = if bits.extent.bytes() < LARGE_MEMORY {
         ("sliding, word-parallel", bits.extent.bytes(), 0, MEMORY_RATE)
     } else {
-        ("sliding, word-parallel from disk (projected)", disk::worker_bytes(&bits.extent), bits.room(last), DISK_RATE)
+        (
+            "sliding, word-parallel from disk (projected)",
+            disk::worker_bytes(&bits.extent),
+            bits.room(last),
+            DISK_RATE,
+        )
     };
     Forecast {
         engine: engine.into(),
-        cases: Some(if depth.is_some() { met.min(bits.boards() as f64).round() } else { bits.boards() as f64 }),
+        cases: Some(if depth.is_some() {
+            met.min(bits.boards() as f64).round()
+        } else {
+            bits.boards() as f64
+        }),
         memory: memory + overhead(&bits.extent),
         disk,
         time: Duration::try_from_secs_f64(work * rate).ok(),

@@ -10,10 +10,11 @@
 //!
 //! Blocks lie by the colour of the blank's cell, then by *segment* (a range of patterns), blank, pattern and sheet.
 
-use super::kernel::{BITS, Reorder};
+use kernel::library::sliding::Board;
+use kernel::value::Method;
+
+use super::absorb::{BITS, Reorder};
 use super::{apart, around};
-use crate::lang::question::Method;
-use crate::value::Board;
 
 /// The sizes of the classes, for each number of cells that this layout serves. Small blocks fill sooner and so are
 /// skipped more often, but each costs a little to visit.
@@ -56,13 +57,25 @@ pub struct Extent {
 impl Extent {
     pub fn new(classes: &[usize], method: Method) -> Self {
         let tiles: usize = classes.iter().sum();
-        let (block_words, slots) = (classes[1..].iter().copied().map(factorial).product::<usize>(), tiles / 2 + 1);
+        let block_words = classes[1..].iter().copied().map(factorial).product::<usize>();
+        let slots = tiles / 2 + 1;
         let columns = (factorial(tiles) / 120 / block_words) << u8::from(method == Method::Exhaustive);
         // A segment is a chunk of work and a file, so it should be a small part of the whole and take some megabytes.
         let column_bytes = 8 * block_words * slots;
         let bytes = (columns * column_bytes / 32).clamp(1 << 18, 1 << 23);
-        let span = 1 << (bytes / column_bytes).max(32).min(columns.next_power_of_two()).min(1024).ilog2();
-        Self { block_words, columns, span, slots, segments: columns.div_ceil(span) }
+        let span = 1
+            << (bytes / column_bytes)
+                .max(32)
+                .min(columns.next_power_of_two())
+                .min(1024)
+                .ilog2();
+        Self {
+            block_words,
+            columns,
+            span,
+            slots,
+            segments: columns.div_ceil(span),
+        }
     }
 
     pub fn segment_blocks(&self) -> usize {
@@ -87,7 +100,7 @@ impl Extent {
     }
 }
 
-pub struct Layout {
+pub struct BlockLayout {
     pub extent: Extent,
     tiles: usize,
     /// 1 if there are two sheets, and otherwise 0.
@@ -105,14 +118,21 @@ pub struct Layout {
     pub start: usize,
 }
 
-impl Layout {
+impl BlockLayout {
     /// Names the tiles by their places on `start`, so that only its shape and its blank matter. There may be up to
     /// four classes, and the first has five tiles.
     pub fn new(start: &Board, classes: &[usize], method: Method) -> Self {
         // With short rows, a tile that moves passes few others.
-        let (rows, cols, blank) = (start.rows.max(start.cols), start.rows.min(start.cols), start.blank());
-        let blank = if cols == start.cols { blank } else { blank % start.cols * cols + blank / start.cols };
-        let (extent, tiles) = (Extent::new(classes, method), rows * cols - 1);
+        let rows = start.rows.max(start.cols);
+        let cols = start.rows.min(start.cols);
+        let blank = start.blank();
+        let blank = if cols == start.cols {
+            blank
+        } else {
+            blank % start.cols * cols + blank / start.cols
+        };
+        let extent = Extent::new(classes, method);
+        let tiles = rows * cols - 1;
         let colour = |cell| apart(cols, cell, blank) % 2;
         let slot = |cell| (0..cell).filter(|&other| colour(other) == colour(cell)).count();
         let edges_into = |cell: usize| {
@@ -123,12 +143,18 @@ impl Layout {
             };
             around(rows, cols, cell).into_iter().flatten().map(edge).collect()
         };
-        let edges = [0, 1].map(|wanted| (0..=tiles).filter(|&cell| colour(cell) == wanted).map(edges_into).collect());
+        let edges = [0, 1].map(|wanted| {
+            (0..=tiles)
+                .filter(|&cell| colour(cell) == wanted)
+                .map(edges_into)
+                .collect()
+        });
 
         let mut patterns = Vec::new();
         list_patterns(0, &mut classes.to_vec(), &mut patterns);
         let low_bits = tiles / 2 * 2;
-        let (mut high, mut low) = (vec![u32::MAX; 1 << (2 * tiles - low_bits)], vec![0; 1 << low_bits]);
+        let mut high = vec![u32::MAX; 1 << (2 * tiles - low_bits)];
+        let mut low = vec![0; 1 << low_bits];
         for (&pattern, rank) in patterns.iter().zip(0..) {
             let first = &mut high[pattern as usize >> low_bits];
             *first = rank.min(*first);
@@ -136,13 +162,16 @@ impl Layout {
         }
 
         let reorders_of = |class: usize| {
-            let (size, run) = (classes[class], classes.iter().take(class).skip(1).copied().map(factorial).product());
+            let size = classes[class];
+            let run = classes.iter().take(class).skip(1).copied().map(factorial).product();
             let reorder = |now: usize, before: usize| match (now.abs_diff(before), class) {
                 (passed, _) if passed == 0 || passed >= cols => Reorder::None,
                 (_, 0) => Reorder::bits(now, before),
                 _ => Reorder::runs(size, run, extent.block_words, now, before),
             };
-            (0..size).map(|now| (0..size).map(|before| reorder(now, before)).collect()).collect()
+            (0..size)
+                .map(|now| (0..size).map(|before| reorder(now, before)).collect())
+                .collect()
         };
         Self {
             extent,
@@ -166,8 +195,16 @@ impl Layout {
         wanted: impl Fn(usize) -> bool,
         mut visit: impl FnMut(usize, &[(usize, &'a Reorder)]),
     ) {
-        let Extent { span, segments, columns, slots, .. } = self.extent;
-        let (colour, first, span_bits) = (segment / segments, segment % segments * span, span.ilog2());
+        let Extent {
+            span,
+            segments,
+            columns,
+            slots,
+            ..
+        } = self.extent;
+        let colour = segment / segments;
+        let first = segment % segments * span;
+        let span_bits = span.ilog2();
         let source = |slot: usize, column: usize| {
             ((((1 - colour) * segments + (column >> span_bits)) * slots + slot) << span_bits) + (column & (span - 1))
         };
@@ -202,7 +239,10 @@ impl Layout {
         let rank = self.ranks[0][earlier as usize >> self.low_bits]
             + self.ranks[1][earlier as usize & ((1 << self.low_bits) - 1)];
         let sheet = (column ^ if class == 0 { now ^ before } else { 0 }) & self.sheet_bit;
-        ((rank as usize) << self.sheet_bit | sheet, &self.reorders[class as usize][now][before])
+        (
+            (rank as usize) << self.sheet_bit | sheet,
+            &self.reorders[class as usize][now][before],
+        )
     }
 }
 

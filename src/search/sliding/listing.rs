@@ -1,13 +1,51 @@
 //! The layers of `reachable`, as listings of states.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+
+use kernel::budget::{Halt, Meter};
+use kernel::library::sliding::Board;
+use kernel::value::{Listing, State, Visitor};
 
 use super::frontier::{Keep, Layer, Packing};
-use crate::budget::{Halt, Meter};
 use crate::job::Job;
-use crate::rules::listing::{Listing, Visitor};
-use crate::value::{Board, State};
+
+/// The layers that have been listed from the latest start.
+#[derive(Default)]
+pub struct KeptLayers(Mutex<Option<Listed>>);
+
+struct Listed {
+    start: Arc<State>,
+    frontiers: Frontiers,
+    layers: Vec<Arc<dyn Listing>>,
+}
+
+impl KeptLayers {
+    /// `None` unless the start is a board.
+    pub fn layer(&self, start: &Arc<State>, distance: u64, job: &Job) -> Result<Option<Arc<dyn Listing>>, Halt> {
+        let kept = self
+            .0
+            .lock()
+            .expect("no holder panics")
+            .take_if(|listed| listed.start == *start);
+        let fresh = || {
+            Some(Listed {
+                start: start.clone(),
+                frontiers: Frontiers::new(&Board::of(start)?)?,
+                layers: Vec::new(),
+            })
+        };
+        let Some(mut listed) = kept.or_else(fresh) else {
+            return Ok(None);
+        };
+        while listed.layers.len() as u64 <= distance {
+            listed.layers.push(listed.frontiers.next(job)?);
+        }
+        let layer = Arc::clone(&listed.layers[distance as usize]);
+        *self.0.lock().expect("no holder panics") = Some(listed);
+        Ok(Some(layer))
+    }
+}
 
 pub struct Frontiers {
     start: Board,
@@ -40,8 +78,15 @@ impl Frontiers {
         let mut order: Vec<usize> = (0..layer.boards as usize).collect();
         sort(&mut order, &|at| &boards[at * packing.words..][..packing.words], job)?;
         self.layer = Some(layer);
-        let (shape, state) = (self.start.clone(), State::from_board(&self.start));
-        Ok(Arc::new(Sorted { packing: Arc::clone(packing), boards, order, shape, state }))
+        let shape = self.start.clone();
+        let state = self.start.to_state();
+        Ok(Arc::new(Sorted {
+            packing: Arc::clone(packing),
+            boards,
+            order,
+            shape,
+            state,
+        }))
     }
 }
 
@@ -70,12 +115,16 @@ impl Listing for Sorted {
     }
 
     fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
-        let (mut board, words) = (self.shape.clone(), self.packing.words);
+        let mut board = self.shape.clone();
+        let words = self.packing.words;
         for position in positions.start..positions.end.min(self.positions()) {
             meter.tick(8 + board.tiles.len() as u64 / 4)?;
             board.tiles.clear();
-            board.tiles.extend(self.packing.tiles(&self.boards[self.order[position as usize] * words..][..words]));
-            if visit(self.state.with_board(&board).into()).is_break() {
+            board.tiles.extend(
+                self.packing
+                    .tiles(&self.boards[self.order[position as usize] * words..][..words]),
+            );
+            if visit(self.state.with_fields(board.fields()).into()).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }

@@ -1,10 +1,10 @@
 //! Answers questions about sliding puzzles: layers and shortest walks by search, the reachable set by proof.
 
+mod absorb;
 mod census;
 mod dense;
 mod disk;
 mod frontier;
-mod kernel;
 mod layers;
 mod layout;
 mod listing;
@@ -15,21 +15,43 @@ mod walk;
 
 use std::time::Duration;
 
-pub use listing::Frontiers;
+use kernel::budget::Halt;
+use kernel::evidence::{Finding, Piece};
+use kernel::library::Exhibit;
+use kernel::library::sliding::evidence::{Evidence, Recount, Witness};
+use kernel::library::sliding::{Board, SlidingQuestion};
+use kernel::value::Value;
 
-use crate::budget::Halt;
-use crate::certificate::evidence::{Finding, Piece};
-use crate::certificate::sliding::{Evidence, Recount, Witness};
-use crate::job::{Forecast, Job};
-use crate::lang::question::SlidingQuestion;
-use crate::value::{Board, Value};
+use crate::job::{Engine, Forecast, Job};
+
+pub use listing::KeptLayers;
+
+impl Engine for SlidingQuestion {
+    fn solve(&self, job: &Job) -> Result<Exhibit, Halt> {
+        Ok((self.clone(), answer(self, job)?).into())
+    }
+
+    fn forecast(&self) -> Forecast {
+        forecast(self)
+    }
+
+    fn placeholder(&self) -> Value {
+        match self {
+            Self::Layers { .. } | Self::Path { .. } => Value::List([].into()),
+            Self::Connected { .. } => false.into(),
+            Self::Reachable { .. } | Self::Distance { .. } => Value::Int(0),
+        }
+    }
+}
 
 pub fn answer(question: &SlidingQuestion, job: &Job) -> Result<Finding<Evidence>, Halt> {
     use SlidingQuestion::{Connected, Distance, Layers, Path, Reachable};
     let (answer, evidence) = match question {
         Layers { start, depth, method } => {
             let sizes = job.undivided(|job| layers::search(start, *depth, *method, job))?;
-            let record = Piece::Recount(Recount::Layers { boards: sizes.iter().sum() });
+            let record = Piece::Recount(Recount::Layers {
+                boards: sizes.iter().sum(),
+            });
             let lemma = layers::may_use_parity(start, *method).then(|| proofs::invariant(start));
             (Value::list(sizes), [record].into_iter().chain(lemma).collect())
         }
@@ -56,11 +78,14 @@ pub fn answer(question: &SlidingQuestion, job: &Job) -> Result<Finding<Evidence>
     Ok(Finding { answer, evidence })
 }
 
-pub fn forecast(question: &SlidingQuestion) -> Forecast {
+fn forecast(question: &SlidingQuestion) -> Forecast {
     match question {
         SlidingQuestion::Layers { start, depth, method } => layers::forecast(start, *depth, *method),
         SlidingQuestion::Distance { from, to } | SlidingQuestion::Path { from, to } if proofs::connected(from, to) => {
-            Forecast { engine: "sliding, frontiers within a taxicab bound".into(), ..Forecast::default() }
+            Forecast {
+                engine: "sliding, frontiers within a taxicab bound".into(),
+                ..Forecast::default()
+            }
         }
         _ => Forecast {
             engine: "sliding, by invariant and 3-cycles".into(),
@@ -75,7 +100,8 @@ const LETTERS: [char; 4] = ['U', 'L', 'R', 'D'];
 
 /// The cell in each direction.
 fn around(rows: usize, cols: usize, cell: usize) -> [Option<usize>; 4] {
-    let (row, col) = (cell / cols, cell % cols);
+    let row = cell / cols;
+    let col = cell % cols;
     [
         cell.checked_sub(cols),
         (col > 0).then(|| cell - 1),

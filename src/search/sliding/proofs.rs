@@ -1,14 +1,18 @@
 //! The reachable set without a search: an invariant bounds it from above, and 3-cycles from below.
 
 use dashu_int::UBig;
+use kernel::evidence::Piece;
+use kernel::library::sliding::Board;
+use kernel::library::sliding::evidence::{Evidence, Proof};
 
 use super::is_line;
-use crate::certificate::evidence::Piece;
-use crate::certificate::sliding::{Evidence, Proof};
-use crate::value::Board;
 
 pub fn order(board: &Board) -> UBig {
-    if is_line(board) { board.tiles.len().into() } else { (3..=board.tiles.len()).map(UBig::from).product() }
+    if is_line(board) {
+        board.tiles.len().into()
+    } else {
+        (3..=board.tiles.len()).map(UBig::from).product()
+    }
 }
 
 fn reading_order(board: &Board) -> Vec<u16> {
@@ -56,15 +60,25 @@ pub fn invariant(start: &Board) -> Evidence {
         return Piece::Proof(Proof::Line {});
     }
     let digit = |cell| char::from(b'0' + parity_with_blank_at(start, cell));
-    Piece::Proof(Proof::Parity { by_blank: (0..start.tiles.len()).map(digit).collect() })
+    Piece::Proof(Proof::Parity {
+        by_blank: (0..start.tiles.len()).map(digit).collect(),
+    })
 }
 
 pub fn both_sides(start: &Board) -> Vec<Evidence> {
     // The blank goes to the last cell of a 2 by 2 square, round it, and back. That cycles the other three cells, and
     // in reading order each square shares one of those with an earlier square.
     let circuit = |square: usize| {
-        let (up, left) = (start.rows - 2 - square / (start.cols - 1), start.cols - 2 - square % (start.cols - 1));
-        ["L".repeat(left), "U".repeat(up), "ULDR".into(), "D".repeat(up), "R".repeat(left)].concat()
+        let up = start.rows - 2 - square / (start.cols - 1);
+        let left = start.cols - 2 - square % (start.cols - 1);
+        [
+            "L".repeat(left),
+            "U".repeat(up),
+            "ULDR".into(),
+            "D".repeat(up),
+            "R".repeat(left),
+        ]
+        .concat()
     };
     let walks = (0..(start.rows - 1) * (start.cols - 1)).map(circuit).collect();
     [invariant(start)]

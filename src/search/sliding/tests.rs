@@ -3,14 +3,16 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use kernel::budget::Budget;
+use kernel::library::sliding::rules as plain;
+use kernel::value::Method;
+
+use super::absorb::{Reorder, absorb, absorb_portably};
 use super::dense::{Dense, Place};
-use super::kernel::{Reorder, absorb, absorb_portably};
-use super::layout::{Extent, Layout, classes};
+use super::layout::{BlockLayout, Extent, classes};
+use super::listing::Frontiers;
 use super::*;
-use crate::budget::Budget;
 use crate::job::{Driver, Settings};
-use crate::lang::question::Method;
-use crate::rules::sliding as plain;
 
 /// OEIS A089484, as computed by Richard Korf and Peter Schultze and again by Oleg Tarakanov.
 const FIFTEEN: [u64; 21] = [
@@ -31,7 +33,8 @@ fn shuffled(rows: usize, cols: usize, random: &mut fastrand::Rng) -> Board {
 }
 
 fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
-    let (mut layers, meter) = (vec![HashSet::new(), HashSet::from([start.clone()])], Budget::unlimited().meter());
+    let mut layers = vec![HashSet::new(), HashSet::from([start.clone()])];
+    let meter = Budget::unlimited().meter();
     while let [.., before, last] = &layers[..]
         && !last.is_empty()
         && layers.len() - 2 < depth
@@ -43,7 +46,10 @@ fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
 }
 
 fn plain_sizes(start: &Board, depth: usize) -> Vec<u64> {
-    plain_layers(start, depth).iter().map(|layer| layer.len() as u64).collect()
+    plain_layers(start, depth)
+        .iter()
+        .map(|layer| layer.len() as u64)
+        .collect()
 }
 
 fn by_bits(
@@ -54,7 +60,13 @@ fn by_bits(
     depth: u64,
     job: &Job,
 ) -> Result<Vec<u64>, Halt> {
-    Dense::start(&Extent::new(classes, method), || Layout::new(start, classes, method), place, job)?.run(depth, job)
+    Dense::start(
+        &Extent::new(classes, method),
+        || BlockLayout::new(start, classes, method),
+        place,
+        job,
+    )?
+    .run(depth, job)
 }
 
 #[test]
@@ -69,9 +81,13 @@ fn bits_agree_with_the_rules_for_any_cut_start_and_place() {
         (3, 4, &[&[5, 3, 3], &[5, 2, 4], &[5, 6]]),
     ];
     for (rows, cols, cuts) in cuts {
-        let (start, depth) = (shuffled(rows, cols, &mut random), if rows * cols < 10 { 99 } else { 16 });
+        let start = shuffled(rows, cols, &mut random);
+        let depth = if rows * cols < 10 { 99 } else { 16 };
         let expected = plain_sizes(&start, depth);
-        for (cut, method) in cuts.iter().flat_map(|cut| [(cut, Method::Any), (cut, Method::Exhaustive)]) {
+        for (cut, method) in cuts
+            .iter()
+            .flat_map(|cut| [(cut, Method::Any), (cut, Method::Exhaustive)])
+        {
             for place in [Place::Memory, ON_DISK] {
                 let sizes = unsaved(|job| by_bits(&start, cut, method, place, depth as u64, job));
                 assert_eq!(sizes.as_ref(), Ok(&expected), "{start:?} {cut:?} {method:?} {place:?}");
@@ -85,9 +101,11 @@ fn vector_code_agrees_with_portable_code() {
     let mut random = fastrand::Rng::with_seed(5);
     for (now, before) in [(0, 1), (3, 0), (1, 3), (2, 1)] {
         let [mut block, a, b, c, d] = [(); 5].map(|()| Vec::from_iter((0..2880).map(|_| 1 << random.u8(..60))));
-        let (bits, inner) = (Reorder::bits(now, before), Reorder::runs(5, 1, 2880, now, before));
+        let bits = Reorder::bits(now, before);
+        let inner = Reorder::runs(5, 1, 2880, now, before);
         let outer = Reorder::runs(4, 120, 2880, now, before);
-        let (sources, mut twin) = ([(&a[..], &Reorder::None), (&b, &bits), (&c, &inner), (&d, &outer)], block.clone());
+        let sources = [(&a[..], &Reorder::None), (&b, &bits), (&c, &inner), (&d, &outer)];
+        let mut twin = block.clone();
         assert_eq!(absorb(&mut block, &sources), absorb_portably(&mut twin, &sources));
         assert_eq!(block, twin);
     }
@@ -103,18 +121,33 @@ fn three_classes_give_the_whole_of_three_by_four() {
         (54, 239_500_800, &[1, 2, 4, 9, 20, 37, 63, 122][..])
     );
     assert_eq!(sizes.iter().max(), Some(&21_841_159));
-    assert_eq!(unsaved(|job| by_bits(&start, &[5, 3, 3], Method::Exhaustive, Place::Memory, 99, job)), Ok(sizes));
+    assert_eq!(
+        unsaved(|job| by_bits(&start, &[5, 3, 3], Method::Exhaustive, Place::Memory, 99, job)),
+        Ok(sizes)
+    );
 }
 
 #[test]
 fn the_fifteen_puzzle_starts_on_disk_as_published() {
-    let sizes = unsaved(|job| by_bits(&Board::solved(4, 4), &classes(16).unwrap(), Method::Any, ON_DISK, 8, job));
+    let sizes = unsaved(|job| {
+        by_bits(
+            &Board::solved(4, 4),
+            &classes(16).unwrap(),
+            Method::Any,
+            ON_DISK,
+            8,
+            job,
+        )
+    });
     assert_eq!(sizes.unwrap(), FIFTEEN[..9]);
 }
 
 #[test]
 fn frontiers_give_the_published_layers() {
-    assert_eq!(unsaved(|job| layers::search(&Board::solved(4, 4), Some(20), Method::Any, job)).unwrap(), FIFTEEN);
+    assert_eq!(
+        unsaved(|job| layers::search(&Board::solved(4, 4), Some(20), Method::Any, job)).unwrap(),
+        FIFTEEN
+    );
 }
 
 #[test]
@@ -138,18 +171,25 @@ fn frontiers_agree_with_the_rules() {
         let start = shuffled(rows, cols, &mut random);
         let sizes = unsaved(|job| layers::search(&start, Some(depth as u64), Method::Exhaustive, job));
         assert_eq!(sizes, Ok(plain_sizes(&start, depth)), "{start:?}");
-        let (mut frontiers, stopped) = (Frontiers::new(&start).unwrap(), Budget::unlimited().within(Duration::ZERO));
+        let mut frontiers = Frontiers::new(&start).unwrap();
+        let stopped = Budget::unlimited().within(Duration::ZERO);
         for layer in plain_layers(&start, depth) {
             assert!(Job::unsaved(1, &stopped, |job| frontiers.next(job)).is_err());
-            let (listing, mut listed) = (unsaved(|job| frontiers.next(job)).unwrap(), Vec::new());
+            let listing = unsaved(|job| frontiers.next(job)).unwrap();
+            let mut listed = Vec::new();
             let _ = listing.walk(0..u64::MAX, &Budget::unlimited().meter(), &mut |state| {
-                let Value::State(state) = state else { panic!("{state} is no state") };
-                listed.extend(state.as_board());
+                let Value::State(state) = state else {
+                    panic!("{state} is no state")
+                };
+                listed.extend(Board::of(&state));
                 ControlFlow::Continue(())
             });
             assert_eq!(listed, Vec::from_iter(BTreeSet::from_iter(layer)));
         }
-        assert_eq!(unsaved(|job| frontiers.next(job)).unwrap().positions() == 0, rows * cols < 9);
+        assert_eq!(
+            unsaved(|job| frontiers.next(job)).unwrap().positions() == 0,
+            rows * cols < 9
+        );
     }
 }
 
@@ -160,7 +200,10 @@ fn invariants_agree_with_whole_searches() {
         let start = shuffled(rows, cols, &mut random);
         let reachable: HashSet<Board> = plain_layers(&start, 99).into_iter().flatten().collect();
         assert_eq!(proofs::order(&start), reachable.len().into());
-        let parities: BTreeSet<_> = reachable.iter().map(|board| (board.blank(), plain::parity(board))).collect();
+        let parities: BTreeSet<_> = reachable
+            .iter()
+            .map(|board| (board.blank(), plain::parity(board)))
+            .collect();
         assert_eq!(plain::parities(&start), Vec::from_iter(parities));
         for other in (0..100).map(|_| shuffled(rows, cols, &mut random)) {
             assert_eq!(proofs::connected(&start, &other), reachable.contains(&other));
@@ -170,7 +213,8 @@ fn invariants_agree_with_whole_searches() {
 
 #[test]
 fn walks_are_the_first_of_the_shortest() {
-    let (mut random, meter) = (fastrand::Rng::with_seed(4), Budget::unlimited().meter());
+    let mut random = fastrand::Rng::with_seed(4);
+    let meter = Budget::unlimited().meter();
     for (rows, cols, depth) in [(1, 5, 9), (2, 2, 9), (2, 3, 30), (4, 2, 40), (4, 4, 12), (6, 5, 9)] {
         let to = shuffled(rows, cols, &mut random);
         let layers = plain_layers(&to, depth);
@@ -179,7 +223,9 @@ fn walks_are_the_first_of_the_shortest() {
                 let mut expected = vec![from.clone()];
                 for nearer in layers[..distance].iter().rev() {
                     expected.extend(
-                        plain::slides(expected.last().unwrap()).into_iter().find(|board| nearer.contains(board)),
+                        plain::slides(expected.last().unwrap())
+                            .into_iter()
+                            .find(|board| nearer.contains(board)),
                     );
                 }
                 assert_eq!(unsaved(|job| walk::first_shortest(from, &to, job)).unwrap().0, expected);
@@ -194,8 +240,14 @@ fn saved_in<T: serde::Serialize + serde::de::DeserializeOwned>(
     (run, budget): (u64, &Budget),
     search: impl FnOnce(&Job) -> Result<T, Halt>,
 ) -> Result<T, Halt> {
-    let (threads, interval) = (Some(1 + run as usize % 3), Duration::from_secs(60));
-    let settings = Settings { threads, folder: Some(folder.into()), interval, ..Settings::default() };
+    let threads = Some(1 + run as usize % 3);
+    let interval = Duration::from_secs(60);
+    let settings = Settings {
+        threads,
+        folder: Some(folder.into()),
+        interval,
+        ..Settings::default()
+    };
     Driver::new(settings).solve("layers", budget, search)
 }
 
@@ -206,8 +258,8 @@ fn briefly(run: u64) -> Budget {
 #[test]
 fn interrupted_searches_resume() {
     for (start, depth) in [(Board::solved(2, 6), None), (Board::solved(4, 4), Some(20))] {
-        let (folder, search) =
-            (tempfile::tempdir().unwrap(), |job: &Job| layers::search(&start, depth, Method::Any, job));
+        let folder = tempfile::tempdir().unwrap();
+        let search = |job: &Job| layers::search(&start, depth, Method::Any, job);
         let attempt = |run| Some((run, saved_in(folder.path(), (run, &briefly(run)), search).ok()?));
         let (runs, sizes) = (0..).find_map(attempt).unwrap();
         assert!(runs > 0);
@@ -216,14 +268,22 @@ fn interrupted_searches_resume() {
 }
 
 fn block_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let entries = |folder: &Path| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path())
+    };
     let files = entries(folder).flat_map(|inner| entries(&inner));
-    files.filter(|file| file.extension().is_some_and(|suffix| suffix == "blocks")).collect()
+    files
+        .filter(|file| file.extension().is_some_and(|suffix| suffix == "blocks"))
+        .collect()
 }
 
 #[test]
 fn a_search_on_disk_resumes_whatever_became_of_its_files() {
-    let (start, cut) = (Board::solved(3, 4), classes(12).unwrap());
+    let start = Board::solved(3, 4);
+    let cut = classes(12).unwrap();
     let search = |job: &Job| layers::search(&start, None, Method::Any, job);
     let expected = unsaved(search);
     let harms: [fn(&Path); 4] = [
@@ -245,23 +305,32 @@ fn a_search_on_disk_resumes_whatever_became_of_its_files() {
 
 #[test]
 fn bits_saved_from_memory_resume_on_disk() {
-    let (start, cut, folder) = (Board::solved(3, 4), classes(12).unwrap(), tempfile::tempdir().unwrap());
+    let start = Board::solved(3, 4);
+    let cut = classes(12).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let search = |job: &Job| layers::search(&start, None, Method::Any, job);
     assert_eq!(saved_in(folder.path(), (0, &briefly(0)), search), Err(Halt::Time));
     let resume = |job: &Job| {
-        let (extent, layout) = (Extent::new(&cut, Method::Any), || Layout::new(&start, &cut, Method::Any));
+        let extent = Extent::new(&cut, Method::Any);
+        let layout = || BlockLayout::new(&start, &cut, Method::Any);
         job.restore(|format, input| Dense::resume(&extent, layout, ON_DISK, (format, input), job))?
             .unwrap()?
             .run(99, job)
     };
-    assert_eq!(saved_in(folder.path(), (1, &Budget::unlimited()), resume), unsaved(search));
+    assert_eq!(
+        saved_in(folder.path(), (1, &Budget::unlimited()), resume),
+        unsaved(search)
+    );
 }
 
 #[test]
 fn searches_that_cannot_fit_are_refused_at_once() {
     let refusal = |rows, cols, method| {
         let budget = Budget::unlimited().with_memory(16 << 30).within(Duration::from_secs(5));
-        Job::unsaved(1, &budget, |job| layers::search(&Board::solved(rows, cols), None, method, job)).unwrap_err()
+        Job::unsaved(1, &budget, |job| {
+            layers::search(&Board::solved(rows, cols), None, method, job)
+        })
+        .unwrap_err()
     };
     assert!(matches!(refusal(5, 5, Method::Any), Halt::TooLarge(_)));
     let needed = layers::forecast(&Board::solved(4, 4), None, Method::Any).disk;

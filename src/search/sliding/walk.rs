@@ -1,14 +1,16 @@
 //! Shortest walks: layers spread from the end, within a bound on the length that rises until the start is met.
 
+use kernel::budget::Halt;
+use kernel::library::sliding::Board;
+
 use super::frontier::{Keep, Layer, Packing};
 use super::{LETTERS, apart, around, format};
-use crate::budget::Halt;
 use crate::job::{Job, read_list, write_list};
-use crate::value::Board;
 
 /// The boards and the moves of the first of the shortest walks. The two boards must be connected.
 pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>, String), Halt> {
-    let (packing, cells) = (Packing::new(to), from.tiles.len());
+    let packing = Packing::new(to);
+    let cells = from.tiles.len();
     // For each cell and tile, the rows and columns from there to the tile's cell on `from`.
     let mut away = vec![0u16; cells * cells];
     for (home, &tile) in from.tiles.iter().enumerate().filter(|&(_, &tile)| tile != 0) {
@@ -24,7 +26,10 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>
         let within = |packed: &[u64]| depth + taxicab(&away, cells, packing.tiles(packed)) <= bound;
         let name = format!("walks of {bound} moves, layer {depth}");
         let next = packing.next_layer(&layers[layers.len() - 1], Keep::Passing(&within), &name, job);
-        if next.as_ref().map_or_else(|halt| bound > least && job.save_on(halt), |_| job.save_due(0)) {
+        if next
+            .as_ref()
+            .map_or_else(|halt| bound > least && job.save_on(halt), |_| job.save_due(0))
+        {
             job.save(format::BOUND, |out| write_list(out, &[bound]))?;
         }
         match next? {
@@ -35,15 +40,20 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>
             next => layers.push(next),
         }
     }
-    let (mut boards, mut moves) = (vec![from.clone()], String::new());
+    let mut boards = vec![from.clone()];
+    let mut moves = String::new();
     for layer in layers.iter().rev().skip(1) {
-        let (board, blank) = (&boards[boards.len() - 1], boards[boards.len() - 1].blank());
+        let board = &boards[boards.len() - 1];
+        let blank = boards[boards.len() - 1].blank();
         let slide = |(cell, letter): (Option<usize>, char)| {
             let mut next = board.clone();
             next.tiles.swap(blank, cell?);
             packing.contains(layer, &next).then_some((next, letter))
         };
-        let steps = around(from.rows, from.cols, blank).into_iter().zip(LETTERS).filter_map(slide);
+        let steps = around(from.rows, from.cols, blank)
+            .into_iter()
+            .zip(LETTERS)
+            .filter_map(slide);
         let (next, letter) = steps.min().expect("each board of a layer came from the layer before");
         boards.push(next);
         moves.push(letter);
@@ -53,5 +63,8 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>
 
 #[inline]
 fn taxicab(away: &[u16], cells: usize, tiles: impl Iterator<Item = u16>) -> u64 {
-    tiles.enumerate().map(|(cell, tile)| u64::from(away[cell * cells + usize::from(tile)])).sum()
+    tiles
+        .enumerate()
+        .map(|(cell, tile)| u64::from(away[cell * cells + usize::from(tile)]))
+        .sum()
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Mutex;
 
+use kernel::budget::{Budget, Halt};
+use kernel::certificate::Decision::{Holds, Proved, Vacuous};
+use kernel::check::Status;
+use kernel::eval::Role::{self, Inner, Outer, Outermost};
+use kernel::eval::attempt::Probe;
+use kernel::eval::{Context, Evaluator, Oracle, Sweep, Total, on_large_stack};
+use kernel::value::{Flow, MAX_EXHIBITS, Notes, Res};
+
 use super::{certify, examine, program};
-use crate::budget::{Budget, Halt};
-use crate::certificate::Decision::{Holds, Proved, Vacuous};
-use crate::check::Status;
-use crate::lang::attempt::Probe;
-use crate::lang::eval::Role::{self, Inner, Outer, Outermost};
-use crate::lang::eval::{Context, Evaluator, Flow, MAX_EXHIBITS, Notes, Res, Sweep, Total};
-use crate::lang::on_large_stack;
-use crate::lang::oracle::Oracle;
+use crate::job::PENDING;
 
 /// A loop of this length is left to another shard.
 const ELSEWHERE: u64 = 777;
@@ -23,9 +24,13 @@ impl Oracle for Offers {
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
         self.0.lock().unwrap().push((sweep.role, sweep.listing.positions()));
         if sweep.listing.positions() == ELSEWHERE {
-            return Err(Halt::Pending.into());
+            return Err(PENDING.into());
         }
         evaluator.run(sweep, 0..sweep.listing.positions(), total)
+    }
+
+    fn look_into(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        crate::plainly::run_past_pending(evaluator, sweep, total)
     }
 }
 
@@ -33,9 +38,16 @@ fn evaluate(source: &str) -> (Result<Flow, String>, Vec<(Role, u64)>) {
     let offers = Offers::default();
     let ending = on_large_stack(|| {
         let program = program(source);
-        let (context, budget) = (Context::new(&program), Budget::unlimited().with_steps(100_000_000));
-        let ending = Evaluator::new(&context, &offers, &budget).attempt(None, Probe::Unmet, &mut |_| {}).ending;
-        ending.map_err(|failure| failure.into_outcome().map_or_else(|error| error.to_string(), |halt| halt.to_string()))
+        let context = Context::new(&program);
+        let budget = Budget::unlimited().with_steps(100_000_000);
+        let ending = Evaluator::new(&context, &offers, &budget)
+            .attempt(None, Probe::Unmet, &mut |_| {})
+            .ending;
+        ending.map_err(|failure| {
+            failure
+                .into_outcome()
+                .map_or_else(|error| error.to_string(), |halt| halt.to_string())
+        })
     });
     (ending, offers.0.into_inner().unwrap())
 }
@@ -49,8 +61,16 @@ fn the_loops_that_leave_evidence_depend_on_sizes_alone() {
         ("forall i in 1..3: true", (Outermost, 3), 1),
         ("forall i in 1..64: exists k in 1..2: true", (Outer, 2), 64),
         ("forall i in 1..65: exists k in 1..2: true", (Outermost, 65), 1),
-        ("forall i in 1..32, j in 1..32: exists k in 1..2: true", (Outer, 2), 1024),
-        ("forall i in 1..32, j in 1..33: exists k in 1..2: true", (Outermost, 33), 32),
+        (
+            "forall i in 1..32, j in 1..32: exists k in 1..2: true",
+            (Outer, 2),
+            1024,
+        ),
+        (
+            "forall i in 1..32, j in 1..33: exists k in 1..2: true",
+            (Outermost, 33),
+            32,
+        ),
         ("forall i in 1..3, j in 1..5: true", (Outermost, 5), 3),
         ("forall i in 1..3, let j = 5: true", (Outermost, 3), 1),
         ("forall i in 1..3, j in [k for k in 1..2]: true", (Outer, 2), 3),
@@ -66,14 +86,26 @@ fn the_loops_that_leave_evidence_depend_on_sizes_alone() {
     ] {
         let (ending, offers) = evaluate(&format!("{definitions} claim c: {body}"));
         assert!(ending.is_ok_and(|flow| flow.is_continue()));
-        assert_eq!(offers.iter().filter(|found| **found == offer).count(), times, "{body}: {offers:?}");
+        assert_eq!(
+            offers.iter().filter(|found| **found == offer).count(),
+            times,
+            "{body}: {offers:?}"
+        );
     }
 }
 
 #[test]
 fn work_behind_a_pending_loop_is_offered_but_settles_nothing() {
-    let (ending, offers) = evaluate(&format!("claim c: forall i in 0..1: exists k in 1..{ELSEWHERE} + i: false"));
-    assert_eq!((ending, offers), (Err(Halt::Pending.to_string()), vec![(Outer, ELSEWHERE), (Outer, ELSEWHERE + 1)]));
+    let (ending, offers) = evaluate(&format!(
+        "claim c: forall i in 0..1: exists k in 1..{ELSEWHERE} + i: false"
+    ));
+    assert_eq!(
+        (ending, offers),
+        (
+            Err(PENDING.to_string()),
+            vec![(Outer, ELSEWHERE), (Outer, ELSEWHERE + 1)]
+        )
+    );
 }
 
 #[test]
@@ -90,14 +122,21 @@ fn chunks_of_sets_and_tallies_merge() {
 fn only_a_true_premise_makes_a_claim_say_something() {
     for (premise, verdict) in [("n = 2", Proved), ("n > 0 and n > 9", Vacuous)] {
         let certificate = certify(&format!("claim c: forall n in 1..3: {premise} implies n > 0"));
-        assert_eq!((certificate.verdict, examine(&certificate, 0).status), (verdict, Status::Checked));
+        assert_eq!(
+            (certificate.verdict, examine(&certificate, 0).status),
+            (verdict, Status::Checked)
+        );
     }
 }
 
 #[test]
 fn a_probable_prime_is_noted_through_calls_and_chunks() {
     let definitions = "def prime = is_prime(2^89 - 1)  def down(n) = if n = 0 then prime else down(n - 1)";
-    for body in ["prime", "down(3)", "forall n in 1..300000: n != 200000 or down(n mod 7)"] {
+    for body in [
+        "prime",
+        "down(3)",
+        "forall n in 1..300000: n != 200000 or down(n mod 7)",
+    ] {
         let certificate = certify(&format!("{definitions} claim c: {body}"));
         assert_eq!((certificate.verdict, certificate.assumes.len()), (Holds, 1), "{body}");
     }
@@ -108,7 +147,10 @@ fn what_is_too_long_is_refused_before_it_is_begun() {
     let (ending, offers) = evaluate("claim c: len([i for i in 1..10^12]) > 0");
     assert!(ending.is_err_and(|error| error.contains("may be written out")) && offers.is_empty());
     let doubled = "def word(n) = if n = 0 then \"x\" else word(n - 1) ++ word(n - 1)";
-    assert_eq!(evaluate(&format!("{doubled} claim c: len(word(16)) = 2^16")).0, Ok(Flow::Continue(())));
+    assert_eq!(
+        evaluate(&format!("{doubled} claim c: len(word(16)) = 2^16")).0,
+        Ok(Flow::Continue(()))
+    );
 }
 
 #[test]
@@ -118,7 +160,12 @@ fn the_fields_of_a_system_are_set_in_order_and_once_in_a_move() {
     let body = "s(2).c = (2, 30) and [t.d for t in moves(s(2))] = [[1, 2]]";
     assert_eq!(evaluate(&format!("{system} claim c: {body}")).0, Ok(Flow::Continue(())));
     let (ending, _) = evaluate(&format!("{system} claim c: len(moves(s(1))) > 0"));
-    assert!(ending.as_ref().is_err_and(|error| error.contains("`d[1]` is assigned twice")), "{ending:?}");
+    assert!(
+        ending
+            .as_ref()
+            .is_err_and(|error| error.contains("`d[1]` is assigned twice")),
+        "{ending:?}"
+    );
 }
 
 #[test]
@@ -126,7 +173,11 @@ fn an_error_keeps_both_ends_of_a_long_chain_of_calls() {
     let (ending, _) = evaluate("def f(n) = if n = 0 then 1 / n else f(n - 1)  claim c: forall m in 30..30: f(m) > 0");
     let calls = "m = 30, f(30), f(29), f(28), f(27), f(26), f(25), f(24), f(23), f(2), f(1), f(0)";
     assert!(ending.as_ref().is_err_and(|error| error.contains(calls)), "{ending:?}");
-    assert!(evaluate("claim c: 1 / 0 > 0").0.is_err_and(|error| !error.contains("in the case")));
+    assert!(
+        evaluate("claim c: 1 / 0 > 0")
+            .0
+            .is_err_and(|error| !error.contains("in the case"))
+    );
 }
 
 #[test]
@@ -134,17 +185,25 @@ fn recursion_goes_deeper_than_the_stack_and_a_cycle_is_an_error() {
     let definitions = "def up(n) = if n = 50000 then 0 else 1 + up(n + 1)
         def spin(n) = if n = 20000 then spin(0) else spin(n + 1)
         def F(n) = if n < 2 then n else F(n - 1) + F(n - 2)";
-    assert_eq!(evaluate(&format!("{definitions} claim c: up(0) = 50000 and F(200) > 0")).0, Ok(Flow::Continue(())));
+    assert_eq!(
+        evaluate(&format!("{definitions} claim c: up(0) = 50000 and F(200) > 0")).0,
+        Ok(Flow::Continue(()))
+    );
     let (ending, _) = evaluate(&format!("{definitions} claim c: spin(0) = 0"));
-    assert!(ending.as_ref().is_err_and(|error| error.contains("`spin` is endless")), "{ending:?}");
+    assert!(
+        ending.as_ref().is_err_and(|error| error.contains("`spin` is endless")),
+        "{ending:?}"
+    );
 }
 
 #[test]
 fn long_bodies_and_large_arguments_count_as_depth() {
     let tall = ["n"; 1000].join(" + ");
-    for (letters, body, deep_enough, too_deep) in
-        [(0, &*tall, 9_000, 10_000), (4800, "0", 30_000, 33_000), (64_000, "0", 3_100, 3_700)]
-    {
+    for (letters, body, deep_enough, too_deep) in [
+        (0, &*tall, 9_000, 10_000),
+        (4800, "0", 30_000, 33_000),
+        (64_000, "0", 3_100, 3_700),
+    ] {
         let climb = |depth| {
             let source = format!(
                 "system s(n) {{ var x: int = n }}  def leaf(n) = if n >= 0 then s(n).x else leaf(0)
@@ -155,19 +214,30 @@ fn long_bodies_and_large_arguments_count_as_depth() {
             evaluate(&source).0
         };
         assert_eq!(climb(deep_enough), Ok(Flow::Continue(())), "{letters}");
-        assert!(climb(too_deep).is_err_and(|error| error.contains("endless")), "{letters}");
+        assert!(
+            climb(too_deep).is_err_and(|error| error.contains("endless")),
+            "{letters}"
+        );
     }
 }
 
 #[test]
 fn a_descent_and_a_chain_of_systems_have_their_limits() {
     let tall = ["n"; 1900].join(" + ");
-    let (ending, _) =
-        evaluate(&format!("def down(n) = if n < 0 then {tall} else down(n - 1)  claim c: down(10^9) = 0"));
-    assert!(ending.as_ref().is_err_and(|error| error.contains("100 million calls")), "{ending:?}");
+    let (ending, _) = evaluate(&format!(
+        "def down(n) = if n < 0 then {tall} else down(n - 1)  claim c: down(10^9) = 0"
+    ));
+    assert!(
+        ending.as_ref().is_err_and(|error| error.contains("100 million calls")),
+        "{ending:?}"
+    );
     let down = format!("def down(n) = if n < 0 then {tall} else n * s(n).x + if n = 0 then 0 else down(n - 1)");
-    let [sound, endless] = ["0", "s(n + 1).x"]
-        .map(|x| evaluate(&format!("system s(n) {{ var x: int = {x} }} {down} claim c: down(99) = 0")).0);
+    let [sound, endless] = ["0", "s(n + 1).x"].map(|x| {
+        evaluate(&format!(
+            "system s(n) {{ var x: int = {x} }} {down} claim c: down(99) = 0"
+        ))
+        .0
+    });
     assert_eq!(sound, Ok(Flow::Continue(())));
     assert!(endless.is_err_and(|error| error.contains("depends on itself")));
 }
@@ -180,7 +250,8 @@ fn a_built_in_pays_for_the_length_of_its_arguments() {
 
 #[test]
 fn notes_keep_the_least_keys_in_whatever_order_they_come() {
-    let (mut notes, most) = (Notes::default(), MAX_EXHIBITS as u64);
+    let mut notes = Notes::default();
+    let most = MAX_EXHIBITS as u64;
     (0..most + 9).rev().for_each(|key| notes.add_exhibit(key, &"".into()));
     assert!(notes.exhibits.into_keys().eq(0..most));
 }

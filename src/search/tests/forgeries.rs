@@ -1,12 +1,12 @@
 //! Each rule of the checker's, broken alone in an honest certificate. The families' rules are tested beside them.
 
+use kernel::certificate::{Certificate, Decision, Search};
+use kernel::check::{Effort, Status};
+use kernel::eval::on_large_stack;
 use serde_json::{Value as Json, json};
 
 use super::{certify, decide, examine, verifier};
-use crate::certificate::{Certificate, Decision, Search};
-use crate::check::{Effort, Status};
-use crate::lang::on_large_stack;
-use crate::search::engines::Eagerness;
+use crate::shared::Handover;
 
 const JUGS: &str = "system jugs(a, b) { var x: 0..a = 0 var y: 0..b = 0
   move fill do y := b  move empty do x := 0  move pour do x := min(a, x + y), y := max(0, x + y - a) }\n";
@@ -28,14 +28,18 @@ fn jugs(claim: &str) -> String {
 
 fn forge(source: &str, damage: impl FnOnce(&mut Json)) -> String {
     let mut json = serde_json::to_value(certify(source)).unwrap();
-    assert_ne!(crate::check(&json.to_string(), Effort::Bounded).status, Status::Rejected, "{source}");
+    assert_ne!(
+        super::check(&json.to_string(), Effort::Bounded).status,
+        Status::Rejected,
+        "{source}"
+    );
     damage(&mut json);
     json.to_string()
 }
 
 #[track_caller]
 fn assert_rejected(text: &str, reason: &str) {
-    let examination = crate::check(text, Effort::Bounded);
+    let examination = super::check(text, Effort::Bounded);
     assert!(
         examination.status == Status::Rejected && examination.reasons[0].contains(reason),
         "{reason}: {examination:?}"
@@ -66,14 +70,26 @@ fn a_damaged_file_is_rejected() {
     rejects(OPEN, json!({"/cases": "09"}), "not a plain value");
     rejects(OPEN, json!({"/id": "d"}), "its id is not");
     rejects(OPEN, json!({"/source": "claim c: 1 +"}), "not a valid claim");
-    rejects(OPEN, json!({"/source": "use \"other.claims\" claim c: true"}), "not a valid claim");
+    rejects(
+        OPEN,
+        json!({"/source": "use \"other.claims\" claim c: true"}),
+        "not a valid claim",
+    );
     rejects(OPEN, json!({"/source": "claim c: true claim d: true"}), "one claim");
 }
 
 #[test]
 fn a_changed_claim_range_or_verdict_is_rejected() {
-    rejects(OPEN, json!({"/source": OPEN.replace("100", "50")}), "false in its range");
-    rejects(OPEN, json!({"/source": OPEN.replace("100", "100 / (n - 4)^2 + 99")}), "evaluation fails");
+    rejects(
+        OPEN,
+        json!({"/source": OPEN.replace("100", "50")}),
+        "false in its range",
+    );
+    rejects(
+        OPEN,
+        json!({"/source": OPEN.replace("100", "100 / (n - 4)^2 + 99")}),
+        "evaluation fails",
+    );
     rejects(OPEN, json!({"/upto": "10", "/cases": "10"}), "false in its range");
     rejects(OPEN, json!({"/upto": "8"}), "it has 8 cases");
     rejects(OPEN, json!({"/upto": null}), "needs its range");
@@ -84,7 +100,11 @@ fn a_changed_claim_range_or_verdict_is_rejected() {
     rejects(OPEN, json!({"/verdict": "refuted"}), "does not fit the verdict");
     rejects(OPEN, json!({"/verdict": "vacuous"}), "not vacuous");
     rejects(COINS, json!({"/verdict": "holds"}), "does not merely hold");
-    rejects("claim c: forall n in 1..5: n > 9 implies false", json!({"/verdict": "proved"}), "the claim is vacuous");
+    rejects(
+        "claim c: forall n in 1..5: n > 9 implies false",
+        json!({"/verdict": "proved"}),
+        "the claim is vacuous",
+    );
     rejects(PRIME, json!({"/verdict": "proved"}), "probable prime is not proved");
     rejects(PRIME, json!({"/verdict": "proved", "/assumes": []}), "does not list");
     assert_eq!(examine(&certify(PRIME), u64::MAX).status, Status::Unchecked);
@@ -98,7 +118,11 @@ fn a_changed_table_is_rejected() {
     rejects(TABLE, json!({"/rows": [["1", "1"]]}), "has 3 rows");
     rejects(TABLE, json!({"/rows": null}), "only tables");
     let counterexample = serde_json::to_value(certify("claim c: forall n in 1..3: n < 2")).unwrap()["evidence"].take();
-    rejects(TABLE, json!({"/verdict": "refuted", "/evidence": counterexample}), "does not fit the verdict");
+    rejects(
+        TABLE,
+        json!({"/verdict": "refuted", "/evidence": counterexample}),
+        "does not fit the verdict",
+    );
 }
 
 #[test]
@@ -112,18 +136,46 @@ fn a_false_counterexample_is_rejected() {
     }
     rejects(EULER, json!({"/cases": "40"}), "it has 41 cases");
     rejects(EULER, json!({"/evidence/0/bindings/0/name": "m"}), "variables are not");
-    rejects("claim c: 1 = 2", json!({"/source": "claim c: 1 = 1"}), "the claim is true");
-    rejects("claim c: 1 = 2", json!({"/evidence/0/bindings": [{"name": "n", "value": "1"}]}), "variables are not");
+    rejects(
+        "claim c: 1 = 2",
+        json!({"/source": "claim c: 1 = 1"}),
+        "the claim is true",
+    );
+    rejects(
+        "claim c: 1 = 2",
+        json!({"/evidence/0/bindings": [{"name": "n", "value": "1"}]}),
+        "variables are not",
+    );
     let orders = "claim c: forall p in perms(3): p[1] = 1";
     rejects(orders, json!({value: "[2, 2, 3]"}), "outside its range");
     rejects(orders, json!({value: "{1, 2, 3}"}), "outside its range");
-    rejects(orders, json!({"/evidence/0/bindings/0/trace": []}), "only a reachable state");
+    rejects(
+        orders,
+        json!({"/evidence/0/bindings/0/trace": []}),
+        "only a reachable state",
+    );
     let measure = jugs("forall s in reachable(jugs(3, 5), 6): s.y != 4");
-    rejects(&measure, json!({"/evidence/0/bindings/0/trace/0": "spill"}), "the move spill is illegal");
-    rejects(&measure, json!({"/evidence/0/bindings/0/trace/0": "empty"}), "outside its range");
-    rejects(&measure, json!({"/source": measure.replace(", 6)", ", 5)")}), "outside its range");
+    rejects(
+        &measure,
+        json!({"/evidence/0/bindings/0/trace/0": "spill"}),
+        "the move spill is illegal",
+    );
+    rejects(
+        &measure,
+        json!({"/evidence/0/bindings/0/trace/0": "empty"}),
+        "outside its range",
+    );
+    rejects(
+        &measure,
+        json!({"/source": measure.replace(", 6)", ", 5)")}),
+        "outside its range",
+    );
     let listed = jugs("forall s in [jugs(3, 5), jugs(3, 5) with y: 2, jugs(3, 5) with y: 3]: s.y = 0");
-    rejects(&listed, json!({"/source": listed.replace("y: 2", "y: 1")}), "outside its range");
+    rejects(
+        &listed,
+        json!({"/source": listed.replace("y: 2", "y: 1")}),
+        "outside its range",
+    );
 }
 
 #[test]
@@ -131,7 +183,11 @@ fn a_weak_proof_for_all_n_is_rejected() {
     rejects(CUBES, json!({"/evidence/0/order": 4}), "order may be as high as 5");
     rejects(CUBES, json!({"/evidence/0/from": "-1"}), "starts later");
     rejects(CUBES, json!({"/upto": "4", "/cases": "5"}), "too short");
-    rejects(CUBES, json!({"/source": CUBES.replace("i^3", "i^3 + floor(i / 99)")}), "not an identity between C-finite");
+    rejects(
+        CUBES,
+        json!({"/source": CUBES.replace("i^3", "i^3 + floor(i / 99)")}),
+        "not an identity between C-finite",
+    );
     let evidence = serde_json::to_value(certify(CUBES)).unwrap()["evidence"].take();
     rejects(COINS, json!({"/evidence": evidence}), "does not fit the verdict");
 }
@@ -143,13 +199,19 @@ fn evidence_must_answer_the_question_asked() {
     rejects(COINS, json!({"/answers": []}), "no evidence for the question");
     rejects(COINS, json!({"/answers/0/finding/answer": "1"}), "in the answer to");
     rejects(OPEN, json!({"/answers": [other]}), "never asks");
-    assert_rejected(&forge(COUNT, |json| json["answers"].as_array_mut().unwrap().push(other.clone())), "never asks");
+    assert_rejected(
+        &forge(COUNT, |json| {
+            json["answers"].as_array_mut().unwrap().push(other.clone())
+        }),
+        "never asks",
+    );
     rejects(OPEN, json!({"/answers": [other, other]}), "answered twice");
 }
 
 #[test]
 fn a_false_record_of_a_loop_is_rejected() {
-    let (finding, piece) = ("/answers/0/finding", |field: &str| format!("/answers/0/finding/evidence/0/{field}"));
+    let piece = |field: &str| format!("/answers/0/finding/evidence/0/{field}");
+    let finding = "/answers/0/finding";
     rejects(COUNT, json!({piece("cases/3"): 0}), "chunk 3 gives another result");
     rejects(COUNT, json!({piece("cases"): [42857]}), "a chunk is missing");
     rejects(MAX, json!({format!("{finding}/answer"): "[998]"}), "do not add up");
@@ -158,12 +220,32 @@ fn a_false_record_of_a_loop_is_rejected() {
         json!({format!("{finding}/answer"): "[1000]", piece("values/7"): "[1000]"}),
         "chunk 7 gives another result",
     );
-    rejects(EXISTS, json!({piece("from"): 5, piece("to"): 6}), "does not end the loop");
+    rejects(
+        EXISTS,
+        json!({piece("from"): 5, piece("to"): 6}),
+        "does not end the loop",
+    );
     rejects(EXISTS, json!({piece("to"): 300001}), "does not fit the loop");
-    rejects(EXISTS, json!({piece("from"): 6, piece("to"): 6}), "does not fit the loop");
-    rejects(NONE, json!({format!("{finding}/answer"): "true"}), "does not fit the loop");
-    rejects(FIRST, json!({piece("from"): 1999, piece("to"): 2000}), "an earlier case ends");
-    let exhausted = serde_json::to_value(certify(NONE)).unwrap().pointer(finding).unwrap().clone();
+    rejects(
+        EXISTS,
+        json!({piece("from"): 6, piece("to"): 6}),
+        "does not fit the loop",
+    );
+    rejects(
+        NONE,
+        json!({format!("{finding}/answer"): "true"}),
+        "does not fit the loop",
+    );
+    rejects(
+        FIRST,
+        json!({piece("from"): 1999, piece("to"): 2000}),
+        "an earlier case ends",
+    );
+    let exhausted = serde_json::to_value(certify(NONE))
+        .unwrap()
+        .pointer(finding)
+        .unwrap()
+        .clone();
     rejects(EXISTS, json!({finding: exhausted}), "said to be exhausted");
 }
 
@@ -173,18 +255,34 @@ fn an_extreme_value_is_replayed_however_little_is_sampled() {
     json["answers"][0]["finding"]["answer"] = json!("[1000]");
     json["answers"][0]["finding"]["evidence"][0]["values"][7] = json!("[1000]");
     let examination = examine(&Certificate::parse(&json.to_string()).unwrap(), 0);
-    assert!(examination.reasons[0].contains("chunk 7 gives another result"), "{examination:?}");
+    assert!(
+        examination.reasons[0].contains("chunk 7 gives another result"),
+        "{examination:?}"
+    );
 }
 
 #[test]
 fn a_false_record_of_a_system_is_rejected() {
-    let (answer, sizes, trace) =
-        ("/answers/0/finding/answer", "/answers/0/finding/evidence/0/sizes", "/answers/0/finding/evidence/1/moves");
+    let answer = "/answers/0/finding/answer";
+    let sizes = "/answers/0/finding/evidence/0/sizes";
+    let trace = "/answers/0/finding/evidence/1/moves";
     let layers = jugs("len(layers(jugs(3, 5), 2)) > 0");
     rejects(&layers, json!({answer: "[1, 1, 2]"}), "not the layers");
-    rejects(&layers, json!({answer: "[1, 1, 2]", sizes: [1, 1, 2]}), "layer 2 has 1 states");
-    rejects(&layers, json!({answer: "[1, 1]", sizes: [1, 1]}), "layer 2 has 1 states, not 0");
-    rejects(&layers, json!({answer: "[1, 1, 1, 2]", sizes: [1, 1, 1, 2]}), "past the depth");
+    rejects(
+        &layers,
+        json!({answer: "[1, 1, 2]", sizes: [1, 1, 2]}),
+        "layer 2 has 1 states",
+    );
+    rejects(
+        &layers,
+        json!({answer: "[1, 1]", sizes: [1, 1]}),
+        "layer 2 has 1 states, not 0",
+    );
+    rejects(
+        &layers,
+        json!({answer: "[1, 1, 1, 2]", sizes: [1, 1, 1, 2]}),
+        "past the depth",
+    );
     rejects(&layers, json!({answer: "[]", sizes: []}), "a layer is empty");
     rejects(&layers, json!({"/answers/0/finding/evidence": []}), "needs its layers");
     let distance = jugs("distance(jugs(3, 5), jugs(3, 5) with y: 5) > 0");
@@ -192,8 +290,16 @@ fn a_false_record_of_a_system_is_rejected() {
     let apart = jugs("distance(jugs(2, 4), jugs(2, 4) with y: 1) > 0");
     rejects(&apart, json!({answer: "9"}), "needs a trace of that length");
     rejects(&distance, json!({answer: "2"}), "needs a trace of that length");
-    rejects(&distance, json!({answer: "2", trace: ["empty", "fill"]}), "do not end at the distance");
-    rejects(&distance, json!({answer: "2", trace: ["empty", "fill"], sizes: [1, 1, 1]}), "a shorter trace exists");
+    rejects(
+        &distance,
+        json!({answer: "2", trace: ["empty", "fill"]}),
+        "do not end at the distance",
+    );
+    rejects(
+        &distance,
+        json!({answer: "2", trace: ["empty", "fill"], sizes: [1, 1, 1]}),
+        "a shorter trace exists",
+    );
 }
 
 #[test]
@@ -203,16 +309,22 @@ fn a_search_too_long_to_redo_is_sampled_and_never_checked() {
         "claim c: count(p in perms(10) where lis(p) = 2) = 16795",
     ] {
         let examination = examine(&certify(source), 0);
-        assert!(examination.status == Status::Sampled && examination.reasons[0].contains('%'), "{examination:?}");
+        assert!(
+            examination.status == Status::Sampled && examination.reasons[0].contains('%'),
+            "{examination:?}"
+        );
     }
 }
 
 fn leaves(json: &Json, pointer: String, found: &mut Vec<String>) {
     match json {
-        Json::Object(fields) => fields.iter().for_each(|(key, value)| leaves(value, format!("{pointer}/{key}"), found)),
-        Json::Array(items) => {
-            items.iter().enumerate().for_each(|(i, item)| leaves(item, format!("{pointer}/{i}"), found))
-        }
+        Json::Object(fields) => fields
+            .iter()
+            .for_each(|(key, value)| leaves(value, format!("{pointer}/{key}"), found)),
+        Json::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(i, item)| leaves(item, format!("{pointer}/{i}"), found)),
         _ => {}
     }
     found.push(pointer);
@@ -235,9 +347,11 @@ fn change(json: &mut Json, rng: &mut fastrand::Rng) {
                 .unwrap()
             )
         }
-        Json::String(text) => match rng
-            .choice(text.match_indices(|c: char| c.is_ascii_digit()).map(|found| found.0).collect::<Vec<_>>())
-        {
+        Json::String(text) => match rng.choice(
+            text.match_indices(|c: char| c.is_ascii_digit())
+                .map(|found| found.0)
+                .collect::<Vec<_>>(),
+        ) {
             Some(at) if rng.u8(..4) > 0 => text.replace_range(at..=at, &rng.u8(..10).to_string()),
             _ => {
                 *text = rng
@@ -262,8 +376,8 @@ fn change(json: &mut Json, rng: &mut fastrand::Rng) {
 
 #[test]
 fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
-    let (measure, far) =
-        (jugs("forall s in reachable(jugs(3, 5)): s.y != 4"), jugs("distance(jugs(3, 5), jugs(3, 5) with y: 2) = 3"));
+    let measure = jugs("forall s in reachable(jugs(3, 5)): s.y != 4");
+    let far = jugs("distance(jugs(3, 5), jugs(3, 5) with y: 2) = 3");
     let sources = [
         OPEN,
         EULER,
@@ -275,7 +389,10 @@ fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
         "table c for k in 2..3: \"seeds\" = len(filling(grid(3, 3), k)), \"orders\" = len(avoiders(k + 2, [[1, 3, 2]]))",
         "claim c: len(reachable(sliding(2, 3))) = 360 and distance(sliding(2, 2), sliding([[0, 3], [2, 1]])) = 6 and len(layers(sliding(2, 2))) = 7",
     ];
-    let honest: Vec<Json> = sources.iter().map(|source| serde_json::to_value(certify(source)).unwrap()).collect();
+    let honest: Vec<Json> = sources
+        .iter()
+        .map(|source| serde_json::to_value(certify(source)).unwrap())
+        .collect();
     // Another trace to the same state is as good.
     let case = |certificate: &Certificate| {
         certificate
@@ -285,18 +402,21 @@ fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
     let mut accepted = 0;
     on_large_stack(|| {
         for seed in super::seeds(0..2500) {
-            let (mut rng, mut pointers) = (fastrand::Rng::with_seed(seed), Vec::new());
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let mut pointers = Vec::new();
             let mut json = honest[seed as usize % honest.len()].clone();
             leaves(&json, String::new(), &mut pointers);
             change(json.pointer_mut(&rng.choice(pointers).unwrap()).unwrap(), &mut rng);
-            let Ok(forged) = Certificate::parse(&json.to_string()) else { continue };
+            let Ok(forged) = Certificate::parse(&json.to_string()) else {
+                continue;
+            };
             if examine(&forged, 20_000_000).status != Status::Checked {
                 continue;
             }
             accepted += 1;
-            let mut program = crate::check::program(&forged).unwrap();
+            let mut program = kernel::check::program(&forged).unwrap();
             program.statement.upto = forged.upto.as_ref().and_then(|upto| upto.as_integer());
-            let outcome = decide(&verifier(Search::Plain, Eagerness::Patient, 1), &program);
+            let outcome = decide(&verifier(Search::Plain, Handover::WhenLarge, 1), &program);
             let truth = outcome.certificate().unwrap_or_else(|| panic!("seed {seed}: {json}"));
             let same = truth.verdict == forged.verdict
                 || (truth.verdict, forged.verdict) == (Decision::Proved, Decision::Holds);
@@ -306,5 +426,8 @@ fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
             );
         }
     });
-    assert!(accepted > 50, "only {accepted} changes were harmless, so the second half is hardly tested");
+    assert!(
+        accepted > 50,
+        "only {accepted} changes were harmless, so the second half is hardly tested"
+    );
 }

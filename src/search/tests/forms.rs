@@ -225,7 +225,15 @@ pub fn forms(sort: Sort) -> &'static [&'static str] {
         ],
         Pair => &["($N, $N)", "($K, $K)", "swap($P)", "$Q[1]", "min(@ $P)", "first(@ $P)"],
         Text => &["$T ++ $T", "reverse($T)", "$T[1..$K]", "($T ++ \"b\")[1]", "max(@ $T)"],
-        Pairs => &["[$P, $P]", "tally($L)", "tally(@ $K)", "sort($Q)", "list(set($Q))", "$Q ++ $Q", "[@ $P]"],
+        Pairs => &[
+            "[$P, $P]",
+            "tally($L)",
+            "tally(@ $K)",
+            "sort($Q)",
+            "list(set($Q))",
+            "$Q ++ $Q",
+            "[@ $P]",
+        ],
         Lists => &[
             "[$L, $L]",
             "[@ $L]",

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use kernel::budget::{Budget, Halt};
+use kernel::certificate::Certificate;
+use kernel::check::{Effort, Status, check};
+use kernel::eval::on_large_stack;
+use kernel::evidence::{Audit, Gap, Redone, shuffled};
+
 use super::{certify, examine};
-use crate::budget::{Budget, Halt};
-use crate::certificate::Certificate;
-use crate::check::audit::{Audit, Gap, Redone, shuffled};
-use crate::check::{Effort, Status, check};
-use crate::lang::on_large_stack;
 
 fn audit(replay: u64, recount: u64) -> Audit {
-    Audit::new(Budget::unlimited().with_steps(replay), Budget::unlimited().with_steps(recount))
+    Audit::new(
+        Budget::unlimited().with_steps(replay),
+        Budget::unlimited().with_steps(recount),
+    )
 }
 
 /// The status and the gaps with this many steps for all but recounts, which get their least.
@@ -31,7 +35,10 @@ fn a_share_is_never_rounded_to_all_or_nothing() {
         let audit = audit(1000, 0);
         audit.note_gap("it", Redone::share(share));
         let examination = check(&certificate, &audit);
-        assert_eq!((examination.status, &examination.reasons[..]), (status, &[reason.to_string()][..]));
+        assert_eq!(
+            (examination.status, &examination.reasons[..]),
+            (status, &[reason.to_string()][..])
+        );
     }
 }
 
@@ -43,9 +50,18 @@ fn a_sample_is_fresh_and_its_share_is_what_was_finished() {
     fastrand::seed(1);
     let openings: BTreeSet<Vec<u64>> = (0..400).map(|_| shuffled(7).take(2).collect()).collect();
     assert_eq!(openings.len(), 7 * 6);
-    let (audit, mut left) = (audit(0, 0), 0..3);
-    audit.sample("it", 12, |_, _| left.next().map(drop).ok_or(Halt::Steps.into())).unwrap();
-    assert_eq!(audit.gaps(), [Gap { what: "it".into(), redone: Redone::Share(0.25) }]);
+    let audit = audit(0, 0);
+    let mut left = 0..3;
+    audit
+        .sample("it", 12, |_, _| left.next().map(drop).ok_or(Halt::Steps.into()))
+        .unwrap();
+    assert_eq!(
+        audit.gaps(),
+        [Gap {
+            what: "it".into(),
+            redone: Redone::Share(0.25)
+        }]
+    );
 }
 
 #[test]
@@ -65,7 +81,10 @@ fn a_recount_gets_what_is_left_or_else_a_floor_from_the_one_budget() {
 fn the_share_of_a_loop_is_that_of_the_steps() {
     for (body, what) in [
         ("forall n in 1..10^8: n > 0", "the cases n in 1..100000000"),
-        ("forall m in 1..2, n in 1..10^8 where n != 7: n > 0", "the cases n in 1..100000000"),
+        (
+            "forall m in 1..2, n in 1..10^8 where n != 7: n > 0",
+            "the cases n in 1..100000000",
+        ),
         ("not exists n in 1..10^8: n < 0", "the cases n in 1..100000000"),
         ("count(n in 1..10^8 where n > 0) > 0", "the cases n in 1..100000000"),
     ] {
@@ -80,14 +99,17 @@ fn the_share_of_a_loop_is_that_of_the_steps() {
 #[test]
 fn only_a_full_check_has_no_bound_on_its_steps() {
     let text = certify("claim c: forall n in 1..2000: 2^10^6 + n > 0").to_text();
-    let statuses = [Effort::Bounded, Effort::Full].map(|effort| crate::check(&text, effort).status);
+    let statuses = [Effort::Bounded, Effort::Full].map(|effort| super::check(&text, effort).status);
     assert_eq!(statuses, [Status::Sampled, Status::Checked]);
 }
 
 #[test]
 fn a_sample_may_miss_the_case_that_asks_a_question() {
     let certificate = certify("claim c: count(n in 1..10^8 where n = 5 and weighings(n, [\"LR\"]) = 2) = 1");
-    assert_eq!((certificate.answers.len(), examine(&certificate, 0).status), (2, Status::Sampled));
+    assert_eq!(
+        (certificate.answers.len(), examine(&certificate, 0).status),
+        (2, Status::Sampled)
+    );
 }
 
 #[test]
@@ -117,11 +139,18 @@ fn a_claim_that_outlasts_the_steps_has_the_share_of_its_finished_cases() {
             "c upto 8: forall n >= 1: n < 3 or slow(0) > sum(i for i in 1..2)",
             Redone::Amount("the cases with n <= 2".into()),
         ),
-        ("c: forall n in 1..8: n < 4 or slow(0) > sum(i for i in 1..2)", Redone::first(3, "cases")),
+        (
+            "c: forall n in 1..8: n < 4 or slow(0) > sum(i for i in 1..2)",
+            Redone::first(3, "cases"),
+        ),
         ("c: slow(0) > 0", Redone::Nothing),
     ] {
         let (_, gaps) = gaps(&certify(&format!("{slow}claim {claim}")), 20_000);
-        assert!(gaps.iter().any(|gap| gap.what.starts_with("the claim") && gap.redone == redone), "{claim}: {gaps:?}");
+        assert!(
+            gaps.iter()
+                .any(|gap| gap.what.starts_with("the claim") && gap.redone == redone),
+            "{claim}: {gaps:?}"
+        );
     }
 }
 
@@ -130,14 +159,20 @@ fn the_share_of_a_system_is_that_of_the_layers_redone() {
     let source = "system tree() { var x: int = 1  move grow(i in 0..29) when x < 30^4 do x := 30x + i }
         claim c: len(layers(tree())) = 5";
     let (status, gaps) = gaps(&certify(source), 400_000_000);
-    assert_eq!((status, &gaps[0].redone), (Status::Sampled, &Redone::first(4, "layers")));
+    assert_eq!(
+        (status, &gaps[0].redone),
+        (Status::Sampled, &Redone::first(4, "layers"))
+    );
 }
 
 #[test]
 fn the_statement_is_read_back_with_its_range() {
     for (source, statement) in [
         ("claim c upto 3: forall n >= 1: n < 9", "holds up to 3: "),
-        ("claim c: forall m in 1..2, n in 3..4: m + n < 6", "refuted at m = 2, n = 4: "),
+        (
+            "claim c: forall m in 1..2, n in 3..4: m + n < 6",
+            "refuted at m = 2, n = 4: ",
+        ),
         ("claim c: bfile(\"b.txt\", 2) = 4", "proved, given 1 terms of b.txt: "),
     ] {
         let found = examine(&certify(source), 0).statement.unwrap();

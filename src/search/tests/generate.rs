@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::forms::Sort::{self, *};
+use super::forms::Sort::*;
+use super::forms::Sort::{self};
 use super::forms::{DOMAINS, LAWS, LETTERS, forms};
 
 const SORTS: [Sort; 11] = [Number, Number, Number, Truth, List, Set, Pair, Text, Pairs, Lists, Sets];
@@ -15,7 +16,11 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), scope: Vec::new(), names: 0 }
+        Self {
+            rng: Rng::with_seed(seed),
+            scope: Vec::new(),
+            names: 0,
+        }
     }
 
     fn choose<T: Copy>(&mut self, options: &[T]) -> T {
@@ -29,8 +34,12 @@ impl Generator {
     }
 
     fn leaf(&mut self, sort: Sort) -> String {
-        let variables: Vec<&String> =
-            self.scope.iter().filter(|variable| variable.1 == sort).map(|variable| &variable.0).collect();
+        let variables: Vec<&String> = self
+            .scope
+            .iter()
+            .filter(|variable| variable.1 == sort)
+            .map(|variable| &variable.0)
+            .collect();
         if !variables.is_empty() && self.rng.u8(..4) > 0 {
             return variables[self.rng.usize(..variables.len())].clone();
         }
@@ -90,20 +99,28 @@ impl Generator {
             let names: Vec<String> = sorts.iter().map(|&sort| self.declare(sort)).collect();
             binders.push(format!("({}) in {source}", names.join(", ")));
         }
-        let filter =
-            if self.rng.u8(..3) == 0 { format!(" where {}", self.expr(Truth, depth.min(1))) } else { String::new() };
+        let filter = if self.rng.u8(..3) == 0 {
+            format!(" where {}", self.expr(Truth, depth.min(1)))
+        } else {
+            String::new()
+        };
         binders.join(", ") + &filter
     }
 
     pub fn fill(&mut self, form: &str, depth: u32) -> String {
         if let Some((before, after)) = form.split_once('@') {
-            let (outer, binders) = (self.scope.len(), self.binders(depth));
+            let outer = self.scope.len();
+            let binders = self.binders(depth);
             let rest = self.fill(after, depth);
             self.scope.truncate(outer);
             return match before {
                 "count(" => format!("count({binders})"),
                 "forall " | "exists " => format!("{before}{binders}:{rest}"),
-                _ => format!("{before}{} for {binders}{}", &rest[..rest.len() - 1], &rest[rest.len() - 1..]),
+                _ => format!(
+                    "{before}{} for {binders}{}",
+                    &rest[..rest.len() - 1],
+                    &rest[rest.len() - 1..]
+                ),
             };
         }
         let mut parts = form.split('$');
@@ -123,7 +140,9 @@ impl Generator {
     }
 
     pub fn expr(&mut self, sort: Sort, depth: u32) -> String {
-        let Some(depth) = depth.checked_sub(1).filter(|_| self.rng.u8(..8) > 0) else { return self.leaf(sort) };
+        let Some(depth) = depth.checked_sub(1).filter(|_| self.rng.u8(..8) > 0) else {
+            return self.leaf(sort);
+        };
         let text = match self.rng.u8(..14) {
             0 => format!(
                 "if {} then {} else {}",
@@ -132,8 +151,10 @@ impl Generator {
                 self.expr(sort, depth)
             ),
             1 => {
-                let (bound, outer) = (self.choose(&SORTS), self.scope.len());
-                let (value, name) = (self.expr(bound, depth), self.declare(bound));
+                let bound = self.choose(&SORTS);
+                let outer = self.scope.len();
+                let value = self.expr(bound, depth);
+                let name = self.declare(bound);
                 let body = self.expr(sort, depth);
                 self.scope.truncate(outer);
                 format!("let {name} = {value}: {body}")
@@ -150,13 +171,21 @@ impl Generator {
     /// A table shows every value, where a claim shows only the first that is false.
     pub fn statement(&mut self) -> String {
         let binders = self.binders(1);
-        let (depth, sort) = (self.rng.u32(1..=3), self.choose(&SORTS));
+        let depth = self.rng.u32(1..=3);
+        let sort = self.choose(&SORTS);
         match self.rng.u8(..8) {
             0 => format!("claim c: forall {binders}: {}", self.expr(Truth, depth)),
-            1 => format!("claim c: forall {binders}: {} implies {}", self.expr(Truth, 1), self.expr(Truth, depth)),
+            1 => format!(
+                "claim c: forall {binders}: {} implies {}",
+                self.expr(Truth, 1),
+                self.expr(Truth, depth)
+            ),
             2 => {
                 let reducer = self.choose(&["sum", "product", "min", "max", "tally", "first"]);
-                format!("table c for z in 1..1: \"x\" = {reducer}({} for {binders})", self.expr(Number, depth))
+                format!(
+                    "table c for z in 1..1: \"x\" = {reducer}({} for {binders})",
+                    self.expr(Number, depth)
+                )
             }
             _ => format!("table c for {binders}: \"x\" = {}", self.expr(sort, depth)),
         }
@@ -164,15 +193,18 @@ impl Generator {
 
     /// A claim that must never be refuted.
     pub fn law(&mut self) -> String {
-        let (binders, law, depth) = (self.binders(1), self.choose(LAWS), self.rng.u32(0..=2));
+        let binders = self.binders(1);
+        let law = self.choose(LAWS);
+        let depth = self.rng.u32(0..=2);
         format!("claim law: forall {binders}: {}", self.fill(law, depth))
     }
 
     /// An open claim, with a bound past the values that are run singly, and the same as a finite one.
     pub fn open_and_finite(&mut self) -> [String; 2] {
-        let (relation, from) =
-            (self.choose(&[">", ">="]), self.choose(&["0", "1", "-3", "1/2", "-5/2", "7 - 1/3", "2^3"]));
-        let (n, bound) = (self.declare(Number), self.rng.i32(-4..150));
+        let relation = self.choose(&[">", ">="]);
+        let from = self.choose(&["0", "1", "-3", "1/2", "-5/2", "7 - 1/3", "2^3"]);
+        let n = self.declare(Number);
+        let bound = self.rng.i32(-4..150);
         let body = format!("{n} < {} or {}", self.rng.i32(-4..150), self.expr(Truth, 2));
         [
             format!("claim c upto {bound}: forall {n} {relation} {from}: {body}"),
@@ -192,8 +224,13 @@ impl Generator {
                 if self.rng.u8(..4) == 0 { link(self) } else { "".into() }
             );
         };
-        let (left, right) = (self.harmless(depth), self.harmless(0));
-        format!("{}({left} {} {right})", self.choose(&["", "", "not "]), self.choose(&["and", "or"]))
+        let left = self.harmless(depth);
+        let right = self.harmless(0);
+        format!(
+            "{}({left} {} {right})",
+            self.choose(&["", "", "not "]),
+            self.choose(&["and", "or"])
+        )
     }
 
     /// Shapes that the free forms seldom reach: pruned loops, states ranked as permutations, and long games.
@@ -223,16 +260,25 @@ impl Generator {
     }
 
     pub fn system(&mut self) -> String {
-        self.scope = [("a", Number), ("n", Number), ("xs", List), ("p", List), ("f", Truth), ("s", Set), ("t", Pair)]
-            .map(|(name, sort)| (name.into(), sort))
-            .into();
+        self.scope = [
+            ("a", Number),
+            ("n", Number),
+            ("xs", List),
+            ("p", List),
+            ("f", Truth),
+            ("s", Set),
+            ("t", Pair),
+        ]
+        .map(|(name, sort)| (name.into(), sort))
+        .into();
         let wide = self.choose(&["-1..2", "int"]);
         let mut text = format!(
             "system m(n) {{ var a: {wide} = 0 var xs: [0..2; n] = [0 for i in 1..n] var p: perm(3) = [1, 2, 3] var f: bool = false var s: {{0..2}} = {{}} var t: (0..1, 1..2) = (0, 1)\n"
         );
         let ends = self.rng.bool();
         for index in 0..self.rng.usize(1..=3) {
-            let (outer, parameter) = (self.scope.len(), self.declare(Number));
+            let outer = self.scope.len();
+            let parameter = self.declare(Number);
             let mut assignments = vec![self.choose(&[
                 "a := floor($N) mod 3 - 1",
                 "xs[I] := $K mod 3",

@@ -1,10 +1,12 @@
 //! Identities that are proved for all n, and look-alikes that must not be.
 
+use kernel::budget::Budget;
+use kernel::certificate::Decision::*;
+use kernel::certificate::Decision::{self};
+use kernel::check::Status;
+use kernel::check::recurrence::{OrderBound, order_bound};
+
 use super::{certify, examine, program};
-use crate::budget::Budget;
-use crate::certificate::Decision::{self, *};
-use crate::check::Status;
-use crate::proof::recurrence::{OrderBound, order_bound};
 
 const SEQUENCES: &str = "
 def F(0) = 0
@@ -112,7 +114,10 @@ fn what_is_outside_the_class_only_holds() {
 }
 
 fn bound(body: &str) -> Option<OrderBound> {
-    order_bound(&program(&format!("{SEQUENCES} claim c: forall n >= {body}")), &Budget::unlimited())
+    order_bound(
+        &program(&format!("{SEQUENCES} claim c: forall n >= {body}")),
+        &Budget::unlimited(),
+    )
 }
 
 /// Sums add orders and products multiply them, a polynomial has its degree plus one, and each side counts.
@@ -152,7 +157,14 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
         ("0: (2^n)^2000 = 0", 2, 1),
         ("50000: 2^(n - 149998) = 0", 2, 149_999),
     ] {
-        assert_eq!(bound(body), Some(OrderBound { order, from: from.into() }), "{body}");
+        assert_eq!(
+            bound(body),
+            Some(OrderBound {
+                order,
+                from: from.into()
+            }),
+            "{body}"
+        );
     }
     for body in [
         "0: n^2000 = 0",
@@ -181,5 +193,8 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
     ] {
         assert_eq!(bound(body), None, "{body}");
     }
-    assert_eq!(order_bound(&program("claim c: forall let n = 5: n = n"), &Budget::unlimited()), None);
+    assert_eq!(
+        order_bound(&program("claim c: forall let n = 5: n = n"), &Budget::unlimited()),
+        None
+    );
 }

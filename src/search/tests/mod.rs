@@ -2,43 +2,58 @@
 //!
 //! `EVERYCASE_SEEDS=first..end` runs another range of seeds.
 
+mod coins_evidence;
 mod evaluation;
 mod forgeries;
 mod forms;
 mod gaps;
 mod generate;
 mod identities;
+mod infection_evidence;
+mod keys;
+mod library;
+pub mod samples;
+mod sliding_evidence;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use kernel::budget::Budget;
+use kernel::certificate::{Certificate, Search};
+use kernel::check::{Effort, Examination, Status};
+use kernel::eval::on_large_stack;
+use kernel::evidence::Audit;
+use kernel::resolve::modules::Modules;
+use kernel::resolve::{self, Data};
+use kernel::tree::Program;
+
+use crate::job::{Driver, Settings};
+use crate::shared::Handover;
+use crate::verdict::{Outcome, Reach, Verdict};
+use crate::verifier::Verifier;
 use forms::PRELUDE;
 use generate::Generator;
 
-use super::engines::Eagerness;
-use super::verdict::{Outcome, Reach, Verdict, Verifier};
-use crate::budget::Budget;
-use crate::certificate::{Certificate, Search};
-use crate::check::audit::Audit;
-use crate::check::{Examination, Status};
-use crate::job::{Driver, Settings};
-use crate::lang::library::Library;
-use crate::lang::on_large_stack;
-use crate::lang::resolve::{self, Data};
-use crate::lang::tree::Program;
-
 fn program(source: &str) -> Program {
     let files = BTreeMap::from([(PathBuf::from("b.txt"), "1 1\n2 4\n3 9\n".to_string())]);
-    let mut library = Library::new(&files);
-    let module = library.add("test".as_ref(), source).unwrap_or_else(|error| panic!("{error}"));
-    resolve::program(&library, module, &library.modules[module].statements[0], Data::Files)
+    let mut modules = Modules::new(&files);
+    let module = modules
+        .add("test".as_ref(), source)
+        .unwrap_or_else(|error| panic!("{error}"));
+    resolve::program(&modules, module, &modules.all[module].statements[0], Data::Files)
         .unwrap_or_else(|error| panic!("{error}"))
 }
 
-fn verifier(search: Search, eagerness: Eagerness, threads: usize) -> Verifier {
-    let mut verifier = Verifier::new(Driver::new(Settings { threads: Some(threads), ..Settings::default() }), search);
-    verifier.eagerness = eagerness;
+fn verifier(search: Search, handover: Handover, threads: usize) -> Verifier {
+    let mut verifier = Verifier::new(
+        Driver::new(Settings {
+            threads: Some(threads),
+            ..Settings::default()
+        }),
+        search,
+    );
+    verifier.handover = handover;
     verifier
 }
 
@@ -48,39 +63,79 @@ fn decide(verifier: &Verifier, program: &Program) -> Outcome {
 }
 
 fn certify(source: &str) -> Certificate {
-    let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Eagerness::Patient, 2), &program(source)));
-    outcome.certificate().unwrap_or_else(|| panic!("{source} is {}", outcome.verdict())).clone()
+    let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Handover::WhenLarge, 2), &program(source)));
+    outcome
+        .certificate()
+        .unwrap_or_else(|| panic!("{source} is {}", outcome.verdict()))
+        .clone()
 }
 
 fn examine(certificate: &Certificate, steps: u64) -> Examination {
-    crate::check::check(
+    kernel::check::check(
         certificate,
-        &Audit::new(Budget::unlimited().with_steps(200_000_000), Budget::unlimited().with_steps(steps)),
+        &Audit::new(
+            Budget::unlimited().with_steps(200_000_000),
+            Budget::unlimited().with_steps(steps),
+        ),
     )
+}
+
+fn check(text: &str, effort: Effort) -> Examination {
+    kernel::check::check_text("certificate", text, effort, &effort.budget())
+}
+
+/// All that an outcome says, apart from how it was found.
+fn summary(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Decided {
+            certificate,
+            limit,
+            remarks,
+            ..
+        } => {
+            let said = Certificate {
+                search: Search::Plain,
+                answers: Vec::new(),
+                ..*certificate.clone()
+            };
+            format!("{} {limit:?} {remarks:?}", said.to_text())
+        }
+        Outcome::Undecided {
+            halt, so_far, cases, ..
+        } => {
+            format!(
+                "{halt} after {cases} cases, up to {:?}",
+                so_far.as_ref().map(|so_far| &so_far.upto)
+            )
+        }
+        Outcome::Error(diagnostic) => diagnostic.one_line(),
+    }
 }
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let chosen = std::env::var("EVERYCASE_SEEDS").ok();
     chosen
-        .and_then(|text| text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?)))
+        .and_then(|text| {
+            text.split_once("..")
+                .and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?))
+        })
         .unwrap_or(usual)
 }
 
 /// Runs generated statements every way, and counts their verdicts.
 fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) -> BTreeMap<String, u64> {
     on_large_stack(|| {
-        let plain = verifier(Search::Plain, Eagerness::Patient, 1);
+        let plain = verifier(Search::Plain, Handover::WhenLarge, 1);
         let mut verdicts = BTreeMap::new();
-        let parallel = verifier(Search::Engines, Eagerness::Eager, 2);
+        let parallel = verifier(Search::Engines, Handover::AtOnce, 2);
         for seed in seeds {
             let statement = generate(&mut Generator::new(seed));
             let program = program(&format!("{PRELUDE}{statement}"));
-            let line = |outcome: &Outcome| crate::report::json::line(&program, outcome);
             let expected = decide(&plain, &program);
             // Saved answers would let one seed stand in for another's work.
-            let single = verifier(Search::Engines, Eagerness::Eager, 1);
+            let single = verifier(Search::Engines, Handover::AtOnce, 1);
             let found = decide(if seed % 4 == 0 { &parallel } else { &single }, &program);
-            assert_eq!(line(&found), line(&expected), "seed {seed}: {statement}");
+            assert_eq!(summary(&found), summary(&expected), "seed {seed}: {statement}");
             assert!(
                 !statement.starts_with("claim law") || expected.verdict() != Verdict::Refuted,
                 "seed {seed}: {statement}"
@@ -103,19 +158,32 @@ fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) 
 #[test]
 fn compiled_and_parallel_claims_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..2500), Generator::statement);
-    assert!(["proved", "refuted", "vacuous", "error"].iter().all(|verdict| verdicts[*verdict] > 20), "{verdicts:?}");
+    assert!(
+        ["proved", "refuted", "vacuous", "error"]
+            .iter()
+            .all(|verdict| verdicts[*verdict] > 20),
+        "{verdicts:?}"
+    );
 }
 
 #[test]
 fn packed_systems_and_games_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..400), Generator::system);
-    assert!(["proved", "refuted", "error"].iter().all(|verdict| verdicts[*verdict] > 5), "{verdicts:?}");
+    assert!(
+        ["proved", "refuted", "error"]
+            .iter()
+            .all(|verdict| verdicts[*verdict] > 5),
+        "{verdicts:?}"
+    );
 }
 
 #[test]
 fn pruned_loops_ranked_states_and_long_games_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..200), Generator::shaped);
-    assert!(verdicts["proved"] > 100 && !verdicts.contains_key("error"), "{verdicts:?}");
+    assert!(
+        verdicts["proved"] > 100 && !verdicts.contains_key("error"),
+        "{verdicts:?}"
+    );
 }
 
 #[test]
@@ -130,12 +198,14 @@ fn open_claims_agree_with_plain_finite_ones() {
         let statements = generator.open_and_finite();
         let [open, finite] = statements.each_ref().map(|statement| {
             let program = program(&format!("{PRELUDE}{statement}"));
-            let outcome = decide(&verifier(Search::Plain, Eagerness::Patient, 1), &program);
+            let outcome = decide(&verifier(Search::Plain, Handover::WhenLarge, 1), &program);
             // A recurrence is run as far as its proof needs, whatever the bound.
-            let is_recurrence = crate::proof::recurrence::order_bound(&program, &Budget::unlimited()).is_some();
-            let line = crate::report::json::line(&program, &outcome);
+            let is_recurrence = kernel::check::recurrence::order_bound(&program, &Budget::unlimited()).is_some();
+            let case = outcome
+                .certificate()
+                .map(|found| (found.cases.clone(), found.counterexample().map(<[_]>::to_vec)));
             let verdict = outcome.verdict().to_string().replace("holds", "proved");
-            (!is_recurrence).then(|| (verdict, line["cases"].clone(), line["counterexample"].clone()))
+            (!is_recurrence).then(|| (verdict, case))
         });
         assert!(open.is_none() || open == finite, "{statements:?}: {open:?}, {finite:?}");
         statements[0].clone()

@@ -1,0 +1,159 @@
+//! The certificate file format. `docs/certificates.md` specifies it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::cases::{Bound, ClaimEvidence, ClaimWitness};
+use crate::evidence::{Coverage, Piece, json};
+use crate::library::Exhibit;
+use crate::tree::{Expectation, Expr, Form, Program, Statement, Variable};
+use crate::value::Value;
+
+/// The version of the format that this release writes.
+pub const FORMAT: u64 = 1;
+
+/// What a finished run found out about a claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    Proved,
+    Holds,
+    Refuted,
+    Vacuous,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(["proved", "holds", "refuted", "vacuous"][*self as usize])
+    }
+}
+
+/// Who answered the big questions. The plain rules leave no evidence, as the checker has them too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Search {
+    #[default]
+    Engines,
+    Plain,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Certificate {
+    pub format: u64,
+    pub tool: String,
+    pub id: String,
+    /// A claims file with this one statement and all that it uses.
+    pub source: String,
+    /// The b-file terms read, as pairs of an index and a term.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub data: BTreeMap<String, Vec<(Value, Value)>>,
+    pub verdict: Decision,
+    pub upto: Option<Value>,
+    pub cases: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Vec<Vec<String>>>,
+    /// Probable primes that were taken to be prime.
+    pub assumes: Vec<Value>,
+    pub search: Search,
+    pub evidence: Vec<ClaimEvidence>,
+    pub answers: Vec<Exhibit>,
+}
+
+impl Certificate {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        let malformed = |error| format!("malformed: {error}");
+        match serde_json::from_str::<Version>(text).map_err(malformed)?.format {
+            FORMAT => serde_json::from_str(text).map_err(malformed),
+            other => Err(format!(
+                "unknown format version {other}: this release reads version {FORMAT}"
+            )),
+        }
+    }
+
+    /// JSON with a line for each field, row and answer, so that two certificates can be compared line by line.
+    pub fn to_text(&self) -> String {
+        let field = |(name, value): (String, serde_json::Value)| match value.as_array() {
+            Some(items) if items.iter().any(|item| !item.is_string()) => {
+                format!(
+                    "  \"{name}\": [\n    {}\n  ]",
+                    items.iter().map(json).collect::<Vec<_>>().join(",\n    ")
+                )
+            }
+            _ => format!("  \"{name}\": {value}"),
+        };
+        let fields: serde_json::Map<_, _> = serde_json::from_str(&json(self)).expect("it was just written");
+        format!(
+            "{{\n{}\n}}\n",
+            fields.into_iter().map(field).collect::<Vec<_>>().join(",\n")
+        )
+    }
+
+    /// The same without comments, or paths from the author's machine. `program` is that of its source.
+    pub fn made_public(mut self, program: &Program) -> Self {
+        let public = |name: String| program.public_names.get(&name).cloned().unwrap_or(name);
+        self.source = program.quoted.source();
+        self.data = self
+            .data
+            .into_iter()
+            .map(|(name, terms)| (public(name), terms))
+            .collect();
+        let call = |name: &str| format!("bfile({}", Value::from(name));
+        for exhibit in &mut self.answers {
+            let Exhibit::Loop { question, .. } = exhibit else {
+                continue;
+            };
+            for (written, public) in &program.public_names {
+                question.of = question.of.replace(&call(written), &call(public));
+            }
+        }
+        self.answers.sort_by_cached_key(json);
+        self
+    }
+
+    /// Whether its verdict, and any counterexample, is what the statement expects.
+    pub fn is_expected(&self, statement: &Statement) -> bool {
+        let expects_refutation = statement.form == Form::Claim(Expectation::Refuted);
+        let Some(bindings) = self.counterexample() else {
+            return !expects_refutation && self.verdict != Decision::Vacuous;
+        };
+        let is_found = |(variable, value): &(Variable, Expr)| {
+            bindings
+                .iter()
+                .any(|bound| bound.name == *variable.name && bound.value == value.to_string())
+        };
+        expects_refutation && statement.expected_at.iter().all(is_found)
+    }
+
+    pub fn counterexample(&self) -> Option<&[Bound]> {
+        self.evidence.iter().find_map(|piece| {
+            if let Piece::Witness(ClaimWitness::Counterexample { bindings }) = piece {
+                Some(&bindings[..])
+            } else {
+                None
+            }
+        })
+    }
+
+    /// What the engines went through, added up by kind.
+    pub fn coverage(&self) -> Vec<Coverage> {
+        let mut totals = BTreeMap::new();
+        for Coverage { count, noun } in self.answers.iter().filter_map(Exhibit::coverage) {
+            *totals.entry(noun).or_insert(dashu_int::IBig::ZERO) += count.as_integer().unwrap_or_default();
+        }
+        totals
+            .into_iter()
+            .map(|(noun, count)| Coverage {
+                count: count.into(),
+                noun,
+            })
+            .collect()
+    }
+}

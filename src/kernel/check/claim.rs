@@ -1,0 +1,426 @@
+//! A certificate as a whole: its source, its verdict and its range.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+
+use dashu_int::IBig;
+
+use super::examiner::{Examiner, follow};
+use super::recurrence::order_bound;
+use crate::budget::Budget;
+use crate::certificate::{Certificate, Decision};
+use crate::eval::attempt::{Attempt, Probe, SoFar};
+use crate::eval::{Context, Evaluator, Nesting, Plain};
+use crate::evidence::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
+use crate::evidence::{Audit, Fault, Gap, Piece, Redone, require};
+use crate::resolve::modules::Modules;
+use crate::resolve::{self, Data};
+use crate::tree::{Binding, Fold, Form, Pattern, Program};
+use crate::value::{Res, Source, Type, Value, stop_if};
+
+/// Ends the name of a gap that no effort closes.
+pub const IS_PRIME: &str = " is prime";
+/// For a test that is worth making only if it is quick.
+const QUICK_STEPS: u64 = 1_000_000;
+
+/// What the checker makes of a certificate that breaks no rule.
+pub struct Assessment {
+    /// What had to be taken on trust.
+    pub gaps: Vec<Gap>,
+    pub confirmed: Confirmed,
+    /// It is true as it says, but only because its innermost assertion is never reached.
+    pub asserts_nothing: bool,
+}
+
+/// Which of a certificate's counts the checker has arrived at itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confirmed {
+    Nothing,
+    Cases,
+    /// Also what each engine went through.
+    Everything,
+}
+
+/// The statement in a certificate's source, with nothing from outside.
+pub fn program(certificate: &Certificate) -> Result<Program, Fault> {
+    let unreadable = |error: crate::source::Diagnostic| {
+        Fault::Rejected(format!("its source is not a valid claim: {}", error.one_line()))
+    };
+    let terms = |terms: &Vec<(Value, Value)>| {
+        terms
+            .iter()
+            .filter_map(|(index, term)| index.as_integer().zip(term.as_integer()))
+            .collect()
+    };
+    let sequences = certificate
+        .data
+        .iter()
+        .map(|(name, pairs)| (name.clone(), terms(pairs)))
+        .collect();
+    let no_files = BTreeMap::<PathBuf, String>::new();
+    let mut modules = Modules::new(&no_files);
+    let module = modules
+        .add(Path::new("source"), &certificate.source)
+        .map_err(unreadable)?;
+    let [statement] = &modules.all[module].statements[..] else {
+        return Err(Fault::Rejected("its source must hold one claim".into()));
+    };
+    require!(
+        statement.id == certificate.id,
+        "its id is not that of the claim in its source"
+    );
+    resolve::program(&modules, module, statement, Data::Given(&sequences)).map_err(unreadable)
+}
+
+pub fn examine(certificate: &Certificate, program: &Program, audit: &Audit) -> Result<Assessment, Fault> {
+    let examiner = Examiner::new(certificate, audit)?;
+    let context = Context::new(program);
+    let outcome = examine_with(certificate, &examiner, &context);
+    examiner
+        .rejection
+        .into_inner()
+        .map_or(outcome, |rule| Err(Fault::Rejected(rule)))
+}
+
+fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Context) -> Result<Assessment, Fault> {
+    let statement = &context.program.statement;
+    let audit = examiner.audit;
+    let open = statement.is_open();
+    let is_table = matches!(statement.form, Form::Table { .. });
+    let bound = certificate.upto.as_ref().and_then(Value::as_integer);
+    require!(
+        bound.is_some() == certificate.upto.is_some() && (open || bound.is_none()),
+        "`upto` is an integer, and only for an open claim"
+    );
+    require!(
+        bound.is_some() || !open || certificate.verdict == Decision::Refuted,
+        "an open claim needs its range"
+    );
+    require!(
+        certificate.rows.is_some() == is_table,
+        "tables, and only tables, have rows"
+    );
+    require!(certificate.cases.as_u64().is_some(), "`cases` is a whole number");
+    let evaluator = &mut Evaluator::new(context, examiner, &audit.replay);
+    match (certificate.verdict, &certificate.evidence[..]) {
+        (Decision::Refuted, [Piece::Witness(ClaimWitness::Counterexample { bindings })]) if !is_table => {
+            replay(evaluator, bindings, bound.as_ref())?;
+            let gaps = with_assumptions(certificate, evaluator, audit)?;
+            let confirmed = confirm_first(certificate, examiner, context, bindings)?;
+            return Ok(Assessment {
+                gaps,
+                confirmed,
+                asserts_nothing: false,
+            });
+        }
+        (Decision::Proved, [Piece::Proof(ClaimProof::OrderBound { order, from }), Piece::Recount(_)]) if open => {
+            let derived = order_bound(context.program, &audit.replay).ok_or(Fault::Rejected(
+                "the claim is not an identity between C-finite sequences".into(),
+            ))?;
+            require!(
+                *order >= derived.order,
+                "the recurrence's order may be as high as {}, not {order}",
+                derived.order
+            );
+            let from = from
+                .as_integer()
+                .filter(|from| *from >= derived.from)
+                .ok_or(Fault::Rejected("the recurrence starts later".into()))?;
+            require!(
+                bound >= Some(from + *order),
+                "the range is too short for a recurrence of that order"
+            );
+        }
+        (Decision::Proved, _) if open => {
+            return Err(Fault::Rejected("an open claim is proved only by an order bound".into()));
+        }
+        (Decision::Proved | Decision::Holds | Decision::Vacuous, [Piece::Recount(ClaimRecount::Cases {})]) => {}
+        _ => return Err(Fault::Rejected("the evidence does not fit the verdict".into())),
+    }
+    require!(
+        certificate.verdict != Decision::Proved || certificate.assumes.is_empty(),
+        "a verdict that rests on a probable prime is not proved"
+    );
+    require!(
+        certificate.verdict != Decision::Holds || open || !certificate.assumes.is_empty(),
+        "a finite claim is proved, and does not merely hold"
+    );
+    redo_cases(certificate, examiner, evaluator, bound.as_ref())
+}
+
+/// That a counterexample is the first is tested where that is cheap, but the verdict does not rest on it.
+fn confirm_first(
+    certificate: &Certificate,
+    examiner: &Examiner,
+    context: &Context,
+    bindings: &[Bound],
+) -> Result<Confirmed, Fault> {
+    let bound = certificate.upto.as_ref().and_then(Value::as_integer);
+    let evaluator = &mut Evaluator::new(context, examiner, &examiner.audit.allowance());
+    let Attempt { ending, seen, .. } = evaluator.attempt(bound.as_ref(), Probe::Met, &mut |_| {});
+    if let Err(Fault::Halted(_)) = ending.map_err(Fault::from) {
+        return Ok(Confirmed::Nothing);
+    }
+    let variables = context
+        .program
+        .statement
+        .outermost()
+        .map(|fold| fold.variables())
+        .unwrap_or_default();
+    let first = variables
+        .iter()
+        .map(|variable| evaluator.value_of(variable))
+        .collect::<Res<Vec<_>>>()?;
+    require!(
+        first
+            .iter()
+            .map(Value::to_string)
+            .eq(bindings.iter().map(|bound| bound.value.clone())),
+        "an earlier case is a counterexample, or fails"
+    );
+    require_cases(certificate, seen.cases)?;
+    Ok(confirmed(examiner))
+}
+
+fn require_cases(certificate: &Certificate, cases: impl Into<Value>) -> Result<(), Fault> {
+    let cases = cases.into();
+    require!(
+        certificate.cases == cases,
+        "it has {cases} cases, not {}",
+        certificate.cases
+    );
+    Ok(())
+}
+
+/// What is confirmed once the claim has been run to its end.
+fn confirmed(examiner: &Examiner) -> Confirmed {
+    if examiner.uncounted.load(Relaxed) {
+        Confirmed::Nothing
+    } else if examiner.audit.gaps().is_empty() && examiner.unasked().is_none() {
+        Confirmed::Everything
+    } else {
+        Confirmed::Cases
+    }
+}
+
+/// Runs a claim or table that is said to have no counterexample.
+fn redo_cases(
+    certificate: &Certificate,
+    examiner: &Examiner,
+    evaluator: &mut Evaluator,
+    bound: Option<&IBig>,
+) -> Result<Assessment, Fault> {
+    let audit = examiner.audit;
+    let statement = &evaluator.context.program.statement;
+    let body = &statement.body;
+    require_one_case_each(certificate, evaluator.context, bound)?;
+    let is_said_to_be_vacuous = certificate.verdict == Decision::Vacuous;
+    let probe = if is_said_to_be_vacuous {
+        Probe::Unmet
+    } else {
+        Probe::Met
+    };
+    let Attempt { ending, seen, rows } = evaluator.attempt(bound, probe, &mut |_| {});
+    let stored = certificate.rows.as_deref().unwrap_or_default();
+    for (number, (row, stored)) in rows.iter().zip(stored).enumerate() {
+        require!(
+            row.items().iter().map(Value::to_string).eq(stored.iter().cloned()),
+            "row {} is {row}",
+            number + 1
+        );
+    }
+    match ending.map_err(Fault::from) {
+        Ok(flow) => require!(flow.is_continue(), "the claim is false in its range"),
+        Err(Fault::Halted(halt)) => {
+            let redone = cut_short(certificate, statement.outermost(), &seen)?;
+            audit.note_gap(format!("the claim ({halt})"), redone);
+            let gaps = with_assumptions(certificate, evaluator, audit)?;
+            return Ok(Assessment {
+                gaps,
+                confirmed: Confirmed::Nothing,
+                asserts_nothing: false,
+            });
+        }
+        Err(rejected) => return Err(rejected),
+    }
+    require!(rows.len() == stored.len(), "the table has {} rows", rows.len());
+    if !examiner.uncounted.load(Relaxed) {
+        require_cases(certificate, seen.cases)?;
+    }
+    if is_said_to_be_vacuous {
+        require!(seen.is_vacuous(body), "the claim is not vacuous");
+    } else if audit.gaps().is_empty() {
+        require!(!seen.has_no_case(body), "the claim is vacuous");
+    }
+    if let (Some(question), false) = (examiner.unasked(), examiner.skipped.load(Relaxed)) {
+        return Err(Fault::Rejected(format!("the claim never asks {question:.200}")));
+    }
+    Ok(Assessment {
+        gaps: with_assumptions(certificate, evaluator, audit)?,
+        confirmed: confirmed(examiner),
+        asserts_nothing: !is_said_to_be_vacuous && asserts_nothing(evaluator.context, bound),
+    })
+}
+
+/// Where each value of the open binder is one case, the range tells their number, however little of it is redone.
+fn require_one_case_each(certificate: &Certificate, context: &Context, bound: Option<&IBig>) -> Result<(), Fault> {
+    let mut evaluator = Evaluator::new(context, &Plain, &Budget::unlimited().with_steps(QUICK_STEPS));
+    if let Some(bound) = bound
+        && let Ok(Some(fold)) = evaluator.enter_statement()
+        && fold.is_one_each(0)
+        && let Ok(first) = evaluator.first_value(fold)
+    {
+        require_cases(certificate, (bound - first + 1u8).max(IBig::ZERO))?;
+    }
+    Ok(())
+}
+
+/// How much of a claim was redone before the budget ran out. The certificate's counts must fit what was seen.
+fn cut_short(certificate: &Certificate, outermost: Option<Fold>, seen: &SoFar) -> Result<Redone, Fault> {
+    let Certificate { cases, rows, .. } = certificate;
+    require!(
+        *cases >= seen.cases.into(),
+        "it has at least {} cases, not {cases}",
+        seen.cases
+    );
+    require!(
+        rows.as_ref().is_none_or(|rows| *cases == rows.len().into()),
+        "its rows are not as many as its cases"
+    );
+    Ok(match (outermost.filter(Fold::is_open), &seen.reached) {
+        (Some(fold), Some(reached)) => {
+            Redone::Amount(format!("the cases with {} <= {reached}", fold.binders[0].pattern))
+        }
+        (Some(_), None) => Redone::Nothing,
+        // The case in hand was not finished.
+        (None, _) => Redone::first(seen.cases.saturating_sub(1), "cases"),
+    })
+}
+
+/// Format 1 lets such a claim be `proved`, which is true of it. The reader is told, where that is cheap to find out.
+fn asserts_nothing(context: &Context, bound: Option<&IBig>) -> bool {
+    if context.program.probe.is_none() {
+        return false;
+    }
+    let mut evaluator = Evaluator::new(context, &Plain, &Budget::unlimited().with_steps(QUICK_STEPS));
+    let Attempt { ending, seen, .. } = evaluator.attempt(bound, Probe::Unmet, &mut |_| {});
+    ending.is_ok() && seen.is_vacuous(&context.program.statement.body)
+}
+
+fn with_assumptions(certificate: &Certificate, evaluator: &Evaluator, audit: &Audit) -> Result<Vec<Gap>, Fault> {
+    require!(
+        evaluator
+            .notes
+            .probable_primes
+            .iter()
+            .all(|prime| certificate.assumes.contains(prime)),
+        "it rests on a probable prime that it does not list"
+    );
+    let assumed = certificate.assumes.iter().map(|prime| Gap {
+        what: format!("that {:.40}{IS_PRIME}", prime.to_string()),
+        redone: Redone::Nothing,
+    });
+    Ok(audit.gaps().into_iter().chain(assumed).collect())
+}
+
+/// Confirms that the bindings are a case of the claim, and that the claim is false in it.
+pub fn replay(evaluator: &mut Evaluator, bindings: &[Bound], bound: Option<&IBig>) -> Result<(), Fault> {
+    let Some(fold) = evaluator.enter_statement()? else {
+        require!(
+            bindings.is_empty(),
+            "the counterexample's variables are not the claim's"
+        );
+        require!(
+            !evaluator.truth(&evaluator.context.program.statement.body)?,
+            "the claim is true"
+        );
+        return Ok(());
+    };
+    require!(
+        fold.variables()
+            .iter()
+            .map(|variable| &*variable.name)
+            .eq(bindings.iter().map(|bound| &bound.name)),
+        "the counterexample's variables are not the claim's"
+    );
+    let mut rest = bindings;
+    evaluator.nesting = Nesting::TOP;
+    for (binder, argument) in fold.binders.iter().zip(&fold.node.args) {
+        let own;
+        (own, rest) = rest.split_at(binder.pattern.variables().len());
+        let given = evaluator.lazy(argument)?;
+        let text = spelling(&binder.pattern, &mut own.iter());
+        let member = match binder.binding {
+            Binding::Let => Some(evaluator.force(given)?),
+            Binding::From => text
+                .parse::<Value>()
+                .ok()
+                .filter(|n| *n >= given && n.as_integer().is_some_and(|n| bound.is_none_or(|bound| n <= *bound))),
+            Binding::In => find(
+                evaluator,
+                &given,
+                &argument.ty.member().unwrap_or(Type::Never),
+                &text,
+                own.first().and_then(|bound| bound.trace.as_deref()),
+            )?,
+        };
+        let member = member.filter(|member| member.to_string() == text);
+        evaluator.assign(
+            &binder.pattern,
+            member.ok_or_else(|| {
+                Fault::Rejected(format!("the counterexample's {} is outside its range", binder.pattern))
+            })?,
+        );
+    }
+    require!(
+        evaluator.truth(fold.filter)?,
+        "the counterexample fails the `where` condition"
+    );
+    require!(!evaluator.truth(fold.body)?, "the claim is true at the counterexample");
+    Ok(())
+}
+
+fn spelling<'b>(pattern: &Pattern, bindings: &mut impl Iterator<Item = &'b Bound>) -> String {
+    match pattern {
+        Pattern::Var(_) => bindings.next().map(|bound| bound.value.clone()).unwrap_or_default(),
+        Pattern::Tuple(parts) => {
+            format!(
+                "({})",
+                parts
+                    .iter()
+                    .map(|part| spelling(part, bindings))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
+        }
+    }
+}
+
+/// The member of a collection that is spelled `text`.
+fn find(
+    evaluator: &mut Evaluator,
+    collection: &Value,
+    ty: &Type,
+    text: &str,
+    trace: Option<&[String]>,
+) -> Result<Option<Value>, Fault> {
+    if let Some(Source::Reachable { start, depth }) = collection.source() {
+        let moves = trace.filter(|moves| depth.is_none_or(|depth| moves.len() as u64 <= depth));
+        return moves.map(|moves| follow(evaluator, start, moves)).transpose();
+    }
+    require!(trace.is_none(), "only a reachable state has a trace");
+    if ty.is_data() {
+        let Some(value) = text.parse().ok().filter(|value| ty.describes(value)) else {
+            return Ok(None);
+        };
+        return Ok(evaluator.host().contains(collection, &value)?.then_some(value));
+    }
+    let mut last = None;
+    let flow = evaluator.host().each(collection, |host, member| {
+        host.meter().afford(400)?;
+        Ok(stop_if(last.insert(member).to_string() == text))
+    })?;
+    Ok(last.filter(|_| flow == ControlFlow::Break(())))
+}

@@ -1,0 +1,439 @@
+//! Identities for all n, between sequences that obey linear recurrences with constant coefficients.
+//!
+//! Such sequences are closed under sums, products, partial sums and indices a·n + b, with orders that can be bounded
+//! from the tree alone. A sequence of order d that is zero at
+//! d consecutive places, past its threshold, is zero from there on.
+//!
+//! Past the threshold no clause changes and no range is empty, so every part of the claim that any n evaluates has
+//! been evaluated by then. That is why a pole cannot lie beyond the cases checked.
+
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+
+use crate::budget::Budget;
+use crate::eval::{Context, Evaluator, Nesting, Plain};
+use crate::tree::{Binding, Calling, Connective, Expr, Fold, Form, Op, Parameter, Pattern, Program, Reducer, Relation};
+use crate::value::number::{Operator, integer, rational};
+use crate::value::{Type, Value};
+use Term::*;
+
+const MAX_ORDER: u64 = 2000;
+/// The most values of n that a proof may ask to have checked.
+const MAX_CASES: u32 = 100_000;
+const STEPS: u64 = 200_000_000;
+
+/// If the claim is true for all n up to `from + order`, it is true for all n.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderBound {
+    pub order: u64,
+    pub from: IBig,
+}
+
+/// What is known of an expression as a function of the current variable.
+#[derive(Clone, Debug)]
+enum Term {
+    Known(Value),
+    /// It depends on other binders, but not on the variable.
+    Constant,
+    /// a·n + b, with a ≠ 0.
+    Linear(RBig, RBig),
+    /// A polynomial of at most this degree.
+    Polynomial(u64),
+    /// A sequence of at most this order.
+    Sequence(u64),
+    /// Earlier terms of the definition being examined, times constants, plus a sequence of this order.
+    Recurrent(u64),
+    /// It depends on an outer variable, which is not allowed here.
+    Foreign,
+}
+
+impl Term {
+    fn degree(&self) -> Option<u64> {
+        match self {
+            Known(_) | Constant => Some(0),
+            Linear(..) => Some(1),
+            Polynomial(degree) => Some(*degree),
+            _ => None,
+        }
+    }
+
+    fn order(&self) -> Option<u64> {
+        if let Sequence(order) = self {
+            Some(*order)
+        } else {
+            self.degree().map(|degree| degree + 1)
+        }
+    }
+
+    fn is_fixed(&self) -> bool {
+        matches!(self, Known(_) | Constant)
+    }
+
+    fn line(&self) -> Option<(RBig, RBig)> {
+        match self {
+            Known(value) => Some((RBig::ZERO, rational(value).ok()?)),
+            Linear(a, b) => Some((a.clone(), b.clone())),
+            _ => None,
+        }
+    }
+
+    /// An index: integers a ≥ 0 and b.
+    fn index(&self) -> Option<(IBig, IBig)> {
+        let (a, b) = self
+            .line()
+            .filter(|(a, b)| a.is_int() && b.is_int() && *a >= RBig::ZERO)?;
+        Some((a.floor(), b.floor()))
+    }
+
+    fn variable() -> Self {
+        Linear(RBig::ONE, RBig::ZERO)
+    }
+}
+
+fn linear(a: RBig, b: RBig) -> Term {
+    if a.is_zero() { Known(b.into()) } else { Linear(a, b) }
+}
+
+/// What one variable's analysis has found.
+#[derive(Default)]
+struct Axis {
+    /// Everything holds from this value of the variable on.
+    from: Option<IBig>,
+    /// The definition whose general clause this is, with its arguments, and how far back it reaches.
+    defining: Option<(usize, Vec<Option<Value>>)>,
+    lag: u64,
+}
+
+impl Axis {
+    fn raise(&mut self, least: IBig) {
+        self.from = self.from.take().max(Some(least));
+    }
+
+    /// Requires a·n + b ≥ least, for a > 0.
+    fn require(&mut self, (a, b): &(IBig, IBig), least: &IBig) {
+        self.raise((RBig::from(least - b) / RBig::from(a.clone())).ceil());
+    }
+}
+
+struct Prover<'a> {
+    evaluator: Evaluator<'a>,
+    /// The definitions being examined.
+    within: Vec<usize>,
+}
+
+/// The bound for a claim `forall n >= a: L = R`, if both sides are in the class.
+pub fn order_bound(program: &Program, budget: &Budget) -> Option<OrderBound> {
+    let statement = &program.statement;
+    let fold = statement
+        .body
+        .as_fold()
+        .filter(|fold| fold.is_open() && matches!(statement.form, Form::Claim(_)))?;
+    let context = Context::new(program);
+    let mut prover = Prover {
+        evaluator: Evaluator::new(&context, &Plain, &budget.with_steps(STEPS)),
+        within: Vec::new(),
+    };
+    prover.evaluator.nesting = Nesting::Inside;
+    let mut frame = vec![Foreign; statement.slots];
+    let mut axis = Axis::default();
+    let first = rational(&prover.known(&fold.node.args[0], &frame)?).ok()?.ceil();
+    axis.raise(first.clone());
+    bind(&fold.binders[0].pattern, Term::variable(), &mut frame)?;
+    let order = prover.cases(fold, 1, &mut frame, &mut axis)?;
+    let from = axis.from?;
+    (order <= MAX_ORDER && &from - first < MAX_CASES.into() && prover.evaluator.notes.is_empty())
+        .then_some(OrderBound { order, from })
+}
+
+fn bind(pattern: &Pattern, term: Term, frame: &mut [Term]) -> Option<()> {
+    match (pattern, term) {
+        (Pattern::Var(variable), term) => frame[variable.slot] = term,
+        (Pattern::Tuple(_), Known(_) | Constant) => pattern
+            .variables()
+            .iter()
+            .for_each(|variable| frame[variable.slot] = Constant),
+        _ => return None,
+    }
+    Some(())
+}
+
+fn is_fixed(expr: &Expr, frame: &[Term]) -> bool {
+    expr.free().keys().all(|&slot| frame[slot].is_fixed())
+}
+
+impl Prover<'_> {
+    /// The value of an expression that reads only known variables.
+    fn known(&mut self, expr: &Expr, frame: &[Term]) -> Option<Value> {
+        expr.free()
+            .keys()
+            .all(|&slot| matches!(frame[slot], Known(_)))
+            .then_some(())?;
+        let values = frame.iter().map(|term| {
+            if let Known(value) = term {
+                value.clone()
+            } else {
+                Value::Int(0)
+            }
+        });
+        self.evaluator
+            .with_frame(values, |evaluator| evaluator.value(expr).ok())
+    }
+
+    /// The binders from `index` on run over the same values for every n, so each binding is one more identity.
+    fn cases(&mut self, fold: Fold, index: usize, frame: &mut [Term], axis: &mut Axis) -> Option<u64> {
+        for (binder, source) in fold.binders.iter().zip(&fold.node.args).skip(index) {
+            let term = if binder.binding == Binding::Let {
+                self.term(source, frame, axis)?
+            } else {
+                is_fixed(source, frame).then_some(Constant)?
+            };
+            bind(&binder.pattern, term, frame)?;
+        }
+        is_fixed(fold.filter, frame).then_some(())?;
+        self.identity(fold.body, frame, axis)
+    }
+
+    /// The greatest order among the differences that a statement says are zero.
+    fn identity(&mut self, expr: &Expr, frame: &mut [Term], axis: &mut Axis) -> Option<u64> {
+        match &expr.op {
+            Op::Logic(Connective::And) => Some(self.identity(&expr.args[0], frame, axis)?.max(self.identity(
+                &expr.args[1],
+                frame,
+                axis,
+            )?)),
+            Op::Let(pattern) => {
+                bind(pattern, self.term(&expr.args[0], frame, axis)?, frame)?;
+                self.identity(&expr.args[1], frame, axis)
+            }
+            Op::Fold(Reducer::Forall, _) => self.cases(expr.as_fold()?, 0, frame, axis),
+            Op::Compare(relations)
+                if relations.iter().all(|relation| *relation == Relation::Equal) && expr.args[0].ty == Type::Number =>
+            {
+                let sides: Vec<Term> = expr
+                    .args
+                    .iter()
+                    .map(|side| self.term(side, frame, axis))
+                    .collect::<Option<_>>()?;
+                sides.windows(2).try_fold(0, |most, pair| {
+                    Some(most.max(add(&pair[0], &pair[1], &RBig::NEG_ONE)?.order()?))
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn term(&mut self, expr: &Expr, frame: &mut [Term], axis: &mut Axis) -> Option<Term> {
+        self.evaluator.meter.tick(100).ok()?;
+        if expr.free().keys().all(|&slot| matches!(frame[slot], Known(_))) {
+            return self.known(expr, frame).map(Known);
+        }
+        if is_fixed(expr, frame) {
+            return Some(Constant);
+        }
+        let args = &expr.args;
+        let term = match &expr.op {
+            Op::Var(variable) => frame[variable.slot].clone(),
+            Op::Negate => multiply(&Known(Value::Int(-1)), &self.term(&args[0], frame, axis)?)?,
+            Op::Let(pattern) => {
+                bind(pattern, self.term(&args[0], frame, axis)?, frame)?;
+                self.term(&args[1], frame, axis)?
+            }
+            Op::Arithmetic(operator) => arithmetic(
+                *operator,
+                self.term(&args[0], frame, axis)?,
+                self.term(&args[1], frame, axis)?,
+                axis,
+            )?,
+            Op::Fold(Reducer::Sum, _) => self.sum(expr.as_fold()?, frame, axis)?,
+            Op::Call(_, index) => {
+                let arguments = args
+                    .iter()
+                    .map(|arg| self.term(arg, frame, axis))
+                    .collect::<Option<_>>()?;
+                self.call(*index, arguments, axis)?
+            }
+            _ => return None,
+        };
+        match term {
+            Polynomial(size) | Sequence(size) | Recurrent(size) if size > MAX_ORDER => None,
+            Foreign => None,
+            term => Some(term),
+        }
+    }
+
+    /// A sum is a difference of two partial sums, once its range is no longer empty.
+    fn sum(&mut self, fold: Fold, frame: &mut [Term], axis: &mut Axis) -> Option<Term> {
+        let ([binder], range) = (fold.binders, &fold.node.args[0]) else {
+            return None;
+        };
+        (binder.binding == Binding::In && matches!(range.op, Op::Range) && fold.filter.is_true()).then_some(())?;
+        let low = self.term(&range.args[0], frame, axis)?.index()?;
+        let high = self.term(&range.args[1], frame, axis)?.index()?;
+        let mut inner: Vec<Term> = frame
+            .iter()
+            .map(|term| if term.is_fixed() { term.clone() } else { Foreign })
+            .collect();
+        bind(&binder.pattern, Term::variable(), &mut inner)?;
+        let mut along = Axis::default();
+        let summand = self.term(fold.body, &mut inner, &mut along)?;
+        let width = (&high.0 - &low.0, &high.1 - &low.1);
+        if width.0 > IBig::ZERO {
+            axis.require(&width, &IBig::ZERO);
+        } else if high.0.is_zero() || !width.0.is_zero() || width.1 < IBig::ZERO {
+            return None;
+        }
+        let moving: Vec<_> = [&low, &high].into_iter().filter(|end| !end.0.is_zero()).collect();
+        if let Some(from) = along.from {
+            moving.iter().for_each(|end| axis.require(end, &(&from + 1u8)));
+        }
+        Some(
+            summand
+                .degree()
+                .map_or(Sequence(moving.len() as u64 * (summand.order()? + 1)), |degree| {
+                    Polynomial(degree + 1)
+                }),
+        )
+    }
+
+    fn call(&mut self, index: usize, mut arguments: Vec<Term>, axis: &mut Axis) -> Option<Term> {
+        let function = &self.evaluator.context.program.functions[index];
+        if let ([clause], false) = (&function.clauses[..], function.calling == Calling::Recursive)
+            && clause
+                .parameters
+                .iter()
+                .all(|parameter| matches!(parameter, Parameter::Name(_)))
+        {
+            arguments.resize(clause.slots, Foreign);
+            return self.term(&clause.body, &mut arguments, axis);
+        }
+        // Otherwise it is a sequence in one argument, with the others known.
+        let fixed: Vec<Option<Value>> = arguments
+            .iter()
+            .map(|term| {
+                if let Known(value) = term {
+                    Some(value.clone())
+                } else {
+                    None
+                }
+            })
+            .collect();
+        let place = fixed
+            .iter()
+            .position(Option::is_none)
+            .filter(|&place| fixed[place + 1..].iter().all(Option::is_some))?;
+        let at = arguments[place].index()?;
+        if axis.defining == Some((index, fixed.clone())) {
+            let lag = u64::try_from(-at.1)
+                .ok()
+                .filter(|lag| at.0.is_one() && (1..=MAX_ORDER).contains(lag))?;
+            axis.lag = axis.lag.max(lag);
+            return Some(Recurrent(0));
+        }
+        if self.within.contains(&index) {
+            return None;
+        }
+        let mut along = Axis {
+            defining: Some((index, fixed.clone())),
+            ..Axis::default()
+        };
+        let applies = |parameters: &[Parameter]| {
+            parameters
+                .iter()
+                .zip(&fixed)
+                .all(|pair| !matches!(pair, (Parameter::Match(a), Some(b)) if a != b))
+        };
+        let mut clauses = function.clauses.iter().filter(|clause| applies(&clause.parameters));
+        let general = loop {
+            let clause = clauses.next()?;
+            let Parameter::Match(base) = &clause.parameters[place] else {
+                break clause;
+            };
+            along.raise(rational(base).ok()?.floor() + 1u8);
+        };
+        arguments[place] = Term::variable();
+        arguments.resize(general.slots, Foreign);
+        self.within.push(index);
+        let body = self.term(&general.body, &mut arguments, &mut along);
+        self.within.pop();
+        let rest = match body? {
+            Recurrent(order) => order,
+            other => other.order()?,
+        };
+        // With a whole window of terms defined, all later ones are.
+        let Some(from) = along.from else {
+            return (along.lag == 0).then_some(Sequence(rest));
+        };
+        for step in 0..=along.lag {
+            let window: Vec<Value> = fixed
+                .iter()
+                .map(|value| value.clone().unwrap_or_else(|| (&from + step).into()))
+                .collect();
+            rational(&self.evaluator.apply(index, &window).ok()?).ok()?;
+        }
+        axis.require(&at, &from);
+        Some(Sequence(along.lag + rest))
+    }
+}
+
+fn arithmetic(operator: Operator, left: Term, right: Term, axis: &mut Axis) -> Option<Term> {
+    match (operator, &left, &right) {
+        (_, Known(a), Known(b)) => operator.apply(a, b).ok().map(Known),
+        (Operator::Add, ..) => add(&left, &right, &RBig::ONE),
+        (Operator::Subtract, ..) => add(&left, &right, &RBig::NEG_ONE),
+        (Operator::Multiply, ..) => multiply(&left, &right),
+        (Operator::Divide, _, Known(divisor)) => multiply(&left, &Known(operator.apply(&Value::Int(1), divisor).ok()?)),
+        (Operator::Divide, _, Constant) => multiply(&left, &right),
+        (Operator::Power, Known(_) | Constant, Linear(..)) => {
+            // The base may be 0, whose powers are geometric only from the first on.
+            axis.require(&right.index()?, &IBig::ONE);
+            Some(Sequence(1))
+        }
+        (Operator::Power, _, Known(exponent)) => {
+            let exponent = u64::try_from(integer(exponent).ok()?)
+                .ok()
+                .filter(|&exponent| exponent <= MAX_ORDER)?;
+            // The products of so many terms from a space of this dimension.
+            let monomials = |order: u64| {
+                (1..=exponent).try_fold(1, |count: u64, i| {
+                    Some(count * (order + i - 1) / i).filter(|&count| count <= MAX_ORDER)
+                })
+            };
+            left.degree()
+                .map(|degree| Polynomial(degree * exponent))
+                .or_else(|| monomials(left.order()?).map(Sequence))
+        }
+        _ => None,
+    }
+}
+
+/// `left + sign * right`.
+fn add(left: &Term, right: &Term, sign: &RBig) -> Option<Term> {
+    let beside = |term: &Term| {
+        if let Recurrent(order) = term {
+            Some(*order)
+        } else {
+            term.order()
+        }
+    };
+    Some(
+        match (left.line().zip(right.line()), left.degree().zip(right.degree())) {
+            (Some(((a, b), (c, d))), _) => linear(a + c * sign, b + d * sign),
+            (_, Some((p, q))) => Polynomial(p.max(q)),
+            _ if matches!(left, Recurrent(_)) || matches!(right, Recurrent(_)) => {
+                Recurrent(beside(left)? + beside(right)?)
+            }
+            _ => Sequence(left.order()? + right.order()?),
+        },
+    )
+}
+
+fn multiply(left: &Term, right: &Term) -> Option<Term> {
+    Some(match (left, right, left.degree().zip(right.degree())) {
+        (Known(factor), Linear(a, b), _) | (Linear(a, b), Known(factor), _) => {
+            rational(factor).map(|factor| linear(a * &factor, b * &factor)).ok()?
+        }
+        (Known(_), Recurrent(order), _) | (Recurrent(order), Known(_), _) => Recurrent(*order),
+        (.., Some((p, q))) => Polynomial(p + q),
+        _ => Sequence(left.order()? * right.order()?),
+    })
+}

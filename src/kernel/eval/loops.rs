@@ -1,0 +1,220 @@
+//! Binders, and the rule for which loops are handed to the oracle.
+//!
+//! From the top of a claim, short loops are run in order so that the long ones inside them come to light. A long
+//! loop is a [`Sweep`]: the oracle may cut it into chunks and record them as evidence, and all within it is part of
+//! its cases. The rule looks only at sizes, so the search and the checker meet the same sweeps.
+
+use std::ops::{ControlFlow, Range};
+
+use super::operations::range;
+use super::{Evaluator, Total};
+use crate::tree::{Binding, Calling, Expr, Fold, Op, Pattern, Reducer};
+use crate::value::{Flow, Listing, MAX_LIST, Res, Spacing, Value, walk};
+
+/// The longest loop that is looked into.
+const SHORT: u64 = 64;
+/// The most cases of short loops, nested, that are looked into.
+const MAX_BREADTH: u64 = 1024;
+/// Within a sweep, the shortest loop that is worth offering to the oracle.
+const WORTH_OFFERING: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nesting {
+    /// Within short loops only, whose lengths multiply to `breadth`.
+    Open { breadth: u64 },
+    /// Within a sweep or a recursion.
+    Inside,
+}
+
+impl Nesting {
+    pub const TOP: Self = Self::Open { breadth: 1 };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It runs over binders of the statement's own outermost `forall` or table.
+    Outermost,
+    /// Some other loop that no sweep encloses.
+    Outer,
+    /// It leaves no evidence, and is offered only for speed.
+    Inner,
+}
+
+/// One binder's run through one stage of its collection, with all the later binders beneath it.
+pub struct Sweep<'a> {
+    pub fold: Fold<'a>,
+    pub binder: usize,
+    pub collection: &'a Value,
+    pub stage: u64,
+    pub listing: &'a dyn Listing,
+    pub role: Role,
+}
+
+impl Evaluator<'_> {
+    #[inline]
+    pub fn assign(&mut self, pattern: &Pattern, value: Value) {
+        match pattern {
+            Pattern::Var(variable) => self.stack[self.base + variable.slot] = value,
+            Pattern::Tuple(parts) => parts
+                .iter()
+                .zip(value.items())
+                .for_each(|(part, item)| self.assign(part, item.clone())),
+        }
+    }
+
+    pub(super) fn fold(&mut self, fold: Fold) -> Res {
+        let mut total = Total::new(fold.reducer);
+        let flow = self.bind(fold, 0, &mut total)?;
+        self.admit(total.finish(flow)?, &fold.node.ty)
+    }
+
+    /// Runs the binders from `index` on.
+    pub fn bind(&mut self, fold: Fold, index: usize, total: &mut Total) -> Res<Flow> {
+        let Some(binder) = fold.binders.get(index) else {
+            if !fold.filter.is_true() && !self.truth(fold.filter)? {
+                return Ok(ControlFlow::Continue(()));
+            }
+            total.cases += 1;
+            let value = self.value(fold.body)?;
+            return total
+                .absorb(&self.meter, value)
+                .map_err(|failure| failure.at(&fold.body.span));
+        };
+        let argument = &fold.node.args[index];
+        let collection = match (binder.binding, &argument.op, self.nesting) {
+            (Binding::In, Op::Range, Nesting::Inside) => {
+                match (self.value(&argument.args[0])?, self.value(&argument.args[1])?) {
+                    (Value::Int(low), Value::Int(high)) if high.saturating_sub(low) < WORTH_OFFERING as i64 => {
+                        return self.each_case(fold, index, (low..=high).map(Value::Int), total);
+                    }
+                    (low, high) => range(&low, &high).map_err(|failure| failure.at(&argument.span))?,
+                }
+            }
+            _ => self.lazy(argument)?,
+        };
+        match (binder.binding, &collection, self.nesting) {
+            (Binding::Let, ..) => self.case(fold, index, collection, total),
+            (_, Value::List(items) | Value::Set(items), Nesting::Inside) if (items.len() as u64) < WORTH_OFFERING => {
+                self.each_case(fold, index, items.iter().cloned(), total)
+            }
+            _ => self
+                .over(fold, index, &collection, total)
+                .map_err(|failure| failure.at(&argument.span)),
+        }
+    }
+
+    fn each_case(
+        &mut self,
+        fold: Fold,
+        index: usize,
+        members: impl Iterator<Item = Value>,
+        total: &mut Total,
+    ) -> Res<Flow> {
+        for member in members {
+            if self.case(fold, index, member, total)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Gives binder `index` one value, and runs the rest.
+    #[inline]
+    pub fn case(&mut self, fold: Fold, index: usize, member: Value, total: &mut Total) -> Res<Flow> {
+        let pattern = &fold.binders[index].pattern;
+        self.meter.tick(1)?;
+        self.assign(pattern, member);
+        self.bind(fold, index + 1, total).map_err(|failure| {
+            let variables = pattern.variables().into_iter().rev();
+            variables.fold(failure, |failure, variable| {
+                failure.within(|| format!("{} = {}", variable.name, self.read(variable)))
+            })
+        })
+    }
+
+    /// Runs binder `index` through a collection.
+    pub fn over(&mut self, fold: Fold, index: usize, collection: &Value, total: &mut Total) -> Res<Flow> {
+        for stage in 0.. {
+            let Some(listing) = self.host().stage(collection, stage)? else {
+                break;
+            };
+            let length = listing.positions().saturating_mul(listing.weight());
+            let lists_all = total.reducer == Reducer::List && fold.is_one_each(index);
+            if lists_all && collection.spacing() == Spacing::Dense && length > MAX_LIST {
+                self.meter.afford(length)?;
+            }
+            let sweep = Sweep {
+                fold,
+                binder: index,
+                collection,
+                stage,
+                listing: &*listing,
+                role: self.role(fold),
+            };
+            if self.dispatch(&sweep, length, total)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+            listing.require_whole()?;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn role(&self, fold: Fold) -> Role {
+        if self.nesting == Nesting::Inside {
+            return Role::Inner;
+        }
+        match self.context.program.statement.outermost() {
+            Some(outermost) if std::ptr::eq(outermost.node, fold.node) => Role::Outermost,
+            _ => Role::Outer,
+        }
+    }
+
+    /// Hands a loop of this length to the oracle, as a short one or as a long one.
+    fn dispatch(&mut self, sweep: &Sweep, length: u64, total: &mut Total) -> Res<Flow> {
+        let outer = self.nesting;
+        let flow = match outer {
+            Nesting::Open { breadth }
+                if length <= SHORT
+                    && breadth * length <= MAX_BREADTH
+                    && self.hides_work(sweep.fold, sweep.binder, sweep.collection) =>
+            {
+                self.nesting = Nesting::Open {
+                    breadth: breadth * length,
+                };
+                self.oracle.look_into(self, sweep, total)
+            }
+            Nesting::Inside if length < WORTH_OFFERING => self.oracle.look_into(self, sweep, total),
+            Nesting::Open { .. } | Nesting::Inside => {
+                self.nesting = Nesting::Inside;
+                self.oracle.sweep(self, sweep, total)
+            }
+        };
+        self.nesting = outer;
+        flow
+    }
+
+    /// Whether a loop or a question lies beneath this binder, outside any recursion.
+    pub fn hides_work(&self, fold: Fold, index: usize, collection: &Value) -> bool {
+        let is_work = |node: &Expr| match node.op {
+            Op::Builtin(builtin) => builtin.searches(),
+            _ => node.as_fold().is_some(),
+        };
+        let reaches = |part| {
+            self.context
+                .program
+                .reaches(part, |function| function.calling != Calling::Recursive, is_work)
+        };
+        collection.spacing() != Spacing::Staged
+            && (fold.binders[index + 1..]
+                .iter()
+                .any(|binder| binder.binding == Binding::In)
+                || fold.node.args[index + 1..].iter().any(reaches))
+    }
+
+    /// Runs some positions of a sweep, plainly and in order.
+    pub fn run(&mut self, sweep: &Sweep, positions: Range<u64>, total: &mut Total) -> Res<Flow> {
+        walk(self, sweep.listing, positions, |evaluator, member| {
+            evaluator.case(sweep.fold, sweep.binder, member, total)
+        })
+    }
+}

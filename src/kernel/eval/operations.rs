@@ -1,0 +1,189 @@
+//! The nodes that need the values of all their arguments: data, comparisons and built-ins.
+
+use super::{Evaluator, Nesting};
+use crate::source::brief;
+use crate::tree::{Call, Expr, Op, Relation, Takes};
+use crate::value::number::{self, Operator, integer};
+use crate::value::{Blame, Failure, Flow, Res, Type, Value, comparable, integers, state, unfolded, walk};
+
+impl Evaluator<'_> {
+    /// These are rarer than the other nodes, and kept apart so that those have a small stack frame.
+    #[inline(never)]
+    pub(super) fn strict(&mut self, expr: &Expr) -> Res {
+        let keeps_domains = matches!(expr.op, Op::Builtin(builtin) if builtin.takes == Takes::Domains);
+        let evaluate = |arg| if keeps_domains { self.lazy(arg) } else { self.value(arg) };
+        let arguments = expr.args.iter().map(evaluate).collect::<Res<_>>()?;
+        let value = self.operate(expr, arguments)?;
+        let grows = matches!(expr.op, Op::Tuple | Op::List | Op::Set | Op::Concat);
+        if grows { self.admit(value, &expr.ty) } else { Ok(value) }
+    }
+
+    /// Passes on a value that was just put together, unless sharing has let it outgrow every list.
+    pub(super) fn admit(&self, value: Value, ty: &Type) -> Res {
+        if ty.nesting() > 1 {
+            self.meter.afford_nested(unfolded(&value))?;
+        }
+        Ok(value)
+    }
+
+    /// Applies a node to the values of its arguments.
+    pub fn operate(&mut self, expr: &Expr, arguments: Vec<Value>) -> Res {
+        self.meter.tick(2)?;
+        Ok(match (&expr.op, &arguments[..]) {
+            (Op::Tuple, _) => Value::Tuple(arguments.into()),
+            (Op::List, _) => Value::List(arguments.into()),
+            (Op::Set, _) => {
+                arguments
+                    .windows(2)
+                    .try_for_each(|pair| comparable(&pair[0], &pair[1]))?;
+                Value::set(arguments)
+            }
+            (Op::Negate, [x]) => self.meter.arithmetic(Operator::Subtract, &Value::Int(0), x)?,
+            (Op::Congruent, [terms @ .., modulus]) => {
+                let residue = |term| self.meter.arithmetic(Operator::Mod, term, modulus);
+                let residues = terms.iter().map(residue).collect::<Res<Vec<_>>>()?;
+                residues.windows(2).all(|pair| pair[0] == pair[1]).into()
+            }
+            (Op::Range, [low, high]) => range(low, high)?,
+            (Op::Concat, [Value::Str(a), Value::Str(b)]) => {
+                self.meter.afford((a.len() + b.len()) as u64)?;
+                Value::Str([&a[..], &b[..]].concat().into())
+            }
+            (Op::Concat, [a, b]) => {
+                self.meter.afford((a.items().len() + b.items().len()) as u64)?;
+                Value::List(a.items().iter().chain(b.items()).cloned().collect())
+            }
+            (Op::Slice, [Value::Str(letters), first, last]) => Value::Str(self.slice(letters, first, last)?.into()),
+            (Op::Slice, [list, first, last]) => Value::List(self.slice(list.items(), first, last)?.into()),
+            (Op::Field(_, field), [value]) => state(value).fields[*field].clone(),
+            (Op::With(_, field), [old, value]) => {
+                state(old).space().with_field(state(old), *field, value.clone())?.into()
+            }
+            (Op::Start(_, system), _) => self.start(*system, arguments)?,
+            (Op::Builtin(builtin), _) => {
+                if builtin.takes != Takes::Domains {
+                    self.pay_to_read(&arguments)?;
+                }
+                (builtin.meaning)(self, Call::new(builtin, &arguments))?
+            }
+            (Op::Defined(_, function), _) => self.apply_defined(*function, &arguments)?,
+            (op, _) => unreachable!("{op:?} is resolved, and evaluated elsewhere"),
+        })
+    }
+
+    fn pay_to_read(&self, arguments: &[Value]) -> Res<()> {
+        let steps = arguments
+            .iter()
+            .map(|argument| unfolded(argument) + number::words(argument) / 3)
+            .sum();
+        Ok(self.meter.tick(steps)?)
+    }
+
+    /// To the user it is a built-in like any other: its loops leave no evidence, and its errors point at the call.
+    fn apply_defined(&mut self, function: usize, arguments: &[Value]) -> Res {
+        let outer = std::mem::replace(&mut self.nesting, Nesting::Inside);
+        let outcome = self.apply(function, arguments);
+        self.nesting = outer;
+        outcome.map_err(Failure::unplaced)
+    }
+
+    /// The first link of a chain of comparisons that is false, with both its sides.
+    #[inline]
+    pub fn failing_link(&mut self, relations: &[Relation], sides: &[Expr]) -> Res<Option<(usize, Value, Value)>> {
+        let mut left = self.lazy(&sides[0])?;
+        for (i, (relation, side)) in relations.iter().zip(&sides[1..]).enumerate() {
+            let right = self.lazy(side)?;
+            let order = match (&left, &right) {
+                (Value::Int(a), Value::Int(b)) => relation.accepts(a.cmp(b)),
+                _ => self.relates(*relation, &left, &right, side)?,
+            };
+            if !order {
+                return Ok(Some((i, left, right)));
+            }
+            left = right;
+        }
+        Ok(None)
+    }
+
+    #[inline(never)]
+    fn relates(&mut self, relation: Relation, left: &Value, right: &Value, side: &Expr) -> Res<bool> {
+        let left = self.force(left.clone())?;
+        if let Relation::In | Relation::NotIn = relation {
+            if side.ty.has_state() {
+                right.items().iter().try_for_each(|member| comparable(&left, member))?;
+            }
+            self.meter.tick(unfolded(&left) / 4)?;
+            return Ok(self.host().contains(right, &left)? == (relation == Relation::In));
+        }
+        let right = self.force(right.clone())?;
+        let size = |side: &Value| 3 * unfolded(side) + number::words(side);
+        self.meter.tick(size(&left).min(size(&right)) / 8)?;
+        if side.ty.has_state() {
+            comparable(&left, &right)?;
+        }
+        Ok(relation.accepts(left.cmp(&right)))
+    }
+
+    pub(super) fn index(&mut self, whole: Value, index: &Value) -> Res {
+        match &whole {
+            Value::Str(letters) => Ok(Value::Str([letters[offset(index, letters.len())?]].into())),
+            Value::Domain(_) => self.nth(whole, index),
+            _ => Ok(whole.items()[offset(index, whole.items().len())?].clone()),
+        }
+    }
+
+    #[inline(never)]
+    fn nth(&mut self, domain: Value, index: &Value) -> Res {
+        let Some(listing) = self.host().dense_listing(&domain)? else {
+            let list = self.force(domain)?;
+            return self.index(list, index);
+        };
+        let at = offset(index, listing.positions() as usize)? as u64;
+        let mut found = None;
+        let _ = walk(self, &*listing, at..at + 1, |_, member| {
+            found = Some(member);
+            Ok(Flow::Break(()))
+        })?;
+        Ok(found.expect("each position holds a member"))
+    }
+
+    fn slice<'v, T>(&self, items: &'v [T], first: &Value, last: &Value) -> Res<&'v [T]> {
+        if integer(last)? < integer(first)? {
+            return Ok(&[]);
+        }
+        let part = &items[offset(first, items.len())?..=offset(last, items.len())?];
+        self.meter.afford(part.len() as u64)?;
+        Ok(part)
+    }
+}
+
+impl Relation {
+    /// Whether it holds between two sides in this order. Membership is not a matter of order.
+    #[inline]
+    pub fn accepts(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Self::Equal | Self::In => order.is_eq(),
+            Self::Unequal | Self::NotIn => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
+    }
+}
+
+pub(super) fn range(low: &Value, high: &Value) -> Res {
+    Ok(integers(integer(low)?, integer(high)?))
+}
+
+/// An index from 1 as an offset from 0.
+#[inline]
+pub(super) fn offset(index: &Value, length: usize) -> Res<usize> {
+    match index {
+        Value::Int(i) if *i >= 1 && *i as u64 <= length as u64 => Ok(*i as usize - 1),
+        Value::Big(_) if length > i64::MAX as usize && index.as_integer().is_some_and(|i| i > 0.into()) => Err(
+            Failure::error("an index must be below the limit of 2^63".into(), Blame::Limit),
+        ),
+        _ => Err(format!("the index {} is outside 1..{length}", brief(index)).into()),
+    }
+}

@@ -1,0 +1,90 @@
+//! Whoever answers for what is too big to evaluate plainly: the engines by searching, the checker from evidence.
+
+use std::sync::Arc;
+
+use super::{Evaluator, Sweep, Total, graph};
+use crate::budget::Meter;
+use crate::value::{
+    Class, Flow, GameValue, Host, Inquiry, Items, Listing, MoveVisitor, Notes, Res, State, StateQuestion, Terms,
+};
+
+/// Each method's default is the plain rule, which says what any other must give.
+pub trait Oracle: Sync {
+    fn ask(&self, evaluator: &mut Evaluator, question: &dyn Inquiry) -> Res {
+        question.answer_plainly(evaluator)
+    }
+
+    fn listing(&self, evaluator: &mut Evaluator, class: &Arc<dyn Class>) -> Res<Arc<dyn Listing>> {
+        Ok(Arc::clone(class).listing(&evaluator.meter)?)
+    }
+
+    /// The states at this distance, ascending.
+    fn layer(&self, evaluator: &mut Evaluator, start: &Arc<State>, distance: u64) -> Res<Arc<dyn Listing>> {
+        Ok(Arc::new(Items(graph::layer(evaluator, start, distance)?)))
+    }
+
+    fn explore(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res {
+        graph::explore(evaluator, question)
+    }
+
+    fn game(&self, evaluator: &mut Evaluator, position: &Arc<State>) -> Res<GameValue> {
+        graph::game(evaluator, position)
+    }
+
+    /// Runs a long loop.
+    fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        evaluator.run(sweep, 0..sweep.listing.positions(), total)
+    }
+
+    /// Runs a short loop. It must use this evaluator, so that any long loops inside come to light.
+    fn look_into(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        evaluator.run(sweep, 0..sweep.listing.positions(), total)
+    }
+}
+
+/// Answers everything by the rules alone.
+pub struct Plain;
+
+impl Oracle for Plain {}
+
+impl Host for Evaluator<'_> {
+    fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
+    fn notes(&mut self) -> &mut Notes {
+        &mut self.notes
+    }
+
+    fn terms(&self, file: &str) -> &Terms {
+        &self.context.program.sequences[file]
+    }
+
+    fn moves_of_system(&mut self, system: usize, from: &State, visit: &mut MoveVisitor) -> Res<()> {
+        self.each_move(system, from, visit)
+    }
+
+    fn explore_plainly(&mut self, question: &StateQuestion) -> Res {
+        graph::explore(self, question)
+    }
+
+    fn ask(&mut self, question: &dyn Inquiry) -> Res {
+        self.oracle.ask(self, question)
+    }
+
+    fn listing(&mut self, class: &Arc<dyn Class>) -> Res<Arc<dyn Listing>> {
+        self.oracle.listing(self, class)
+    }
+
+    fn layer(&mut self, start: &Arc<State>, distance: u64) -> Res<Arc<dyn Listing>> {
+        self.oracle.layer(self, start, distance)
+    }
+
+    fn explore(&mut self, question: &StateQuestion) -> Res {
+        self.oracle.explore(self, question)
+    }
+
+    fn game(&mut self, position: &Arc<State>) -> Res<GameValue> {
+        self.oracle.game(self, position)
+    }
+}

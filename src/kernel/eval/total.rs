@@ -1,0 +1,102 @@
+//! What a loop has gathered so far. Totals of consecutive chunks merge into the total of the whole.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use crate::budget::Meter;
+use crate::tree::Reducer;
+use crate::value::number::Operator;
+use crate::value::{Flow, Res, Value, stop_if};
+
+#[derive(Clone, Debug)]
+pub struct Total {
+    pub reducer: Reducer,
+    /// The bindings that passed the `where` condition.
+    pub cases: u64,
+    kept: Option<Value>,
+    items: Vec<Value>,
+    counts: BTreeMap<Value, u64>,
+}
+
+impl Total {
+    pub fn new(reducer: Reducer) -> Self {
+        Self {
+            reducer,
+            cases: 0,
+            kept: None,
+            items: Vec::new(),
+            counts: BTreeMap::new(),
+        }
+    }
+
+    /// Takes one case's value. It is for the caller to count the case.
+    #[inline]
+    pub fn absorb(&mut self, meter: &Meter, value: Value) -> Res<Flow> {
+        match (self.reducer, &mut self.kept) {
+            (Reducer::Forall, _) => return Ok(stop_if(!value.is_true())),
+            (Reducer::Exists, _) => return Ok(stop_if(value.is_true())),
+            (Reducer::Count, _) => {}
+            (Reducer::Sum, kept) => {
+                *kept = Some(meter.arithmetic(Operator::Add, kept.as_ref().unwrap_or(&Value::Int(0)), &value)?)
+            }
+            (Reducer::Product, kept) => {
+                *kept = Some(meter.arithmetic(Operator::Multiply, kept.as_ref().unwrap_or(&Value::Int(1)), &value)?)
+            }
+            (Reducer::Min, Some(least)) if *least <= value => {}
+            (Reducer::Max, Some(greatest)) if *greatest >= value => {}
+            (Reducer::First | Reducer::Min | Reducer::Max, kept) => *kept = Some(value),
+            (Reducer::Tally | Reducer::Set, _) => self.add(value, 1),
+            (Reducer::List, _) => meter.push(&mut self.items, value)?,
+        }
+        Ok(stop_if(self.reducer == Reducer::First))
+    }
+
+    pub fn add(&mut self, value: Value, times: u64) {
+        *self.counts.entry(value).or_default() += times;
+    }
+
+    pub fn items(&self) -> &[Value] {
+        &self.items
+    }
+
+    /// All that a loop which has not stopped has gathered, apart from its count of cases.
+    pub fn summary(&self) -> Value {
+        match self.reducer {
+            Reducer::Tally => Value::list(
+                self.counts
+                    .iter()
+                    .map(|(value, &times)| Value::tuple([value.clone(), times.into()])),
+            ),
+            Reducer::Set => Value::list(self.counts.keys().cloned()),
+            _ => Value::list(self.kept.iter().chain(&self.items).cloned()),
+        }
+    }
+
+    /// Takes in the next chunk.
+    pub fn merge(&mut self, meter: &Meter, cases: u64, summary: &Value) -> Res<()> {
+        self.cases = self.cases.saturating_add(cases);
+        for item in summary.items() {
+            match (self.reducer, item.items()) {
+                (Reducer::Tally, [value, times]) => self.add(value.clone(), times.as_u64().unwrap_or(0)),
+                _ => drop(self.absorb(meter, item.clone())?),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, flow: Flow) -> Res {
+        Ok(match self.reducer {
+            Reducer::Forall => (flow == ControlFlow::Continue(())).into(),
+            Reducer::Exists => flow.is_break().into(),
+            Reducer::Count => self.cases.into(),
+            Reducer::Sum => self.kept.unwrap_or(Value::Int(0)),
+            Reducer::Product => self.kept.unwrap_or(Value::Int(1)),
+            Reducer::First | Reducer::Min | Reducer::Max => self
+                .kept
+                .ok_or_else(|| format!("`{}` of nothing: there is no case", self.reducer.name()))?,
+            Reducer::Tally => self.summary(),
+            Reducer::List => Value::List(self.items.into()),
+            Reducer::Set => Value::Set(self.counts.into_keys().collect()),
+        })
+    }
+}

@@ -1,0 +1,317 @@
+//! The classical domains whose members are lists.
+
+use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::budget::{Halt, Meter};
+use crate::library::arguments::{MAX_SIZE, ground, size};
+use crate::library::numbers::counting::{arrangements, factorial, partition_count, power, saturating_power};
+use crate::library::signatures::{lists_of_numbers, takes};
+use crate::tree::{Builtin, Call, Cost, Gives, Takes, Totality};
+use crate::value::Type::Number;
+use crate::value::prefixes::{Counted, PrefixTree, by_rank};
+use crate::value::{Class, Host, Listing, Res, Spacing, Value, is_permutation, join, unfolded};
+
+pub const BUILTINS: &[Builtin] = &[
+    Builtin {
+        name: "perms",
+        usage: "perms(n)",
+        help: "the domain of the orders of 1..n",
+        options: &[],
+        signature: lists_of_numbers,
+        takes: Takes::Values,
+        gives: Gives::Domain,
+        cost: Cost::Plain,
+        totality: Totality::Partial,
+        meaning: |_, call| {
+            Ok(Value::class(Perms {
+                n: size(&call[0], MAX_SIZE)?,
+            }))
+        },
+    },
+    Builtin {
+        name: "words",
+        usage: "words(S, n)",
+        help: "the domain of the lists of n members of S",
+        options: &[],
+        signature: |given| takes(given.get(1..)?, &[Number], given[0].member()?.list().list()),
+        takes: Takes::Values,
+        gives: Gives::Domain,
+        cost: Cost::Plain,
+        totality: Totality::Partial,
+        meaning: words,
+    },
+    Builtin {
+        name: "partitions",
+        usage: "partitions(n)",
+        help: "the domain of the descending lists of positive integers that sum to n",
+        options: &[],
+        signature: lists_of_numbers,
+        takes: Takes::Values,
+        gives: Gives::Domain,
+        cost: Cost::Plain,
+        totality: Totality::Partial,
+        meaning: |_, call| {
+            Ok(Value::class(Partitions {
+                n: size(&call[0], MAX_SIZE)?,
+            }))
+        },
+    },
+    Builtin {
+        name: "compositions",
+        usage: "compositions(n)",
+        help: "the domain of the lists of positive integers that sum to n",
+        options: &[],
+        signature: lists_of_numbers,
+        takes: Takes::Values,
+        gives: Gives::Domain,
+        cost: Cost::Plain,
+        totality: Totality::Partial,
+        meaning: |_, call| {
+            Ok(Value::class(Compositions {
+                n: size(&call[0], MAX_SIZE)?,
+            }))
+        },
+    },
+];
+
+fn words(host: &mut dyn Host, call: Call) -> Res {
+    let letters = ground(&call[0]);
+    let length = size(&call[1], MAX_SIZE)?;
+    host.meter()
+        .afford_nested(letters.iter().map(unfolded).max().unwrap_or(0) * length as u64)?;
+    Ok(Value::class(Words { letters, length }))
+}
+
+/// What is left of n after these parts.
+fn remainder(n: usize, parts: &[usize]) -> usize {
+    n - parts.iter().sum::<usize>()
+}
+
+fn is_composition(value: &Value, n: usize) -> bool {
+    let add = |sum: u64, part: &Value| sum.checked_add(part.as_u64().filter(|&part| part > 0)?);
+    value.items().iter().try_fold(0, add) == Some(n as u64)
+}
+
+/// A digit is the place of the next entry among those not yet used.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Perms {
+    pub n: usize,
+}
+
+impl Display for Perms {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "perms({})", self.n)
+    }
+}
+
+impl PrefixTree for Perms {
+    fn children(&self, prefix: &[usize]) -> Range<usize> {
+        0..self.n - prefix.len()
+    }
+
+    fn is_member(&self, prefix: &[usize]) -> bool {
+        prefix.len() == self.n
+    }
+
+    fn member(&self, prefix: &[usize]) -> Value {
+        let mut unused: Vec<usize> = (1..=self.n).collect();
+        Value::list(prefix.iter().map(|&digit| unused.remove(digit)))
+    }
+}
+
+impl Counted for Perms {
+    fn count(&self, prefix: &[usize]) -> u64 {
+        let left = self.n - prefix.len();
+        arrangements(left, left)
+    }
+}
+
+impl Class for Perms {
+    fn spacing(&self) -> Spacing {
+        Spacing::Dense
+    }
+
+    fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+        Ok(by_rank(self))
+    }
+
+    fn length(&self, host: &mut dyn Host) -> Res {
+        factorial(&self.n.into(), host.meter())
+    }
+
+    fn contains(&self, _: &mut dyn Host, value: &Value) -> Res<bool> {
+        Ok(value.items().len() == self.n && is_permutation(value.items()))
+    }
+}
+
+/// A digit is the place of a letter.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Words {
+    /// Ascending, without repeats.
+    pub letters: Arc<[Value]>,
+    pub length: usize,
+}
+
+impl Display for Words {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        join(f, "words({", self.letters.iter(), &format!("}}, {})", self.length))
+    }
+}
+
+impl PrefixTree for Words {
+    fn children(&self, prefix: &[usize]) -> Range<usize> {
+        if prefix.len() < self.length {
+            0..self.letters.len()
+        } else {
+            0..0
+        }
+    }
+
+    fn is_member(&self, prefix: &[usize]) -> bool {
+        prefix.len() == self.length
+    }
+
+    fn member(&self, prefix: &[usize]) -> Value {
+        Value::list(prefix.iter().map(|&digit| self.letters[digit].clone()))
+    }
+}
+
+impl Counted for Words {
+    fn count(&self, prefix: &[usize]) -> u64 {
+        saturating_power(self.letters.len(), self.length - prefix.len())
+    }
+}
+
+impl Class for Words {
+    fn spacing(&self) -> Spacing {
+        Spacing::Dense
+    }
+
+    fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+        Ok(by_rank(self))
+    }
+
+    fn length(&self, _: &mut dyn Host) -> Res {
+        power(self.letters.len(), self.length)
+    }
+
+    fn contains(&self, _: &mut dyn Host, value: &Value) -> Res<bool> {
+        let is_letter = |item| self.letters.binary_search(item).is_ok();
+        Ok(value.items().len() == self.length && value.items().iter().all(is_letter))
+    }
+}
+
+/// A digit is a part.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Partitions {
+    pub n: usize,
+}
+
+impl Display for Partitions {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "partitions({})", self.n)
+    }
+}
+
+impl PrefixTree for Partitions {
+    fn children(&self, prefix: &[usize]) -> Range<usize> {
+        let largest = prefix.last().copied().unwrap_or(self.n);
+        1..largest.min(remainder(self.n, prefix)) + 1
+    }
+
+    fn is_member(&self, prefix: &[usize]) -> bool {
+        remainder(self.n, prefix) == 0
+    }
+
+    fn member(&self, prefix: &[usize]) -> Value {
+        Value::list(prefix.iter().copied())
+    }
+}
+
+impl Counted for Partitions {
+    fn count(&self, prefix: &[usize]) -> u64 {
+        let left = remainder(self.n, prefix);
+        // The partitions of each total into the parts taken so far.
+        let mut ways = vec![0u64; left + 1];
+        ways[0] = 1;
+        for part in self.children(prefix) {
+            for total in part..=left {
+                ways[total] = ways[total].saturating_add(ways[total - part]);
+            }
+            if ways[left] == u64::MAX {
+                break;
+            }
+        }
+        ways[left]
+    }
+}
+
+impl Class for Partitions {
+    fn spacing(&self) -> Spacing {
+        Spacing::Dense
+    }
+
+    fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+        Ok(by_rank(self))
+    }
+
+    fn length(&self, host: &mut dyn Host) -> Res {
+        Ok(partition_count(self.n, host.meter())?.into())
+    }
+
+    fn contains(&self, _: &mut dyn Host, value: &Value) -> Res<bool> {
+        Ok(is_composition(value, self.n) && value.items().is_sorted_by(|a, b| a >= b))
+    }
+}
+
+/// A digit is a part.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Compositions {
+    pub n: usize,
+}
+
+impl Display for Compositions {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "compositions({})", self.n)
+    }
+}
+
+impl PrefixTree for Compositions {
+    fn children(&self, prefix: &[usize]) -> Range<usize> {
+        1..remainder(self.n, prefix) + 1
+    }
+
+    fn is_member(&self, prefix: &[usize]) -> bool {
+        remainder(self.n, prefix) == 0
+    }
+
+    fn member(&self, prefix: &[usize]) -> Value {
+        Value::list(prefix.iter().copied())
+    }
+}
+
+impl Counted for Compositions {
+    fn count(&self, prefix: &[usize]) -> u64 {
+        saturating_power(2, remainder(self.n, prefix).saturating_sub(1))
+    }
+}
+
+impl Class for Compositions {
+    fn spacing(&self) -> Spacing {
+        Spacing::Dense
+    }
+
+    fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+        Ok(by_rank(self))
+    }
+
+    fn length(&self, _: &mut dyn Host) -> Res {
+        power(2, self.n.saturating_sub(1))
+    }
+
+    fn contains(&self, _: &mut dyn Host, value: &Value) -> Res<bool> {
+        Ok(is_composition(value, self.n))
+    }
+}

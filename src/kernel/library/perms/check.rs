@@ -1,0 +1,85 @@
+//! Recounts pattern avoiders, one range of ranks at a time.
+
+use dashu_int::IBig;
+
+use super::PermsQuestion;
+use super::evidence::{Evidence, Recount};
+use super::patterns::count_with_prefix;
+use crate::evidence::{Audit, Fault, Finding, Piece, require};
+use crate::library::numbers::counting::arrangements;
+use crate::value::Value;
+
+pub fn examine(question: &PermsQuestion, finding: &Finding<Evidence>, audit: &Audit) -> Result<(), Fault> {
+    let PermsQuestion::Avoiders { length, patterns } = question;
+    let [Piece::Recount(Recount::AvoidersByPrefix { prefix, counts })] = &finding.evidence[..] else {
+        return Err(Fault::Rejected("a count of avoiders needs exactly one recount".into()));
+    };
+    require!(prefix <= length, "the prefixes are longer than the permutations");
+    require!(
+        counts.len() as u64 == arrangements(*length, *prefix),
+        "there must be one count for each prefix"
+    );
+    let terms = counts
+        .iter()
+        .map(|count| count.as_integer().filter(|count| *count >= IBig::ZERO));
+    let total = terms.sum::<Option<IBig>>().map(Value::from);
+    require!(
+        total.as_ref() == Some(&finding.answer),
+        "the counts must be whole numbers that add up to the answer"
+    );
+    audit.sample(
+        &format!("the avoiders of length {length}"),
+        counts.len(),
+        |rank, budget| {
+            let found = count_with_prefix(*length, patterns, *prefix, rank as u64, &budget.meter())?;
+            require!(
+                counts[rank] == found.into(),
+                "the prefix of rank {rank} has {found} avoiders, not {}",
+                counts[rank]
+            );
+            Ok(())
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::budget::Budget;
+
+    fn outcome(answer: i64, prefix: usize, counts: &[i64], copies: usize) -> Result<(), Fault> {
+        let counts = counts.iter().map(|&count| count.into()).collect();
+        let evidence = vec![Piece::Recount(Recount::AvoidersByPrefix { prefix, counts }); copies];
+        let question = PermsQuestion::Avoiders {
+            length: 3,
+            patterns: vec![vec![1, 3, 2]],
+        };
+        let audit = Audit::new(Budget::unlimited(), Budget::unlimited());
+        examine(
+            &question,
+            &Finding {
+                answer: answer.into(),
+                evidence,
+            },
+            &audit,
+        )
+    }
+
+    #[test]
+    fn each_rule_is_enforced() {
+        assert_eq!(outcome(5, 1, &[1, 2, 2], 1), Ok(()));
+        for (forged, reason) in [
+            (outcome(5, 1, &[1, 2, 2], 0), "exactly one recount"),
+            (outcome(5, 4, &[1, 2, 2], 1), "longer than"),
+            (outcome(3, 1, &[1, 2], 1), "one count for each"),
+            (outcome(6, 1, &[1, 2, 2], 1), "add up"),
+            (outcome(5, 1, &[-1, 4, 2], 1), "whole numbers"),
+            (outcome(6, 1, &[2, 2, 2], 1), "has 1 avoiders"),
+        ] {
+            assert!(
+                matches!(&forged, Err(Fault::Rejected(rule)) if rule.contains(reason)),
+                "{forged:?}"
+            );
+        }
+    }
+}

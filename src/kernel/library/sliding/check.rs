@@ -1,0 +1,288 @@
+//! Examines answers about sliding puzzles.
+
+use std::collections::HashSet;
+use std::mem::replace;
+
+use dashu_int::UBig;
+
+use super::evidence::{Evidence, Proof, Recount, Witness};
+use super::rules::{cost, first_walk, next_layer, parities, parity, taxicab};
+use super::{Board, SlidingQuestion};
+use crate::evidence::{Audit, Fault, Finding, Piece, Redone, require};
+use crate::value::{Method, Value};
+
+/// The steps for the start of a search that cannot be redone whole, however much earlier pieces took.
+const GLANCE: u64 = 20_000_000;
+
+pub fn examine(question: &SlidingQuestion, finding: &Finding<Evidence>, audit: &Audit) -> Result<(), Fault> {
+    use SlidingQuestion::{Connected, Distance, Layers, Path, Reachable};
+    let proved = match (question, &finding.evidence[..]) {
+        (Layers { start, depth, method }, [Piece::Recount(Recount::Layers { boards }), lemmas @ ..]) => {
+            match (method, lemmas) {
+                (_, []) => {}
+                (Method::Any, [Piece::Proof(Proof::Parity { by_blank })]) => invariant(start, by_blank)?,
+                _ => {
+                    return Err(Fault::Rejected(
+                        "layers may lean only on parity, and not when exhaustive".into(),
+                    ));
+                }
+            }
+            return layers(start, *depth, *boards, &finding.answer, audit);
+        }
+        (Reachable { start }, [Piece::Proof(upper), lower @ ..]) => {
+            admits(start, start, upper)?;
+            attained(start, upper, lower)?;
+            order(start).into()
+        }
+        (Connected { from, to }, [Piece::Proof(upper), lower @ ..]) if finding.answer.is_true() => {
+            require!(admits(from, to, upper)?, "the invariant keeps the boards apart");
+            attained(from, upper, lower)?;
+            true.into()
+        }
+        (Connected { from, to } | Distance { from, to } | Path { from, to }, [Piece::Proof(upper)]) => {
+            require!(
+                !admits(from, to, upper)?,
+                "the invariant does not keep the boards apart"
+            );
+            match question {
+                Connected { .. } => false.into(),
+                Distance { .. } => Value::Infinity,
+                _ => Value::List([].into()),
+            }
+        }
+        (
+            Distance { from, to } | Path { from, to },
+            [
+                Piece::Witness(Witness::Moves { moves }),
+                Piece::Recount(Recount::TaxicabSearch { moves: least }),
+            ],
+        ) => {
+            require!(
+                replay(from, moves, |_| {})? == *to,
+                "the moves do not end at the second board"
+            );
+            require!(
+                *least == moves.len(),
+                "the search must rule out every walk shorter than the one given"
+            );
+            if let Path { .. } = question {
+                return path(from, to, moves, &finding.answer, audit);
+            }
+            // Every move changes the colour of the blank's cell, so a shorter walk is shorter by two.
+            if let Some(bound) = moves.len().checked_sub(2) {
+                require!(search(from, to, bound, audit).is_none(), "a shorter walk exists");
+            }
+            moves.len().into()
+        }
+        _ => {
+            return Err(Fault::Rejected(
+                "the evidence is not of the forms that this question needs".into(),
+            ));
+        }
+    };
+    require!(finding.answer == proved, "the evidence gives another answer");
+    Ok(())
+}
+
+fn is_line(board: &Board) -> bool {
+    board.rows == 1 || board.cols == 1
+}
+
+/// The number of boards that a board's invariant admits.
+fn order(board: &Board) -> UBig {
+    if is_line(board) {
+        board.tiles.len().into()
+    } else {
+        (3..=board.tiles.len()).map(UBig::from).product()
+    }
+}
+
+/// Verifies an invariant of the boards reachable from `start`, and says whether `other` has it.
+fn admits(start: &Board, other: &Board, proof: &Proof) -> Result<bool, Fault> {
+    if let Proof::Parity { by_blank } = proof {
+        invariant(start, by_blank)?;
+        return Ok(by_blank.as_bytes()[other.blank()] == b'0' + parity(other));
+    }
+    require!(
+        *proof == Proof::Line {} && is_line(start),
+        "the invariant must be parity, or the order along one line"
+    );
+    Ok(start
+        .tiles
+        .iter()
+        .filter(|&&tile| tile != 0)
+        .eq(other.tiles.iter().filter(|&&tile| tile != 0)))
+}
+
+fn invariant(start: &Board, by_blank: &str) -> Result<(), Fault> {
+    let by_blank = by_blank.as_bytes();
+    require!(
+        by_blank.len() == start.tiles.len(),
+        "the invariant needs a parity for each cell"
+    );
+    require!(
+        by_blank[start.blank()] == b'0' + parity(start),
+        "the start does not have the invariant"
+    );
+    for (blank, parity) in parities(start) {
+        require!(
+            by_blank[blank] == b'0' + parity,
+            "sliding the blank to cell {blank} breaks the invariant"
+        );
+    }
+    Ok(())
+}
+
+/// Verifies that every board which the invariant admits is reachable.
+///
+/// The blank can go anywhere, which is all there is to a line. Otherwise, 3-cycles that link all the tiles generate
+/// the even permutations, so those boards are connected that have the blank last and the same parity.
+fn attained(start: &Board, invariant: &Proof, evidence: &[Evidence]) -> Result<(), Fault> {
+    let walks = match (invariant, evidence) {
+        (Proof::Line {}, []) => return Ok(()),
+        (Proof::Parity { .. }, [Piece::Proof(Proof::ThreeCycles { walks })]) if !is_line(start) => walks,
+        _ => {
+            return Err(Fault::Rejected(
+                "parity needs 3-cycles beside it, to show that boards are reachable".into(),
+            ));
+        }
+    };
+    let solved = Board::solved(start.rows, start.cols);
+    let mut linked = vec![false; solved.tiles.len() - 1];
+    for (number, walk) in walks.iter().enumerate() {
+        let end = replay(&solved, walk, |_| {})?;
+        let moved: Vec<usize> = (0..linked.len())
+            .filter(|&cell| end.tiles[cell] != solved.tiles[cell])
+            .collect();
+        require!(
+            end.blank() == solved.blank() && moved.len() == 3,
+            "walk {number} is not a cycle of three tiles"
+        );
+        require!(
+            number == 0 || moved.iter().any(|&cell| linked[cell]),
+            "walk {number} meets no earlier cycle"
+        );
+        moved.iter().for_each(|&cell| linked[cell] = true);
+    }
+    require!(!linked.contains(&false), "some tile is in none of the 3-cycles");
+    Ok(())
+}
+
+/// Plays the moves, shows `visit` each board on the way and both ends, and returns the last.
+fn replay(start: &Board, moves: &str, mut visit: impl FnMut(&Board)) -> Result<Board, Fault> {
+    let mut board = start.clone();
+    let mut blank = start.blank();
+    visit(&board);
+    for letter in moves.chars() {
+        let row = blank / board.cols;
+        let col = blank % board.cols;
+        let cell = match letter {
+            'U' if row > 0 => blank - board.cols,
+            'L' if col > 0 => blank - 1,
+            'R' if col + 1 < board.cols => blank + 1,
+            'D' if row + 1 < board.rows => blank + board.cols,
+            _ => {
+                return Err(Fault::Rejected(format!(
+                    "{letter:?} is an illegal move for a blank in cell {blank}"
+                )));
+            }
+        };
+        board.tiles.swap(replace(&mut blank, cell), cell);
+        visit(&board);
+    }
+    Ok(board)
+}
+
+fn path(from: &Board, to: &Board, moves: &str, answer: &Value, audit: &Audit) -> Result<(), Fault> {
+    let tiles = |board: &Board| Value::list(board.tiles.iter().copied());
+    let mut listed = answer.items().iter();
+    let mut agrees = matches!(answer, Value::List(_));
+    replay(from, moves, |board| {
+        agrees = agrees && listed.next() == Some(&tiles(board))
+    })?;
+    require!(agrees && listed.next().is_none(), "the path is not that of the moves");
+    if let Some(first) = search(from, to, moves.len(), audit) {
+        require!(
+            *answer == Value::list(first.iter().map(tiles)),
+            "a shorter or earlier walk exists"
+        );
+    }
+    Ok(())
+}
+
+/// The first of the shortest walks, if it has at most `most` moves. Notes a gap if the steps run out.
+fn search(from: &Board, to: &Board, most: usize, audit: &Audit) -> Option<Vec<Board>> {
+    let meter = audit.at_least(GLANCE).meter();
+    // The taxicab distance has the parity of every walk's length.
+    for bound in (taxicab(to)(from)..=most).step_by(2) {
+        match first_walk(from, to, bound, &meter) {
+            Ok(None) => {}
+            Ok(walk) => return walk,
+            Err(_) => {
+                // Two more moves make the search some five times as long.
+                let share = 0.2f64.powf((most - bound) as f64 / 2.0 + 1.0).max(f64::MIN_POSITIVE);
+                audit.note_gap(
+                    format!("the search of walks of {bound} to {most} moves"),
+                    Redone::share(share),
+                );
+                break;
+            }
+        }
+    }
+    None
+}
+
+fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit: &Audit) -> Result<(), Fault> {
+    let sizes: Vec<u64> = answer
+        .items()
+        .iter()
+        .filter_map(Value::as_u64)
+        .filter(|&size| size > 0)
+        .collect();
+    require!(
+        *answer == Value::list(sizes.iter().copied()),
+        "layers are a list of positive counts"
+    );
+    let total: u128 = sizes.iter().map(|&size| u128::from(size)).sum();
+    require!(
+        total == boards.into(),
+        "the layers do not add up to the boards searched"
+    );
+    let wanted = depth.map_or(u64::MAX, |depth| depth.saturating_add(1));
+    require!(sizes.len() as u64 <= wanted, "there are layers past the depth asked");
+    let order = order(start);
+    let ends = (sizes.len() as u64) < wanted;
+    require!(
+        if ends {
+            order == total.into()
+        } else {
+            order >= total.into()
+        },
+        "the total must fit the group's order"
+    );
+
+    let expanded = if ends { boards } else { boards - sizes[sizes.len() - 1] };
+    let fits = expanded.saturating_mul(cost(start)) <= audit.recount.steps_left();
+    let meter = if fits {
+        audit.recount.meter()
+    } else {
+        audit.glance(GLANCE).meter()
+    };
+    let mut before = HashSet::new();
+    let mut last = HashSet::from([start.clone()]);
+    for (distance, recorded) in sizes.iter().copied().chain(ends.then_some(0)).enumerate() {
+        if distance > 0 {
+            let Ok(next) = next_layer(&last, &before, |_| true, &meter) else {
+                audit.note_gap("the search of boards", Redone::first(distance as u64, "layers"));
+                break;
+            };
+            before = replace(&mut last, next);
+        }
+        require!(
+            last.len() as u64 == recorded,
+            "{} boards are at distance {distance}, not {recorded}",
+            last.len()
+        );
+    }
+    Ok(())
+}

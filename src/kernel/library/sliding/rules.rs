@@ -1,0 +1,140 @@
+//! Sliding puzzles: a tile beside the blank slides into it. Cells count from 0 in reading order.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Board;
+use crate::budget::{Halt, Meter};
+
+/// The cells beside `cell` on a board of this shape, ascending.
+fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
+    let row = cell / board.cols;
+    let col = cell % board.cols;
+    let up = (row > 0).then(|| cell - board.cols);
+    let left = (col > 0).then(|| cell - 1);
+    let right = (col + 1 < board.cols).then_some(cell + 1);
+    let down = (row + 1 < board.rows).then(|| cell + board.cols);
+    [up, left, right, down].into_iter().flatten()
+}
+
+/// The boards one move away, ascending by tiles.
+pub fn slides(board: &Board) -> Vec<Board> {
+    let blank = board.blank();
+    let slide = |cell| {
+        let mut next = board.clone();
+        next.tiles.swap(blank, cell);
+        next
+    };
+    let mut boards: Vec<Board> = beside(board, blank).map(slide).collect();
+    boards.sort_unstable();
+    boards
+}
+
+/// The number of inversions among the tiles other than the blank, mod 2.
+///
+/// Any exchange of two tiles flips it, so it is counted as the exchanges that sort them, which takes linear time.
+pub fn parity(board: &Board) -> u8 {
+    let mut homes: Vec<usize> = board
+        .tiles
+        .iter()
+        .filter_map(|&tile| usize::from(tile).checked_sub(1))
+        .collect();
+    let mut parity = 0;
+    for place in 0..homes.len() {
+        while homes[place] != place {
+            let home = homes[place];
+            homes.swap(place, home);
+            parity ^= 1;
+        }
+    }
+    parity
+}
+
+/// The pairs of the blank's cell and [`parity`] over all reachable boards, ascending.
+///
+/// Only the first board met with each pair is slid further, as all boards with one pair lead to the same pairs. They
+/// differ by an even number of exchanges of tiles, and so they still do after the same slide.
+pub fn parities(start: &Board) -> Vec<(usize, u8)> {
+    let pair = |board: &Board| (board.blank(), parity(board));
+    let mut seen = BTreeSet::from([pair(start)]);
+    let mut open = vec![start.clone()];
+    while let Some(board) = open.pop() {
+        open.extend(slides(&board).into_iter().filter(|next| seen.insert(pair(next))));
+    }
+    seen.into_iter().collect()
+}
+
+/// The steps that it takes to follow every move from one board.
+pub fn cost(board: &Board) -> u64 {
+    60 + board.tiles.len() as u64
+}
+
+/// The boards at one distance from a start, given those at the two distances before it, that `keep` accepts.
+pub fn next_layer(
+    last: &HashSet<Board>,
+    before: &HashSet<Board>,
+    keep: impl Fn(&Board) -> bool,
+    meter: &Meter,
+) -> Result<HashSet<Board>, Halt> {
+    let mut next = HashSet::new();
+    for board in last {
+        meter.tick(cost(board))?;
+        if next.len() > 1 << 16 && next.len() + 4 > next.capacity() {
+            meter.budget().reserve((3 * next.len() * size_of::<Board>()) as u64)?;
+            next.reserve(4);
+        }
+        // Every move can be undone, so no board of an earlier layer is one move away.
+        next.extend(
+            slides(board)
+                .into_iter()
+                .filter(|to| !before.contains(to) && !last.contains(to) && keep(to)),
+        );
+    }
+    Ok(next)
+}
+
+/// The sum over the tiles of the rows and columns between a tile's cell on a board and its cell on `goal`. A move
+/// changes it by one, so no walk to `goal` is shorter.
+pub fn taxicab(goal: &Board) -> impl Fn(&Board) -> usize + use<> {
+    let mut homes = vec![(0, 0); goal.tiles.len()];
+    let cols = goal.cols;
+    goal.tiles
+        .iter()
+        .zip(0..)
+        .for_each(|(&tile, cell)| homes[usize::from(tile)] = (cell / cols, cell % cols));
+    move |board| {
+        let away = |(&tile, cell): (&u16, usize)| {
+            let (row, col) = homes[usize::from(tile)];
+            if tile == 0 {
+                0
+            } else {
+                (cell / cols).abs_diff(row) + (cell % cols).abs_diff(col)
+            }
+        };
+        board.tiles.iter().zip(0..).map(away).sum()
+    }
+}
+
+/// The first of the shortest walks, with both its ends, if it has at most `bound` moves.
+pub fn first_walk(from: &Board, to: &Board, bound: usize, meter: &Meter) -> Result<Option<Vec<Board>>, Halt> {
+    // The layers spread from `to`, and leave out the boards that cannot reach `from` within the bound.
+    let least = taxicab(from);
+    let mut layers = vec![HashSet::new(), HashSet::from([to.clone()])];
+    while let [.., before, last] = &layers[..]
+        && !last.contains(from)
+    {
+        let next = next_layer(last, before, |board| layers.len() - 1 + least(board) <= bound, meter)?;
+        if next.is_empty() {
+            return Ok(None);
+        }
+        layers.push(next);
+    }
+    let mut walk = vec![from.clone()];
+    for layer in layers.iter().rev().skip(1) {
+        walk.extend(
+            slides(&walk[walk.len() - 1])
+                .into_iter()
+                .find(|board| layer.contains(board)),
+        );
+    }
+    Ok(Some(walk))
+}

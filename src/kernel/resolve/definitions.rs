@@ -1,0 +1,198 @@
+//! Checking a definition or a system for one list of argument types.
+
+use std::sync::Arc;
+
+use super::modules::{Definition, Meaning};
+use super::{Checked, Resolver, Scope, Typed, expressions};
+use crate::library::Defined;
+use crate::source::Span;
+use crate::tree::{Calling, Clause, ClauseIndex, Declared, Expr, Function, Op, Origin, Parameter, System};
+use crate::value::Type;
+
+const MAX_CALL_CHAIN: usize = 200;
+/// The lists of argument types for which definitions are checked: so many in all, and so many more for each definition.
+const MAX_INSTANCES: usize = 10_000;
+const INSTANCES_EACH: usize = 16;
+
+impl Resolver<'_> {
+    /// Checks a definition for these argument types, and returns the node that calls it and its type.
+    pub(super) fn instantiate(
+        &mut self,
+        definition: &Arc<Definition>,
+        arguments: Vec<Type>,
+        call: &Span,
+    ) -> Checked<(Op, Type)> {
+        let name = &definition.name;
+        let key = Typed {
+            origin: Origin::User,
+            name: name.clone(),
+            arguments,
+        };
+        self.used.insert(name.clone(), Arc::clone(definition));
+        let index = match self.instances.get(&key) {
+            Some(&index) => index,
+            None => self.check_afresh(definition, &key, call)?,
+        };
+        Ok(match &definition.meaning {
+            Meaning::Def(_) => (Op::Call(name.clone(), index), self.result(&key)),
+            Meaning::System(system) => (Op::Start(name.clone(), index), system.state_type()),
+        })
+    }
+
+    /// The same for a definition of the library.
+    pub(super) fn instantiate_defined(
+        &mut self,
+        defined: &'static Defined,
+        arguments: Vec<Type>,
+        call: &Span,
+    ) -> Checked<(Op, Type)> {
+        let key = Typed {
+            origin: Origin::Library,
+            name: defined.name.clone(),
+            arguments,
+        };
+        let index = match self.instances.get(&key) {
+            Some(&index) => index,
+            None => self.function(None, defined.clauses.clone(), &key, call)?,
+        };
+        Ok((Op::Defined(&defined.name, index), self.result(&key)))
+    }
+
+    /// The result type found so far.
+    fn result(&self, key: &Typed) -> Type {
+        self.results.get(key).cloned().unwrap_or(Type::Never)
+    }
+
+    fn check_afresh(&mut self, definition: &Definition, key: &Typed, call: &Span) -> Checked<usize> {
+        let Typed { name, arguments, .. } = key;
+        let is_too_deep = self.chain == MAX_CALL_CHAIN;
+        if self.instances.len() >= MAX_INSTANCES + INSTANCES_EACH * self.used.len()
+            || (is_too_deep && self.used.len() < MAX_CALL_CHAIN)
+        {
+            return Err(call.error(format!("`{name}` is called with ever new types")));
+        }
+        if is_too_deep {
+            return Err(call.error(format!(
+                "`{name}` is called through more than {MAX_CALL_CHAIN} definitions"
+            )));
+        }
+        self.chain += 1;
+        let checked = match &definition.meaning {
+            Meaning::Def(clauses) => self.function(Some(definition.module), clauses.clone(), key, call),
+            Meaning::System(system) => self.system(definition.module, system.clone(), key),
+        };
+        self.chain -= 1;
+        checked.map_err(|error| {
+            if error.notes.len() < 3 && arguments.iter().any(|ty| *ty != Type::Never) {
+                error.note(format!(
+                    "`{name}` is called at {call} with {}",
+                    expressions::describe(arguments)
+                ))
+            } else {
+                error
+            }
+        })
+    }
+
+    fn function(
+        &mut self,
+        module: Option<usize>,
+        mut clauses: Vec<Clause>,
+        key: &Typed,
+        call: &Span,
+    ) -> Checked<usize> {
+        let Typed {
+            origin,
+            name,
+            arguments: parameters,
+        } = key;
+        let index = self.functions.len();
+        let known = self.result(key);
+        self.instances.insert(key.clone(), index);
+        self.functions.push(Function {
+            name: name.clone(),
+            origin: *origin,
+            parameters: parameters.clone(),
+            result: Type::Never,
+            clauses: Vec::new(),
+            index: ClauseIndex::default(),
+            height: 0,
+            calling: Calling::Direct,
+        });
+        let mut result = known.clone();
+        for clause in &mut clauses {
+            let mut given = Vec::new();
+            for (parameter, ty) in clause.parameters.iter().zip(parameters) {
+                given.push(match parameter {
+                    Parameter::Name(name) => (name.clone(), ty.clone()),
+                    Parameter::Match(value) if ty.fits(&expressions::type_of(value)) => (name.clone(), ty.clone()),
+                    Parameter::Match(value) => {
+                        return Err(call.error(format!(
+                            "`{name}` matches this argument against {value}, but it is a {ty}"
+                        )));
+                    }
+                });
+            }
+            self.expr(&mut clause.body, &mut Scope::new(module, clause.slots, given))?;
+            result = expressions::unite(&result, &clause.body, &format!("the results of `{name}`"))?;
+        }
+        if result != known {
+            self.results.insert(key.clone(), result.clone());
+            self.grew = true;
+        }
+        let function = &mut self.functions[index];
+        for (number, clause) in clauses.iter().enumerate() {
+            function.index.insert(&clause.parameters, number);
+            function.height = function.height.max(clause.body.height);
+        }
+        function.clauses = clauses;
+        function.result = result;
+        Ok(index)
+    }
+
+    fn system(&mut self, module: usize, mut system: System, key: &Typed) -> Checked<usize> {
+        let index = self.systems.len();
+        self.instances.insert(key.clone(), index);
+        self.systems.push(None);
+        let types: Vec<Type> = system.fields.iter().map(|field| field.declared.ty()).collect();
+        let fields = system.fields.iter().map(|field| field.name.clone()).zip(types.clone());
+        let parameters = system.parameters.iter().cloned().zip(key.arguments.clone());
+        let scope = &mut Scope::new(Some(module), system.slots, parameters.chain(fields));
+        for (field, ty) in system.fields.iter_mut().zip(&types) {
+            self.declared(&mut field.declared, scope)?;
+            self.expr(&mut field.initial, scope)?;
+            expressions::want(&field.initial, ty, &format!("`{}`", field.name))?;
+        }
+        for transition in &mut system.moves {
+            self.expr(&mut transition.cases, scope)?;
+            let assignments = transition.cases.args.last().map_or(&[][..], |body| &body.args[1..]);
+            for (assignment, &target) in assignments.iter().zip(&transition.targets) {
+                let Some((value, indices)) = assignment.args.split_last() else {
+                    continue;
+                };
+                let place = indices.iter().try_fold(types[target].clone(), |whole, index| {
+                    expressions::part(&whole, index, &assignment.span)
+                })?;
+                expressions::want(value, &place, "this place")?;
+            }
+        }
+        self.systems[index] = Some(system);
+        Ok(index)
+    }
+
+    fn declared(&mut self, declared: &mut Declared, scope: &mut Scope) -> Checked<()> {
+        let (sizes, parts): (Vec<&mut Expr>, Vec<&mut Declared>) = match declared {
+            Declared::Bool | Declared::Int => return Ok(()),
+            Declared::Range(low, high) => (vec![low, high], vec![]),
+            Declared::Array(item, length) => (vec![length], vec![item]),
+            Declared::Perm(length) => (vec![length], vec![]),
+            Declared::Tuple(parts) => (vec![], parts.iter_mut().collect()),
+            Declared::Set(item) => (vec![], vec![item]),
+        };
+        for size in sizes {
+            self.expr(size, scope)?;
+            expressions::want(size, &Type::Number, "a size")?;
+        }
+        parts.into_iter().try_for_each(|part| self.declared(part, scope))
+    }
+}

@@ -1,0 +1,365 @@
+//! The items of a claims file: `use`, `def`, `system`, `claim` and `table`.
+
+use dashu_int::IBig;
+
+use super::binders::Cases;
+use super::tokens::Kind;
+use super::{Parsed, Parser};
+use crate::source::Span;
+use crate::tree::{
+    Clause, Declared, Expectation, Expr, Field, Form, Move, Name, Op, Parameter, Reducer, Statement, System, Variable,
+};
+use crate::value::Value;
+use crate::value::number::Operator;
+
+/// An id names a file, and file names are short.
+const MAX_ID_BYTES: usize = 200;
+
+pub enum Item {
+    Use(String, Span),
+    Def(Name, Clause),
+    System(System),
+    Statement(Statement),
+}
+
+/// What follows a statement's id, title and bound.
+struct Content {
+    form: Form,
+    expected_at: Vec<(Variable, Expr)>,
+    body: Expr,
+}
+
+impl Parser {
+    pub(super) fn item(&mut self) -> Parsed<Item> {
+        let start = self.here();
+        self.slots = 0;
+        self.scope.clear();
+        if self.takes("use") {
+            let path = self.text().ok_or_else(|| self.unexpected("a file name in quotes"))?;
+            Ok(Item::Use(path, self.since(&start)))
+        } else if self.takes("def") {
+            self.clause(&start)
+        } else if self.takes("system") {
+            self.system(&start).map(Item::System)
+        } else if self.takes("claim") {
+            self.statement(&start, Self::claim).map(Item::Statement)
+        } else if self.takes("table") {
+            self.statement(&start, Self::table).map(Item::Statement)
+        } else {
+            Err(self.unexpected("`claim`, `def`, `system`, `table` or `use`"))
+        }
+    }
+
+    fn text(&mut self) -> Option<String> {
+        let Kind::Text(text) = self.peek().clone() else {
+            return None;
+        };
+        self.at += 1;
+        Some(text)
+    }
+
+    fn parameter(&mut self) -> Parsed<Name> {
+        let span = self.here();
+        let name = self.name()?;
+        Ok(self.declare(name, &span)?.name)
+    }
+
+    fn clause(&mut self, start: &Span) -> Parsed<Item> {
+        let name = self.name()?;
+        let parameter = |parser: &mut Self| {
+            if let Kind::Name(_) = parser.peek() {
+                return parser.parameter().map(Parameter::Name);
+            }
+            parser.slots += 1;
+            let pattern = parser.sum()?;
+            constant(&pattern).map(Parameter::Match).ok_or_else(|| {
+                pattern
+                    .span
+                    .error("a parameter is a name, or a number or string to match")
+            })
+        };
+        let parameters = if self.takes("(") {
+            self.list(")", parameter)?
+        } else {
+            Vec::new()
+        };
+        self.expect("=")?;
+        let body = self.expr()?;
+        Ok(Item::Def(
+            name,
+            Clause {
+                parameters,
+                body,
+                slots: self.slots,
+                span: self.since(start),
+            },
+        ))
+    }
+
+    fn statement(&mut self, start: &Span, rest: fn(&mut Self) -> Parsed<Content>) -> Parsed<Statement> {
+        let Kind::Id(id) = self.peek().clone() else {
+            return Err(self.unexpected("an id of letters, digits, `.`, `_` and `-`"));
+        };
+        if id.len() > MAX_ID_BYTES {
+            return Err(self.here().error(format!("an id has at most {MAX_ID_BYTES} bytes")));
+        }
+        self.at += 1;
+        let title = self.text();
+        let written_bound = self.takes("upto").then(|| self.sum()).transpose()?;
+        let upto = written_bound.as_ref().map(bound).transpose()?;
+        let Content {
+            form,
+            expected_at,
+            body,
+        } = rest(self)?;
+        Ok(Statement {
+            id,
+            title,
+            upto,
+            written_bound,
+            form,
+            expected_at,
+            body,
+            slots: self.slots,
+            span: self.since(start),
+        })
+    }
+
+    fn claim(&mut self) -> Parsed<Content> {
+        let expectation = if self.takes("expect") {
+            self.expect("refuted").map(|()| Expectation::Refuted)?
+        } else {
+            Expectation::True
+        };
+        let mut case = Vec::new();
+        if expectation == Expectation::Refuted && self.takes("at") {
+            while case.is_empty() || self.takes(",") {
+                let place = self.here();
+                let name = self.name()?;
+                self.expect("=")?;
+                case.push((place, name, self.expr()?));
+            }
+        }
+        self.expect(":")?;
+        let body = self.expr()?;
+        let variables = body
+            .under_lets()
+            .as_fold()
+            .filter(|fold| fold.reducer == Reducer::Forall);
+        let variables = variables.map(|fold| fold.variables()).unwrap_or_default();
+        let mut expected_at = Vec::new();
+        for (place, name, value) in case {
+            let Some(&variable) = variables.iter().find(|variable| variable.name == name) else {
+                let error = place.error(format!("`{name}` is not a variable of this claim's outermost `forall`"));
+                return Err(error.suggest(&name, variables.iter().map(|variable| &*variable.name)));
+            };
+            expected_at.push((variable.clone(), value));
+        }
+        Ok(Content {
+            form: Form::Claim(expectation),
+            expected_at,
+            body,
+        })
+    }
+
+    fn table(&mut self) -> Parsed<Content> {
+        let start = self.here();
+        self.expect("for")?;
+        let cases = self.cases()?;
+        self.expect(":")?;
+        let mut cells = cases.variables(&start);
+        let mut headings: Vec<String> = cells.iter().map(Expr::to_string).collect();
+        let keys = cells.len();
+        loop {
+            headings.push(
+                self.text()
+                    .ok_or_else(|| self.unexpected("a column's heading in quotes"))?,
+            );
+            self.expect("=")?;
+            cells.push(self.expr()?);
+            if !self.takes(",") || !matches!(self.peek(), Kind::Text(_) | Kind::Name(_)) {
+                break;
+            }
+        }
+        let row = self.node(Op::Tuple, cells, &start)?;
+        let body = self.fold(Reducer::List, cases, row, &start)?;
+        Ok(Content {
+            form: Form::Table { headings, keys },
+            expected_at: Vec::new(),
+            body,
+        })
+    }
+
+    fn system(&mut self, start: &Span) -> Parsed<System> {
+        let name = self.name()?;
+        let parameters = if self.takes("(") {
+            self.list(")", Self::parameter)?
+        } else {
+            Vec::new()
+        };
+        self.expect("{")?;
+        // Fields take the slots after the parameters, wherever among the moves they are declared.
+        let body = self.at;
+        let end = self.brackets[self.at - 1].close.unwrap_or(self.tokens.len());
+        let mut names = Vec::new();
+        while self.at < end {
+            if self.takes("var") {
+                names.push(self.parameter()?)
+            } else {
+                self.at += 1
+            }
+        }
+        self.at = body;
+        let mut fields = Vec::new();
+        let mut moves = Vec::<Move>::new();
+        while !self.takes("}") {
+            if self.takes("var") {
+                // A field's type and first value see only the fields before it.
+                let later = self
+                    .scope
+                    .iter()
+                    .take_while(|variable| variable.slot < parameters.len() + fields.len())
+                    .count();
+                let later = self.scope.split_off(later);
+                let name = self.name()?;
+                self.expect(":")?;
+                let declared = self.declared()?;
+                self.expect("=")?;
+                fields.push(Field {
+                    name,
+                    declared,
+                    initial: self.expr()?,
+                });
+                self.scope.extend(later);
+            } else if self.takes("move") {
+                let span = self.here();
+                let new = self.scoped(|parser| parser.transition(&names))?;
+                if moves.iter().any(|old| old.name == new.name) {
+                    return Err(span.error(format!("there is already a move called `{}`", new.name)));
+                }
+                moves.push(new);
+            } else {
+                return Err(self.unexpected("`var`, `move` or `}`"));
+            }
+        }
+        if fields.len() != names.len() {
+            return Err(self.since(start).error("inside a system, `var` only declares a field"));
+        }
+        Ok(System {
+            name,
+            parameters,
+            fields,
+            moves,
+            slots: self.slots,
+            span: self.since(start),
+        })
+    }
+
+    fn declared(&mut self) -> Parsed<Declared> {
+        self.nested(|parser| {
+            let after = parser.brackets[parser.at]
+                .close
+                .map(|close| &parser.tokens[close + 1].kind);
+            let encloses = matches!(after, Some(Kind::Mark("=" | ";" | "," | ")" | "}")));
+            Ok(if parser.takes("bool") {
+                Declared::Bool
+            } else if parser.takes("int") {
+                Declared::Int
+            } else if parser.sees_at(1, "(") && parser.takes("perm") {
+                Declared::Perm(parser.primary()?)
+            } else if parser.takes("[") {
+                let item = parser.declared()?;
+                parser.expect(";")?;
+                let length = parser.expr()?;
+                parser.expect("]")?;
+                Declared::Array(Box::new(item), length)
+            } else if parser.takes("{") {
+                let item = parser.declared()?;
+                parser.expect("}")?;
+                Declared::Set(Box::new(item))
+            } else if encloses && parser.takes("(") {
+                let mut parts = parser.list(")", Self::declared)?;
+                if parts.len() == 1 {
+                    parts.remove(0)
+                } else {
+                    Declared::Tuple(parts)
+                }
+            } else {
+                let low = parser.sum()?;
+                let types = "a type is `lo..hi`, `bool`, `int`, `[T; n]`, `perm(n)`, `(T, U)` or `{T}`";
+                parser.expect("..").map_err(|error| error.note(types))?;
+                Declared::Range(low, parser.sum()?)
+            })
+        })
+    }
+
+    fn transition(&mut self, fields: &[Name]) -> Parsed<Move> {
+        let start = self.here();
+        let name = self.name()?;
+        let mut cases = Cases {
+            binders: Vec::new(),
+            sources: Vec::new(),
+            filter: Expr::literal(true, &start),
+        };
+        if self.takes("(") && !self.takes(")") {
+            cases = self.cases()?;
+            self.expect(")")?;
+        }
+        if self.takes("when") {
+            let guard = self.expr()?;
+            let and = Op::Logic(crate::tree::Connective::And);
+            cases.filter = if cases.filter.is_true() {
+                guard
+            } else {
+                self.binary(and, cases.filter, guard)?
+            };
+        }
+        self.expect("do")?;
+        let mut parts = vec![self.node(Op::Tuple, cases.variables(&start), &start)?];
+        let mut targets = Vec::new();
+        loop {
+            let place = self.here();
+            let field = self.name()?;
+            let unknown = || {
+                place
+                    .error(format!("`{field}` is not a field of this system"))
+                    .suggest(&field, fields.iter().map(|name| &**name))
+            };
+            targets.push(fields.iter().position(|name| *name == field).ok_or_else(unknown)?);
+            let mut assignment = Vec::new();
+            while self.takes("[") {
+                assignment.push(self.expr()?);
+                self.expect("]")?;
+            }
+            self.expect(":=")?;
+            assignment.push(self.expr()?);
+            parts.push(self.node(Op::Tuple, assignment, &place)?);
+            if !self.takes(",") {
+                break;
+            }
+        }
+        let body = self.node(Op::Tuple, parts, &start)?;
+        Ok(Move {
+            name,
+            cases: self.fold(Reducer::List, cases, body, &start)?,
+            targets,
+        })
+    }
+}
+
+/// The value of a literal, or of arithmetic on literals.
+fn bound(written: &Expr) -> Parsed<IBig> {
+    let value = constant(written).and_then(|value| value.as_integer());
+    value.ok_or_else(|| written.span.error("`upto` takes an integer, such as `40` or `10^6`"))
+}
+
+fn constant(expr: &Expr) -> Option<Value> {
+    match &expr.op {
+        Op::Literal(value) => Some(value.clone()),
+        Op::Negate => Operator::Subtract.apply(&Value::Int(0), &constant(&expr.args[0])?).ok(),
+        Op::Arithmetic(operator) => operator
+            .apply(&constant(&expr.args[0])?, &constant(&expr.args[1])?)
+            .ok(),
+        _ => None,
+    }
+}

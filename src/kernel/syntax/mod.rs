@@ -1,0 +1,244 @@
+//! The parser. It tracks which names are variables, because `n(n+1)` is a product where `f(n+1)` is a call.
+
+pub mod bfile;
+mod binders;
+mod items;
+mod latex;
+mod operands;
+mod operators;
+pub mod tokens;
+
+use std::sync::Arc;
+
+use crate::source::{Diagnostic, File, Span, brief};
+use crate::tree::{Expr, Form, Name, Op, Statement, Variable};
+use tokens::{Kind, Token};
+
+pub use items::Item;
+
+pub const MAX_NESTING: usize = 200;
+/// The height of a tree, which a long chain such as `a + b + …` also adds to.
+pub const MAX_HEIGHT: usize = 2000;
+
+type Parsed<T = Expr> = Result<T, Diagnostic>;
+
+pub fn items(file: &Arc<File>) -> Parsed<Vec<Item>> {
+    let mut parser = Parser::new(file)?;
+    let mut items = Vec::new();
+    while *parser.peek() != Kind::End {
+        items.push(parser.item()?);
+    }
+    Ok(items)
+}
+
+pub fn expression(file: &Arc<File>) -> Parsed<Statement> {
+    let mut parser = Parser::new(file)?;
+    let body = parser.expr()?;
+    if *parser.peek() != Kind::End {
+        return Err(parser.unexpected("an operator or the end"));
+    }
+    let span = body.span.clone();
+    Ok(Statement {
+        id: "eval".into(),
+        title: None,
+        upto: None,
+        written_bound: None,
+        form: Form::Expression,
+        expected_at: Vec::new(),
+        body,
+        slots: parser.slots,
+        span,
+    })
+}
+
+struct Parser {
+    tokens: Vec<Token>,
+    /// For each opening bracket, its closing bracket and the `for` directly inside it.
+    brackets: Vec<Bracket>,
+    at: usize,
+    scope: Vec<Variable>,
+    slots: usize,
+    nesting: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Bracket {
+    close: Option<usize>,
+    comprehension: Option<usize>,
+}
+
+impl Parser {
+    fn new(file: &Arc<File>) -> Parsed<Self> {
+        let tokens = tokens::tokens(file)?;
+        let mut brackets = vec![Bracket::default(); tokens.len()];
+        let mut open = Vec::new();
+        for (at, token) in tokens.iter().enumerate() {
+            match (&token.kind, open.last().copied()) {
+                (Kind::Mark("(" | "[" | "{"), _) => open.push(at),
+                (Kind::Mark(")" | "]" | "}"), Some(last)) => brackets[last].close = open.pop().map(|_| at),
+                (Kind::Mark("for"), Some(last)) => drop(brackets[last].comprehension.get_or_insert(at)),
+                (Kind::Mark("def" | "claim" | "table"), _) => open.clear(),
+                _ => {}
+            }
+        }
+        Ok(Self {
+            tokens,
+            brackets,
+            at: 0,
+            scope: Vec::new(),
+            slots: 0,
+            nesting: 0,
+        })
+    }
+
+    fn token(&self, ahead: usize) -> &Token {
+        &self.tokens[(self.at + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn peek(&self) -> &Kind {
+        &self.token(0).kind
+    }
+
+    fn here(&self) -> Span {
+        self.token(0).span.clone()
+    }
+
+    /// From `start` to the last token taken.
+    fn since(&self, start: &Span) -> Span {
+        start.to(&self.tokens[self.at - 1].span)
+    }
+
+    /// Whether that token is this mark, or this word, which need not be reserved.
+    fn sees_at(&self, ahead: usize, word: &str) -> bool {
+        match &self.token(ahead).kind {
+            Kind::Mark(mark) => *mark == word,
+            Kind::Name(name) => **name == *word,
+            _ => false,
+        }
+    }
+
+    fn sees(&self, word: &str) -> bool {
+        self.sees_at(0, word)
+    }
+
+    fn takes(&mut self, word: &str) -> bool {
+        let seen = self.sees(word);
+        self.at += usize::from(seen);
+        seen
+    }
+
+    fn expect(&mut self, word: &str) -> Parsed<()> {
+        if self.takes(word) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{word}`")))
+        }
+    }
+
+    fn unexpected(&self, wanted: &str) -> Diagnostic {
+        let found = if *self.peek() == Kind::End {
+            "the end".into()
+        } else {
+            format!("`{:.40}`", self.here().text())
+        };
+        let error = self.here().error(format!("expected {wanted}, found {found}"));
+        let factor = |kind: &Kind| matches!(kind, Kind::Number(_) | Kind::Name(_));
+        match self.at.checked_sub(1).map(|last| &self.tokens[last].kind) {
+            Some(last) if (factor(last) || *last == Kind::Mark(")")) && (factor(self.peek()) || self.sees("(")) => {
+                error.note("for a product, write `*` or let the factors touch, as in `2n`")
+            }
+            Some(Kind::Name(name)) if name.ends_with('_') && self.sees("{") => {
+                error.note("a subscript is LaTeX: write `a(n)` for a sequence, or `p[i]` for a list")
+            }
+            _ if self.sees("if") || self.sees("where") => {
+                error.note("a condition follows the binders: `[x for x in S where …]`")
+            }
+            _ if self.sees("for") => error.note("one `for` takes several binders: `[… for x in A, y in B]`"),
+            _ => error,
+        }
+    }
+
+    fn name(&mut self) -> Parsed<Name> {
+        let Kind::Name(name) = self.peek().clone() else {
+            return Err(self.unexpected("a name"));
+        };
+        self.at += 1;
+        Ok(name)
+    }
+
+    /// Items separated by commas, up to and including `close`.
+    fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.takes(close) {
+            items.push(item(self)?);
+            if !self.takes(",") && !self.sees(close) {
+                return Err(self.unexpected(&format!("`,` or `{close}`")));
+            }
+        }
+        Ok(items)
+    }
+
+    fn variable(&self, name: &str) -> Option<&Variable> {
+        self.scope.iter().find(|variable| *variable.name == *name)
+    }
+
+    fn declare(&mut self, name: Name, span: &Span) -> Parsed<Variable> {
+        if self.variable(&name).is_some() {
+            return Err(span.error(format!(
+                "`{name}` is already a variable here, and may not hide itself: choose another name"
+            )));
+        }
+        let variable = Variable { name, slot: self.slots };
+        self.slots += 1;
+        if &*variable.name != "_" {
+            self.scope.push(variable.clone());
+        }
+        Ok(variable)
+    }
+
+    /// Runs `parse`, after which the variables that it declared are out of scope.
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let outer = self.scope.len();
+        let parsed = parse(self);
+        self.scope.truncate(outer);
+        parsed
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.nesting == MAX_NESTING {
+            return Err(self
+                .here()
+                .error(format!("this is nested more than {MAX_NESTING} deep")));
+        }
+        self.nesting += 1;
+        let parsed = parse(self);
+        self.nesting -= 1;
+        parsed
+    }
+
+    fn node(&self, op: Op, args: Vec<Expr>, start: &Span) -> Parsed {
+        let node = Expr::new(op, args, self.since(start));
+        if node.height > MAX_HEIGHT {
+            return Err(start.error(format!("this expression chains more than {MAX_HEIGHT} operations")));
+        }
+        Ok(node)
+    }
+
+    fn binary(&self, op: Op, left: Expr, right: Expr) -> Parsed {
+        let start = left.span.clone();
+        self.node(op, vec![left, right], &start)
+    }
+}
+
+/// Whether brackets enclose a whole operation, in which case its span reaches past its last operand's.
+pub fn is_bracketed(expr: &Expr) -> bool {
+    expr.args
+        .last()
+        .is_some_and(|last| last.span.bytes.end < expr.span.bytes.end)
+        && expr.span.text().starts_with('(')
+}
+
+pub fn two_readings(span: &Span, first: &str, second: &str) -> Diagnostic {
+    let [written, first, second] = [&span.quote(), first, second].map(|text| brief(&text));
+    span.error(format!("`{written}` has two readings: write `{first}` or `{second}`"))
+}

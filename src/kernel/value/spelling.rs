@@ -1,0 +1,124 @@
+//! Values in the language's own syntax. Different values of one type are spelled differently.
+
+use std::fmt::{self, Display, Formatter};
+use std::str::FromStr;
+
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use winnow::ascii::digit1;
+use winnow::combinator::{alt, delimited, fail, opt, preceded, repeat, separated};
+use winnow::token::{any, none_of};
+use winnow::{Parser, Result as Parsed};
+
+use super::{Source, State, Value};
+
+/// Writes the items with commas between them.
+pub fn join<T: Display>(f: &mut Formatter, open: &str, items: impl IntoIterator<Item = T>, close: &str) -> fmt::Result {
+    f.write_str(open)?;
+    for (i, item) in items.into_iter().enumerate() {
+        write!(f, "{}{item}", if i == 0 { "" } else { ", " })?;
+    }
+    f.write_str(close)
+}
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Int(n) => write!(f, "{n}"),
+            Self::Big(x) => write!(f, "{x}"),
+            Self::Infinity => f.write_str("infinity"),
+            Self::Bool(truth) => write!(f, "{truth}"),
+            Self::Str(text) => {
+                write!(
+                    f,
+                    "\"{}\"",
+                    text.iter()
+                        .collect::<String>()
+                        .replace('\\', "\\\\")
+                        .replace('"', "\\\"")
+                )
+            }
+            Self::Tuple(items) => join(f, "(", items.iter(), ")"),
+            Self::List(items) => join(f, "[", items.iter(), "]"),
+            Self::Set(items) => join(f, "{", items.iter(), "}"),
+            Self::Structure(structure) => (structure.tag.spell)(&structure.parts, f),
+            Self::State(state) => state.fmt(f),
+            Self::Domain(domain) => domain.source.fmt(f),
+        }
+    }
+}
+
+impl Display for State {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.space().spell(self, f)
+    }
+}
+
+impl Display for Source {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Range(low, high) => write!(f, "{low}..{high}"),
+            Self::Reachable { start, depth: None } => write!(f, "reachable({start})"),
+            Self::Reachable {
+                start,
+                depth: Some(depth),
+            } => write!(f, "reachable({start}, {depth})"),
+            Self::Class(class) => Display::fmt(class, f),
+        }
+    }
+}
+
+/// Reads back numbers, booleans, strings and tuples, lists and sets of them, in exactly the spelling written.
+impl FromStr for Value {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let value = (|input: &mut &str| datum(input, 0)).parse(text).ok();
+        value
+            .filter(|value| value.to_string() == text)
+            .ok_or_else(|| format!("`{text:.60}` is not a plain value"))
+    }
+}
+
+fn datum(input: &mut &str, depth: usize) -> Parsed<Value> {
+    if depth > 100 {
+        return fail(input);
+    }
+    let items = |open: char, close: char| {
+        delimited(
+            open,
+            separated(0.., move |input: &mut &str| datum(input, depth + 1), ", "),
+            close,
+        )
+    };
+    let numerator = (opt('-'), digit1).take().parse_to::<IBig>();
+    let denominator = opt(preceded('/', digit1.parse_to::<UBig>())).map(|d| d.unwrap_or(UBig::ONE));
+    let letters = repeat(0.., alt((preceded('\\', any), none_of('"'))));
+    alt((
+        (numerator, denominator.verify(|d: &UBig| !d.is_zero())).map(|(n, d)| RBig::from_parts(n, d).into()),
+        "infinity".value(Value::Infinity),
+        "true".value(Value::Bool(true)),
+        "false".value(Value::Bool(false)),
+        delimited('"', letters, '"').map(|letters: Vec<char>| Value::Str(letters.into())),
+        items('(', ')').map(|items: Vec<Value>| Value::tuple(items)),
+        items('[', ']').map(|items: Vec<Value>| Value::list(items)),
+        items('{', '}').map(|items: Vec<Value>| Value::set(items)),
+    ))
+    .parse_next(input)
+}
+
+/// In JSON a value is its spelling, since numbers outgrow doubles.
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
+    }
+}

@@ -1,3 +1,0 @@
-//! Arguments that the prover and the checker both apply.
-
-pub mod recurrence;

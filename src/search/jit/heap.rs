@@ -1,0 +1,62 @@
+//! Writing values as words, and the pools in which they outlive a case.
+
+use kernel::value::Value;
+
+/// Blocks and handles that outlive a case.
+#[derive(Default)]
+pub struct Pool {
+    blocks: Vec<Box<[i64]>>,
+    pub handles: Vec<Value>,
+}
+
+/// Somewhere that values can be written as words.
+pub trait Heap {
+    fn block(&mut self, members: &[i64]) -> Option<i64>;
+    fn handle(&mut self, value: &Value) -> i64;
+
+    /// `None` if the value holds a number that is not a machine integer, or does not fit.
+    fn encode(&mut self, value: &Value) -> Option<i64> {
+        let members: Vec<i64> = match value {
+            Value::Int(n) => return Some(*n),
+            Value::Bool(truth) => return Some(i64::from(*truth)),
+            Value::Big(_) | Value::Infinity | Value::Domain(_) => return None,
+            Value::Structure(_) => return Some(self.handle(value)),
+            Value::Str(letters) => letters.iter().map(|&letter| letter as i64).collect(),
+            Value::State(state) => {
+                let handle = Some(self.handle(value));
+                [handle]
+                    .into_iter()
+                    .chain(state.fields.iter().map(|field| self.encode(field)))
+                    .collect::<Option<_>>()?
+            }
+            Value::Tuple(items) | Value::List(items) | Value::Set(items) => {
+                items.iter().map(|item| self.encode(item)).collect::<Option<_>>()?
+            }
+        };
+        self.block(&members)
+    }
+}
+
+/// A handle's low bits say which table it is in.
+#[derive(Clone, Copy)]
+pub enum HandleTable {
+    Constants,
+    Lasting,
+    Case,
+}
+
+pub struct Pooled<'p>(pub &'p mut Pool, pub HandleTable);
+
+impl Heap for Pooled<'_> {
+    fn block(&mut self, members: &[i64]) -> Option<i64> {
+        self.0
+            .blocks
+            .push([members.len() as i64].iter().chain(members).copied().collect());
+        self.0.blocks.last().map(|block| block.as_ptr() as i64)
+    }
+
+    fn handle(&mut self, value: &Value) -> i64 {
+        self.0.handles.push(value.clone());
+        (self.0.handles.len() as i64 - 1) << 2 | self.1 as i64
+    }
+}

@@ -1,0 +1,255 @@
+//! Carrying out what compiled code calls for. A service that cannot give a word fails the case, which the plain
+//! evaluator then runs.
+
+use std::hash::BuildHasher;
+
+use kernel::value::number::Operator;
+use kernel::value::{Res, Value};
+
+use super::cursor;
+use super::heap::{HandleTable, Heap, Pooled};
+use super::held::{Held, Row, block_words, is_scalar, part_type, words};
+use super::machine::{CALL_WORDS, Machine, Register};
+use super::service::{FUEL, MAX_CALLS, Operand, Recalled, Service, is_remembered};
+use crate::twins::Code;
+
+/// The longest domain that is written out for compiled code.
+const WRITTEN_OUT: u64 = 1 << 16;
+
+/// # Safety
+///
+/// The words must be what the service at this site is documented to take, with the types that it names. None of their
+/// blocks may lie above the top of the arena. The emitter writes no other call.
+#[expect(unsafe_code)]
+pub unsafe extern "C" fn serve(machine: &mut Machine, site: i64, a: i64, b: i64, c: i64, d: i64) -> i64 {
+    let given = [a, b, c, d];
+    // SAFETY: the caller's promise.
+    let word = machine
+        .burn_fuel(site, given)
+        .and_then(|()| unsafe { machine.perform(site, given) });
+    word.unwrap_or_else(|| {
+        machine[Register::Failed] = 1;
+        0
+    })
+}
+
+/// A remembered call: the function, and then its arguments with each block after its length.
+struct Key {
+    words: [i64; CALL_WORDS - 1],
+    length: usize,
+}
+
+impl Key {
+    /// `None` if the arguments are too long.
+    fn new<'w>(function: usize, arguments: impl Iterator<Item = Held<'w>>) -> Option<Self> {
+        let mut key = Self {
+            words: [0; CALL_WORDS - 1],
+            length: 1,
+        };
+        key.words[0] = function as i64 + 1;
+        for argument in arguments {
+            key.append(argument)?;
+        }
+        Some(key)
+    }
+
+    fn append(&mut self, value: Held) -> Option<()> {
+        let row = value.row();
+        *self.words.get_mut(self.length)? = if is_scalar(value.ty()) {
+            value.word()
+        } else {
+            row.words().len() as i64
+        };
+        self.length += 1;
+        row.members().try_for_each(|member| self.append(member))
+    }
+
+    fn hash(&self) -> u64 {
+        foldhash::quality::FixedState::default().hash_one(&self.words[..self.length])
+    }
+}
+
+impl Machine<'_, '_> {
+    /// Charges for a service, in turns of a loop, and polls the budget once the fuel has run out.
+    fn burn_fuel(&mut self, site: i64, [a, b, _, d]: [i64; 4]) -> Option<()> {
+        self[Register::Fuel] -= match &self.tables.services[site as usize] {
+            Service::Twin(Code::OfNumber(_) | Code::OfNumbers(_) | Code::ListOfNumbers(_)) => 0,
+            Service::Twin(Code::ListOfNumber(_)) => a.unsigned_abs().isqrt().min(8 * FUEL as u64) as i64 / 8,
+            Service::Twin(Code::OfList(_) | Code::CountOfList(_) | Code::OfLists(_) | Code::ListOfList(_))
+            | Service::Collection(..) => (b + 1).saturating_mul(d + 1).min(8 * FUEL) / 8,
+            Service::Order(_) | Service::Holds(_) | Service::Join => (b + d) / 16,
+            Service::Collect(..) => (self[Register::Pile] - a) / 64,
+            Service::Operate(..) | Service::Apply(..) | Service::Evaluate { .. } => 4,
+            Service::Poll | Service::Power | Service::Open(_) | Service::Unmask | Service::Mask(_) => 0,
+            Service::Recall(_) | Service::Remember(_) => 0,
+        };
+        if self[Register::Fuel] <= 0 {
+            self[Register::Fuel] = FUEL;
+            self.evaluator
+                .meter
+                .budget()
+                .poll()
+                .inspect_err(|halt| self.halt = Some(halt.clone()))
+                .ok()?;
+        }
+        Some(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`serve`].
+    #[expect(unsafe_code)]
+    unsafe fn perform(&mut self, site: i64, given @ [a, b, c, d]: [i64; 4]) -> Option<i64> {
+        // SAFETY, for each of these: an arm below uses it only on what its service is documented to take. No service
+        // rewinds the arena or writes below its top.
+        let numbers = |address, length| unsafe { words(address, length) };
+        let row = |address, length, ty| unsafe { Row::new(address, length, ty) };
+        let block = |address| unsafe { block_words(address) };
+        let held = |word, ty| unsafe { Held::new(word, ty) };
+
+        let program = self.evaluator.context.program;
+        let key = |function: usize| {
+            let parameters = program.functions[function].parameters.iter();
+            let arguments = given.into_iter().zip(parameters).map(|(word, ty)| held(word, ty));
+            is_remembered(&program.functions[function])
+                .then(|| Key::new(function, arguments))
+                .flatten()
+        };
+        let values = |machine: &Self, operands| {
+            let mut passed = block(a).iter();
+            let value = |operand| match operand {
+                &Operand::Known(ref value) => value.clone(),
+                &Operand::Passed(ref ty) => machine.decode(held(*passed.next().expect("each has a word"), ty)),
+            };
+            <&Vec<Operand>>::into_iter(operands).map(value).collect::<Vec<Value>>()
+        };
+        match &self.tables.services[site as usize] {
+            Service::Poll => Some(0),
+            Service::Power => Operator::Power.on_words(a, b),
+            Service::Twin(Code::OfNumber(twin)) => twin(a),
+            Service::Twin(Code::OfNumbers(twin)) => twin(a, b),
+            Service::Twin(Code::ListOfNumber(twin)) => self.list(|_, members| twin(a, members)),
+            Service::Twin(Code::ListOfNumbers(twin)) => self.list(|_, members| twin(a, b, members)),
+            Service::Twin(Code::OfList(twin) | Code::CountOfList(twin)) => twin(numbers(a, b)),
+            Service::Twin(Code::OfLists(twin)) => twin(numbers(a, b), numbers(c, d)),
+            Service::Twin(Code::ListOfList(twin)) => self.list(|_, members| twin(numbers(a, b), members)),
+            Service::Collection(operation, ty) => {
+                operation.apply(self, row(a, b, ty), (operation.arity() == 2).then(|| row(c, d, ty)))
+            }
+            Service::Order(ty) => Some(row(a, b, ty).order(row(c, d, ty)) as i64),
+            Service::Holds(ty) => Some(row(a, b, ty).holds(held(c, part_type(ty, 0))).into()),
+            Service::Join => self.join(numbers(a, b), if d > 0 { numbers(c, d) } else { &[] }),
+            Service::Collect(operation, ty) => {
+                let end = std::mem::replace(&mut self[Register::Pile], a);
+                operation.apply(self, row(a, (end - a) / 8, ty), None)
+            }
+            Service::Open(shape) => match shape(a as usize, b as usize) {
+                shape if shape.count(&[]) == 0 => Some(0),
+                // SAFETY: the ground set's block is older than the cursor, so it is not rewound before it.
+                shape => unsafe { cursor::open(self, shape, c, 0) },
+            },
+            Service::Unmask => self.list(|_, members| {
+                let picked = block(a).iter().enumerate().filter(|(place, _)| b >> place & 1 == 1);
+                members.extend(picked.map(|(_, member)| member));
+                Some(())
+            }),
+            Service::Mask(ty) => {
+                let universe = held(a, ty).row();
+                row(b, c, ty)
+                    .members()
+                    .try_fold(0, |mask, member| Some(mask | 1 << universe.place_of(member)?))
+            }
+            Service::Recall(function) => Some(self.recall(*function, key(*function)) as i64),
+            Service::Remember(function) => {
+                if let Some(key) = key(*function) {
+                    self.remember(&key);
+                }
+                Some(0)
+            }
+            Service::Operate(expr, operands) => {
+                let operands = values(self, operands);
+                let outcome = self.evaluator.operate(expr, operands);
+                self.received(outcome).and_then(|value| self.encode(&value))
+            }
+            Service::Apply(function, operands) => {
+                let operands = values(self, operands);
+                let outcome = self.evaluator.apply(*function, &operands);
+                self.received(outcome).and_then(|value| self.encode(&value))
+            }
+            Service::Evaluate {
+                expr,
+                frame,
+                slots,
+                operands,
+            } => {
+                let is_constant = block(a).is_empty();
+                if let Some(&word) = self.memory.once.get(&site).filter(|_| is_constant) {
+                    return word;
+                }
+                let mut frame = vec![Value::Int(0); *frame];
+                for (&slot, value) in slots.iter().zip(values(self, operands)) {
+                    frame[slot] = value;
+                }
+                let outcome = self.evaluator.with_frame(frame, |evaluator| evaluator.lazy(expr));
+                let value = self.received(outcome)?;
+                if !is_constant {
+                    return self.encode(&value);
+                }
+                let word = Pooled(&mut self.memory.lasting, HandleTable::Lasting).encode(&value);
+                *self.memory.once.entry(site).or_insert(word)
+            }
+        }
+    }
+
+    fn join(&mut self, first: &[i64], second: &[i64]) -> Option<i64> {
+        let (address, block) = self.claim(1 + first.len() + second.len())?;
+        block[0] = (first.len() + second.len()) as i64;
+        block[1..][..first.len()].copy_from_slice(first);
+        block[1 + first.len()..].copy_from_slice(second);
+        Some(address)
+    }
+
+    fn recall(&mut self, function: usize, key: Option<Key>) -> Recalled {
+        if let Some(key) = key {
+            let entry = self.call_entry(key.hash());
+            if entry[1..] != key.words {
+                return Recalled::Unknown;
+            }
+            self[Register::Passed] = entry[0];
+            return Recalled::Known;
+        }
+        if self[Register::Calls] >= MAX_CALLS && !self.memory.handed_over.contains(&function) {
+            self.memory.handed_over.push(function);
+        }
+        if self.memory.handed_over.contains(&function) {
+            Recalled::ForTheEvaluator
+        } else {
+            Recalled::Unknown
+        }
+    }
+
+    fn remember(&mut self, key: &Key) {
+        let result = self[Register::Passed];
+        let entry = self.call_entry(key.hash());
+        entry[0] = result;
+        entry[1..].copy_from_slice(&key.words);
+    }
+
+    /// An error is left for the plain evaluator to meet again, with the whole case around it.
+    fn received(&mut self, outcome: Res) -> Option<Value> {
+        let value = outcome.and_then(|value| {
+            let Value::Domain(_) = value else { return Ok(value) };
+            let listing = self.evaluator.host().dense_listing(&value)?;
+            let is_short = listing.is_some_and(|listing| listing.positions() <= WRITTEN_OUT);
+            if is_short {
+                self.evaluator.force(value)
+            } else {
+                Ok(value)
+            }
+        });
+        value
+            .inspect_err(|failure| self.halt = failure.halt().cloned())
+            .ok()
+            .filter(|_| self.has_room())
+    }
+}

@@ -1,0 +1,29 @@
+//! The one driver. An engine offers rounds of numbered chunks whose results merge in order; threads, progress,
+//! checkpoints and shards are handled here.
+
+mod driver;
+mod engine;
+mod files;
+mod halts;
+mod lock;
+mod machine;
+mod progress;
+mod record;
+mod rounds;
+pub mod signals;
+mod solving;
+mod state;
+mod store;
+mod tidying;
+
+pub use driver::{Driver, Settings, Share};
+pub use engine::{Engine, Forecast};
+pub use files::{draft_in, sync_file, sync_folder, write_atomically};
+pub use halts::{CANCELLED, PENDING};
+pub use lock::Lock;
+pub use machine::free_memory;
+pub use progress::Display;
+pub use record::{CLAIM, Fate};
+pub use rounds::Job;
+pub use state::{Workspace, contradiction, fits, read_count, read_list, write_count, write_list};
+pub use store::{remove_saved_work, stem, unknown_format};

@@ -1,0 +1,131 @@
+//! Progress on stderr: a bar on a terminal, otherwise an occasional timestamped line.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Display {
+    #[default]
+    Silent,
+    Bar,
+    Lines,
+}
+
+impl Display {
+    pub fn for_stderr() -> Self {
+        if std::io::stderr().is_terminal() {
+            Self::Bar
+        } else {
+            Self::Lines
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Shown {
+    subject: String,
+    next: Instant,
+    /// The wait after the next line. It doubles, so that a night's log stays short.
+    pause: Duration,
+    bar: Option<ProgressBar>,
+    /// The round that reported last, with its chunks done and in all.
+    latest: Option<(String, u64, u64)>,
+}
+
+#[derive(Debug)]
+pub struct Progress {
+    display: Display,
+    shown: Mutex<Shown>,
+}
+
+impl Progress {
+    pub fn new(display: Display) -> Self {
+        let shown = Shown {
+            subject: String::new(),
+            next: Instant::now(),
+            pause: Duration::ZERO,
+            bar: None,
+            latest: None,
+        };
+        let progress = Self {
+            display,
+            shown: Mutex::new(shown),
+        };
+        progress.begin("");
+        progress
+    }
+
+    fn shown(&self) -> std::sync::MutexGuard<'_, Shown> {
+        self.shown.lock().expect("no holder panics")
+    }
+
+    /// Starts on another claim.
+    pub fn begin(&self, subject: &str) {
+        self.clear();
+        let pause = Duration::from_millis(if self.display == Display::Bar { 300 } else { 5000 });
+        *self.shown() = Shown {
+            subject: subject.into(),
+            next: Instant::now() + pause,
+            pause,
+            bar: None,
+            latest: None,
+        };
+    }
+
+    pub fn clear(&self) {
+        if let Some(bar) = self.shown().bar.take() {
+            bar.finish_and_clear();
+        }
+    }
+
+    pub fn say(&self, message: &str) {
+        if self.display != Display::Silent {
+            self.clear();
+            // A log that is full must not end a night's work.
+            let _ = writeln!(std::io::stderr(), "{message}");
+        }
+    }
+
+    /// How far the last round got.
+    pub fn latest(&self) -> Option<String> {
+        let (round, done, total) = self
+            .shown()
+            .latest
+            .clone()
+            .filter(|latest| latest.0 != "cases" || latest.1 < latest.2)?;
+        Some(format!("{round}: {done} of {total} chunks"))
+    }
+
+    /// `rate` is in chunks a second.
+    pub fn report(&self, round: &str, done: u64, total: u64, rate: f64) {
+        let mut shown = self.shown();
+        match &mut shown.latest {
+            Some(latest) if latest.0 == round => (latest.1, latest.2) = (done, total),
+            latest => *latest = Some((round.into(), done, total)),
+        }
+        if self.display == Display::Silent || Instant::now() < shown.next {
+            return;
+        }
+        let left = Duration::from_secs((total.saturating_sub(done) as f64 / rate).min(3e9) as u64);
+        let pace = format!("{rate:.1} chunks/s, ETA {}", humantime::format_duration(left));
+        let subject = format!("{} {round}", shown.subject);
+        if self.display == Display::Bar {
+            let style =
+                ProgressStyle::with_template("{bar:24} {percent:>3}% {wide_msg}").expect("the template is valid");
+            let bar = shown
+                .bar
+                .get_or_insert_with(|| ProgressBar::new(total).with_style(style));
+            bar.set_length(total);
+            bar.set_position(done);
+            bar.set_message(format!("{subject}, {pace}"));
+        } else {
+            let now = humantime::format_rfc3339_seconds(SystemTime::now());
+            let _ = writeln!(std::io::stderr(), "{now} {subject}: {done} of {total} chunks, {pace}");
+            shown.pause = (2 * shown.pause).min(Duration::from_secs(300));
+        }
+        shown.next = Instant::now() + shown.pause;
+    }
+}

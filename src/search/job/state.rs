@@ -1,0 +1,202 @@
+//! The saved state of a search that cannot be split into rounds, and the folder for its large files.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+use dashu_int::UBig;
+use kernel::budget::Halt;
+
+use super::driver::SAVING_RATIO;
+use super::files::io_halt;
+use super::lock::Lock;
+use super::rounds::Job;
+use super::store::{Payload, SCRATCH_LOCK, stem, unknown_format};
+
+/// Bytes a second that a disk is taken to write, until a save has been timed.
+const DISK_RATE: f64 = 300e6;
+
+/// A folder for one question's large files, locked against other runs. It outlives an interrupted run.
+pub struct Workspace {
+    pub folder: PathBuf,
+    _lock: Lock,
+    _temporary: Option<tempfile::TempDir>,
+}
+
+impl Job<'_> {
+    /// The state that [`Job::save`] last wrote. `read` is given that state's format version. An error of its that
+    /// holds a [`Halt`] ends the work; any other marks the file as damaged.
+    pub fn restore<S>(&self, read: impl FnMut(u32, &mut dyn Read) -> io::Result<S>) -> Result<Option<S>, Halt> {
+        let is_ignored = self.question.is_empty() || self.has_earlier_state();
+        let Some(store) = self.driver.store.as_ref().filter(|_| !is_ignored) else {
+            return Ok(None);
+        };
+        self.earlier_work.store(store.work(&self.question), Relaxed);
+        let state = store.read(&self.question, "state", &self.budget, read, |damage| self.say(&damage))?;
+        self.has_state.fetch_or(state.is_some(), Relaxed);
+        Ok(state)
+    }
+
+    /// The same, for a state that has only ever had one format.
+    pub fn restore_format<S>(
+        &self,
+        format: u32,
+        mut read: impl FnMut(&mut dyn Read) -> io::Result<S>,
+    ) -> Result<Option<S>, Halt> {
+        self.restore(|found, input| {
+            if found == format {
+                read(input)
+            } else {
+                Err(unknown_format(found))
+            }
+        })
+    }
+
+    /// Whether `--fresh` is ignoring a state. This job then saves none of its own, which would take its place.
+    fn has_earlier_state(&self) -> bool {
+        self.driver.journal().with_earlier_state.contains(&self.question)
+    }
+
+    /// Whether a state of about this size should be saved now. The interval stretches to keep saving cheap.
+    pub fn save_due(&self, bytes: u64) -> bool {
+        let (at, took) = *self.last_save.lock().expect("no holder panics");
+        let cost = took.max(Duration::from_secs_f64(bytes as f64 / DISK_RATE));
+        self.driver.store.is_some() && at.elapsed() >= self.driver.settings.interval.max(SAVING_RATIO * cost)
+    }
+
+    /// Whether a search that ends with this halt should save its state first.
+    /// So an engine may poll or reserve only where its state is whole.
+    pub fn save_on(&self, halt: &Halt) -> bool {
+        let can_carry_on = matches!(
+            halt,
+            Halt::Stopped | Halt::Time | Halt::Memory { .. } | Halt::Disk { .. }
+        );
+        self.driver.store.is_some() && can_carry_on
+    }
+
+    pub fn save(&self, format: u32, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {
+        let Some(store) = &self.driver.store else { return Ok(()) };
+        if self.budget.poll() == Err(Halt::Stopped) {
+            // Gigabytes take a while, and a silent wait invites a SIGKILL.
+            self.say("stopped; saving the search");
+        }
+        let started = Instant::now();
+        let work = self.earlier_work.load(Relaxed) + self.started.elapsed().as_millis() as u64 * self.threads() as u64;
+        self.has_state.store(true, Relaxed);
+        // Another run may have taken the same search further.
+        if !self.has_earlier_state() && store.work(&self.question) <= work {
+            self.driver.save()?;
+            store.write(&self.question, "state", Payload { format, work }, write)?;
+        }
+        *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
+        Ok(())
+    }
+
+    /// Saves if the search has halted and can be carried on, or if it is running and a save is due. Any of a round's
+    /// threads may call it.
+    pub fn checkpoint(
+        &self,
+        halt: Option<&Halt>,
+        bytes: impl FnOnce() -> u64,
+        format: u32,
+        write: impl Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Halt> {
+        let Ok(_saving) = self.saving.try_lock() else {
+            return Ok(());
+        };
+        let is_due = halt.map_or_else(|| self.save_due(0) && self.save_due(bytes()), |halt| self.save_on(halt));
+        if is_due { self.save(format, write) } else { Ok(()) }
+    }
+
+    /// A folder with room for `bytes` in all, counting what an earlier run left in it. It is removed with the answer.
+    pub fn workspace(&self, bytes: u64) -> Result<Workspace, Halt> {
+        let settings = &self.driver.settings;
+        let base = settings
+            .scratch
+            .as_ref()
+            .map(|scratch| scratch.join("everycase"))
+            .or(settings.folder.clone());
+        let named = base.clone().unwrap_or_else(std::env::temp_dir);
+        let fail = |error| io_halt(&named, &error);
+        let is_temporary = base.is_none() || self.has_earlier_state();
+        let temporary_folder = || {
+            tempfile::Builder::new()
+                .prefix(&format!("{}.", stem("")))
+                .suffix(".scratch")
+                .tempdir_in(&named)
+        };
+        let temporary = is_temporary.then(|| fs::create_dir_all(&named).and_then(|()| temporary_folder()));
+        let temporary = temporary.transpose().map_err(fail)?;
+        let folder = temporary
+            .as_ref()
+            .map_or(&*named, |dir| dir.path())
+            .join(format!("{}.scratch", stem(&self.question)));
+        let held: u64 = fs::read_dir(&folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|file| file.metadata().ok())
+            .map(|file| file.len())
+            .sum();
+        let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(".".as_ref());
+        let free = fs4::available_space(existing).map_err(fail)? + held;
+        if free < bytes {
+            return Err(Halt::Disk { needed: bytes, free });
+        }
+        fs::create_dir_all(&folder).map_err(fail)?;
+        let lock = Lock::if_free(&folder.join(SCRATCH_LOCK)).map_err(fail)?;
+        let lock = lock.ok_or_else(|| Halt::Io(format!("another run is using {}", folder.display())))?;
+        self.has_state.store(true, Relaxed);
+        Ok(Workspace {
+            folder,
+            _lock: lock,
+            _temporary: temporary,
+        })
+    }
+}
+
+/// Refuses a saved state whose parts do not fit its question.
+pub fn fits(condition: bool) -> io::Result<()> {
+    if condition {
+        Ok(())
+    } else {
+        Err(io::Error::other("it does not fit its question"))
+    }
+}
+
+/// A saved state can have the right shape and checksum and still be false, which shows only as the search goes on.
+pub fn contradiction() -> Halt {
+    Halt::Io("the search contradicts itself: its saved work is false, or this is a bug; try --fresh".into())
+}
+
+/// Writes a list after its length. Saved state is in the machine's own byte order.
+pub fn write_list<T: Pod>(out: &mut dyn Write, list: &[T]) -> io::Result<()> {
+    out.write_all(&(list.len() as u64).to_ne_bytes())?;
+    out.write_all(bytemuck::cast_slice(list))
+}
+
+pub fn read_list<T: Pod>(input: &mut dyn Read) -> io::Result<Vec<T>> {
+    let mut length = [0; 8];
+    let mut list = Vec::new();
+    input.read_exact(&mut length)?;
+    let length = usize::try_from(u64::from_ne_bytes(length)).map_err(io::Error::other)?;
+    list.try_reserve_exact(length)?;
+    // In pieces, so that memory is touched only for items that are really there.
+    while list.len() < length {
+        let read = list.len();
+        list.resize(length.min(read + (1 << 16)), T::zeroed());
+        input.read_exact(bytemuck::cast_slice_mut(&mut list[read..]))?;
+    }
+    Ok(list)
+}
+
+pub fn write_count(out: &mut dyn Write, count: &UBig) -> io::Result<()> {
+    write_list(out, count.as_words())
+}
+
+pub fn read_count(input: &mut dyn Read) -> io::Result<UBig> {
+    read_list(input).map(|words| UBig::from_words(&words))
+}

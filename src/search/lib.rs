@@ -1,0 +1,52 @@
+//! The search: everything that exists only to be fast. None of it has to be trusted.
+//!
+//! Each module uses only those before it.
+
+#![deny(unsafe_code)]
+
+pub mod job;
+
+mod twins;
+
+mod numbers;
+
+mod domains;
+
+mod coins;
+mod infection;
+mod perms;
+mod sliding;
+
+mod families;
+
+mod packed;
+
+mod plainly;
+
+mod jit;
+
+mod keys;
+
+pub mod shared;
+
+mod answered;
+
+mod statespace;
+
+mod cases;
+
+mod memo;
+
+mod engines;
+
+pub mod explain;
+
+pub mod verdict;
+
+mod undivided;
+
+pub mod plan;
+pub mod verifier;
+
+#[cfg(test)]
+mod tests;

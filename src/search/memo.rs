@@ -1,0 +1,21 @@
+//! Remembered calls in many tables, so that threads seldom wait for one another.
+
+use std::sync::{Mutex, MutexGuard};
+
+use kernel::eval::memo::{Memo, Table};
+
+const SHARDS: usize = 32;
+
+pub struct ShardedMemo([Mutex<Table>; SHARDS]);
+
+impl Default for ShardedMemo {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Mutex::new(Table::one_of(SHARDS as u64))))
+    }
+}
+
+impl Memo for ShardedMemo {
+    fn table(&self, key: u64) -> MutexGuard<'_, Table> {
+        self.0[(key >> 32) as usize % SHARDS].lock().expect("no holder panics")
+    }
+}

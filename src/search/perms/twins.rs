@@ -1,0 +1,121 @@
+//! The fast twins of the built-ins on permutations.
+
+use crate::twins::{Code, QUADRATIC_LIMIT, Twin};
+
+pub const TWINS: &[Twin] = &[
+    Twin {
+        name: "lis",
+        code: Code::CountOfList(|terms| Some(longest_rise(terms, |term| term))),
+    },
+    Twin {
+        name: "lds",
+        code: Code::CountOfList(|terms| Some(longest_rise(terms, |term| !term))),
+    },
+    Twin {
+        name: "descents",
+        code: Code::CountOfList(descents),
+    },
+    Twin {
+        name: "inversions",
+        code: Code::OfList(inversions),
+    },
+    Twin {
+        name: "inverse",
+        code: Code::ListOfList(inverse),
+    },
+    Twin {
+        name: "contains",
+        code: Code::OfLists(|terms, pattern| contains(terms, pattern).map(i64::from)),
+    },
+    Twin {
+        name: "avoids",
+        code: Code::OfLists(|terms, pattern| contains(terms, pattern).map(|is| i64::from(!is))),
+    },
+];
+
+/// The terms that a search for a pattern may try before it is left to the plain evaluator.
+const MAX_TRIES: usize = 1 << 18;
+
+fn longest_rise(terms: &[i64], key: impl Fn(i64) -> i64) -> i64 {
+    if terms.iter().all(|term| (0..64).contains(term)) {
+        // The last terms of the best chains are the bits of one word; each term takes the place of the next above it.
+        let step = |ends: u64, &term: &i64| {
+            let bit = 1u64 << (key(term) & 63);
+            let above = ends & bit.wrapping_neg();
+            ends ^ (above & above.wrapping_neg()) | bit
+        };
+        return terms.iter().fold(0, step).count_ones().into();
+    }
+    let mut ends = Vec::new();
+    for term in terms.iter().map(|&term| key(term)) {
+        match ends.binary_search(&term) {
+            Ok(_) => {}
+            Err(place) if place == ends.len() => ends.push(term),
+            Err(place) => ends[place] = term,
+        }
+    }
+    ends.len() as i64
+}
+
+fn descents(terms: &[i64]) -> Option<i64> {
+    Some(terms.windows(2).filter(|pair| pair[0] > pair[1]).count() as i64)
+}
+
+fn inversions(terms: &[i64]) -> Option<i64> {
+    let ending_at = |(i, term)| terms[..i].iter().filter(|&earlier| earlier > term).count() as i64;
+    (terms.len() <= QUADRATIC_LIMIT).then(|| terms.iter().enumerate().map(ending_at).sum())
+}
+
+/// It says no to one of 64 terms or more.
+fn is_permutation(terms: &[i64]) -> bool {
+    let bit = |term: i64| if (1..64).contains(&term) { 1u64 << (term - 1) } else { 0 };
+    terms.len() < 64 && terms.iter().fold(0, |seen, &term| seen | bit(term)) == (1 << terms.len()) - 1
+}
+
+fn inverse(terms: &[i64], places: &mut Vec<i64>) -> Option<()> {
+    if !is_permutation(terms) {
+        return None;
+    }
+    places.resize(terms.len(), 0);
+    for (&term, place) in terms.iter().zip(1..) {
+        places[term as usize - 1] = place;
+    }
+    Some(())
+}
+
+/// Backtracks over the place of each letter in turn.
+fn contains(terms: &[i64], pattern: &[i64]) -> Option<bool> {
+    if !is_permutation(pattern) || terms.len() > QUADRATIC_LIMIT {
+        return None;
+    }
+    let mut places = [0u16; 64];
+    let mut matched = 0;
+    let mut place = 0;
+    for _ in 0..MAX_TRIES {
+        if matched == pattern.len() {
+            return Some(true);
+        }
+        if place + pattern.len() - matched > terms.len() {
+            let Some(last) = matched.checked_sub(1) else {
+                return Some(false);
+            };
+            matched = last;
+            place = usize::from(places[last]);
+        } else {
+            let agrees = |earlier: usize| {
+                let other = terms[usize::from(places[earlier])];
+                if pattern[earlier] < pattern[matched] {
+                    other < terms[place]
+                } else {
+                    other > terms[place]
+                }
+            };
+            if (0..matched).all(agrees) {
+                places[matched] = place as u16;
+                matched += 1;
+            }
+        }
+        place += 1;
+    }
+    None
+}

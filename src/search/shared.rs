@@ -1,0 +1,46 @@
+//! What all the engines share while they work on one claim.
+
+use kernel::budget::Budget;
+use kernel::tree::Program;
+
+use crate::job::{Driver, Job};
+use crate::keys::Keys;
+
+/// When work leaves the plain evaluator.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Handover {
+    /// Once it has shown itself not to be small.
+    #[default]
+    WhenLarge,
+    /// So that a test reaches the fast paths with small cases.
+    AtOnce,
+}
+
+impl Handover {
+    /// What small work is allowed before it moves.
+    pub(crate) fn allow<T: Default>(self, usual: T) -> T {
+        if self == Self::WhenLarge { usual } else { T::default() }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Shared<'a> {
+    pub driver: &'a Driver,
+    pub keys: Keys<'a>,
+    pub handover: Handover,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(program: &'a Program, driver: &'a Driver, handover: Handover) -> Self {
+        Self {
+            driver,
+            keys: Keys::new(program, driver),
+            handover,
+        }
+    }
+
+    /// Work that is neither saved nor shared out.
+    pub fn unsaved<T>(&self, budget: &Budget, work: impl FnOnce(&Job) -> T) -> T {
+        work(&self.driver.unsaved_job(budget))
+    }
+}

@@ -1,0 +1,229 @@
+//! The exact set of states seen: a bit for each rank where the declared space is small, and otherwise whole keys in
+//! sharded hash tables.
+
+use std::io::{self, Read, Write};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bitvec::vec::BitVec;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use kernel::budget::{Budget, Halt};
+
+use crate::job::{read_list, write_list};
+use crate::packed::{KeyLayout, Ranking};
+
+/// The most ranks that get a bit each.
+pub const DENSE_LIMIT: u64 = 1 << 30;
+/// Enough that one table stays in cache while a batch's keys go into it.
+const SHARDS: usize = 256;
+
+pub enum Visited<const W: usize> {
+    Dense(BitVec<AtomicU64>, Ranking),
+    Hashed(Vec<Mutex<Shard<W>>>),
+}
+
+#[inline(always)]
+pub fn hash<const W: usize>(key: &[u64; W]) -> u64 {
+    let mix = |hash: u64, word: u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    };
+    mix(key.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| mix(hash, word)), 0)
+}
+
+/// Chosen at run time, since ranking a permutation counts bits.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi2+popcnt"))]
+fn keep_unset<const W: usize>(
+    layout: &KeyLayout,
+    ranking: Ranking,
+    bits: &[AtomicU64],
+    keys: &[[u64; W]],
+    set: Setting,
+    kept: &mut Vec<[u64; W]>,
+) {
+    let mut length = kept.len();
+    kept.resize(length + keys.len(), [0; W]);
+    // Ranks first, so that the reads that follow do not wait for one another.
+    let mut ranks = [0; 64];
+    for keys in keys.chunks(ranks.len()) {
+        for (rank, key) in ranks.iter_mut().zip(keys) {
+            *rank = layout.rank(ranking, key);
+        }
+        for (key, rank) in keys.iter().zip(ranks) {
+            let word = &bits[rank / 64];
+            let bit = 1 << (rank % 64);
+            let mut old = word.load(Relaxed);
+            if set == Setting::Set && old & bit == 0 {
+                old = word.fetch_or(bit, Relaxed);
+            }
+            kept[length] = *key;
+            length += usize::from(old & bit == 0);
+        }
+    }
+    kept.truncate(length);
+}
+
+#[derive(Default)]
+pub struct Shard<const W: usize> {
+    table: HashTable<[u64; W]>,
+    /// Some keys of the table, those met most lately, by hash. Most successors repeat one of the level being built,
+    /// and each repeat caught here is a cache miss saved.
+    recent: Vec<[u64; W]>,
+}
+
+impl<const W: usize> Shard<W> {
+    const RECENT: usize = 4096 / W;
+
+    fn insert(&mut self, keys: &[[u64; W]], fresh: &mut Vec<[u64; W]>) {
+        if self.recent.is_empty() && self.table.len() >= Self::RECENT / 4 {
+            self.recent = self
+                .table
+                .iter()
+                .take(1)
+                .flat_map(|&key| vec![key; Self::RECENT])
+                .collect();
+        }
+        let mut unmet = [[0; W]; 128];
+        for mut keys in keys.chunks(unmet.len()) {
+            if !self.recent.is_empty() {
+                let mut length = 0;
+                for key in keys {
+                    unmet[length] = *key;
+                    length += usize::from(
+                        std::mem::replace(&mut self.recent[hash(key) as usize % Self::RECENT], *key) != *key,
+                    );
+                }
+                keys = &unmet[..length];
+            }
+            // Touches each key's likely bucket, with nothing waiting on it, so that the misses overlap.
+            let touched = keys.iter().filter_map(|key| self.table.iter_hash(hash(key)).next());
+            std::hint::black_box(touched.fold(0, |sum, found| sum ^ found[0]));
+            for key in keys {
+                if let Entry::Vacant(vacant) = self.table.entry(hash(key), |other| other == key, hash) {
+                    vacant.insert(*key);
+                    fresh.push(*key);
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Setting {
+    Leave,
+    Set,
+}
+
+impl<const W: usize> Visited<W> {
+    pub fn new(layout: &KeyLayout, memory: u64) -> Self {
+        // With a power of two for the limit, the number of words saved tells which ranking was chosen.
+        match layout.ranking(DENSE_LIMIT.min(1 << memory.max(64).ilog2())) {
+            Some((ranking, ranks)) => Self::Dense(BitVec::repeat(false, ranks.next_multiple_of(64) as usize), ranking),
+            None => Self::Hashed((0..SHARDS).map(|_| Mutex::default()).collect()),
+        }
+    }
+
+    /// How many lists [`Visited::sift`] fills.
+    pub fn shards(&self) -> usize {
+        if let Self::Dense(..) = self { 1 } else { SHARDS }
+    }
+
+    /// Sorts keys that may be new by shard. It changes nothing, so it can be abandoned.
+    pub fn sift(&self, layout: &KeyLayout, keys: &[[u64; W]], shards: &mut [Vec<[u64; W]>]) {
+        match self {
+            Self::Dense(bits, ranking) => keep_unset(
+                layout,
+                *ranking,
+                bits.as_raw_slice(),
+                keys,
+                Setting::Leave,
+                &mut shards[0],
+            ),
+            // The table itself uses the hash's top and bottom bits.
+            Self::Hashed(_) => keys
+                .iter()
+                .for_each(|key| shards[(hash(key) >> 40) as usize % SHARDS].push(*key)),
+        }
+    }
+
+    /// Adds keys of one shard, and appends to `fresh` those that were new.
+    pub fn insert(&self, layout: &KeyLayout, shard: usize, keys: &[[u64; W]], fresh: &mut Vec<[u64; W]>) {
+        match self {
+            Self::Dense(bits, ranking) => keep_unset(layout, *ranking, bits.as_raw_slice(), keys, Setting::Set, fresh),
+            Self::Hashed(tables) => tables[shard].lock().expect("no holder panics").insert(keys, fresh),
+        }
+    }
+
+    pub fn insert_all(&self, layout: &KeyLayout, keys: &[[u64; W]], budget: &Budget) -> Result<(), Halt> {
+        for batch in keys.chunks(1 << 18) {
+            if keys.len() > 1 << 12 {
+                budget.poll().and_then(|()| budget.reserve(self.growth(batch.len())))?;
+            }
+            let mut shards = vec![Vec::new(); self.shards()];
+            self.sift(layout, batch, &mut shards);
+            shards
+                .iter()
+                .enumerate()
+                .for_each(|(shard, keys)| self.insert(layout, shard, keys, &mut Vec::new()));
+        }
+        Ok(())
+    }
+
+    /// The bytes by which the set would grow, with so many more keys.
+    pub fn growth(&self, keys: usize) -> u64 {
+        let Self::Hashed(tables) = self else { return 0 };
+        let growth = |shard: &Mutex<Shard<W>>| {
+            let table = &shard.lock().expect("no holder panics").table;
+            if table.len() + keys / SHARDS > table.capacity() {
+                table.allocation_size() + 2 * keys / SHARDS * (8 * W + 1)
+            } else {
+                0
+            }
+        };
+        tables.iter().map(growth).sum::<usize>() as u64
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_list(out, &[self.shards() as u64])?;
+        match self {
+            Self::Dense(bits, _) => {
+                out.write_all(&(bits.as_raw_slice().len() as u64).to_ne_bytes())?;
+                bits.as_raw_slice()
+                    .iter()
+                    .try_for_each(|word| out.write_all(&word.load(Relaxed).to_ne_bytes()))
+            }
+            Self::Hashed(tables) => tables.iter().try_for_each(|table| {
+                write_list(
+                    out,
+                    &table
+                        .lock()
+                        .expect("no holder panics")
+                        .table
+                        .iter()
+                        .flatten()
+                        .copied()
+                        .collect::<Vec<_>>(),
+                )
+            }),
+        }
+    }
+
+    pub fn read(layout: &KeyLayout, input: &mut dyn Read, budget: &Budget) -> io::Result<Self> {
+        if read_list::<u64>(input)? != [1] {
+            let visited = Self::Hashed((0..SHARDS).map(|_| Mutex::default()).collect());
+            return (0..SHARDS)
+                .try_for_each(|_| Ok(visited.insert_all(layout, read_list(input)?.as_chunks().0, budget)?))
+                .map(|()| visited);
+        }
+        let words: Vec<u64> = read_list(input)?;
+        let ranking = layout
+            .ranking(64 * words.len().max(1) as u64)
+            .filter(|(_, ranks)| ranks.div_ceil(64) == words.len() as u64);
+        Ok(Self::Dense(
+            BitVec::from_vec(words.into_iter().map(AtomicU64::new).collect()),
+            ranking.ok_or(io::Error::other("its bits do not fit the system"))?.0,
+        ))
+    }
+}

@@ -1,0 +1,403 @@
+//! From a program to its verdict and certificate.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use dashu_int::IBig;
+use kernel::budget::{Budget, Halt};
+use kernel::certificate::{Certificate, Decision, FORMAT, Search};
+use kernel::check::recurrence::{OrderBound, order_bound};
+use kernel::eval::attempt::{Attempt, Probe, SoFar};
+use kernel::eval::{Context, Evaluator, Nesting, Oracle, Plain, Total};
+use kernel::evidence::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
+use kernel::evidence::{Fault, Piece};
+use kernel::tree::{Form, Program};
+use kernel::value::{MAX_EXHIBITS, Notes, Res, Type, Value};
+
+use crate::engines::{Answers, Engines};
+use crate::job::{Driver, PENDING, Share};
+use crate::keys::Work;
+use crate::memo::ShardedMemo;
+use crate::plainly::work_ahead;
+use crate::shared::{Handover, Shared};
+use crate::verdict::{Outcome, Reach};
+use crate::{explain, undivided};
+
+/// A proved identity is still run through its range, as a test of the proof, but for no more values than this.
+const CROSS_CHECK: u32 = 1000;
+
+/// All that the claims of one run share.
+pub struct Verifier {
+    pub driver: Driver,
+    pub search: Search,
+    pub handover: Handover,
+    answers: Answers,
+}
+
+/// A halt ends the claim, so the searches that were waiting for their next question save their work.
+fn saving_on_halt<T>(engines: &Engines, outcome: Res<T>) -> Res<T> {
+    if let Some(halt) = outcome.as_ref().err().and_then(|failure| failure.halt()) {
+        engines.systems.save(halt)?;
+    }
+    outcome
+}
+
+impl Verifier {
+    pub fn new(driver: Driver, search: Search) -> Self {
+        Self {
+            driver,
+            search,
+            handover: Handover::default(),
+            answers: Answers::default(),
+        }
+    }
+
+    fn with_evaluator<T>(
+        &self,
+        program: &Program,
+        budget: &Budget,
+        work: impl FnOnce(&mut Evaluator, &Engines) -> T,
+    ) -> T {
+        let context = Context::with_memo::<ShardedMemo>(program);
+        let shared = Shared::new(program, &self.driver, self.handover);
+        self.driver.begin(shared.keys.of(&Work::Claim));
+        let engines = Engines::new(shared, &self.answers);
+        let oracle: &dyn Oracle = if self.search == Search::Plain { &Plain } else { &engines };
+        self.driver.progress.begin(&program.statement.id);
+        let outcome = work(&mut Evaluator::new(&context, oracle, budget), &engines);
+        self.driver.progress.clear();
+        outcome
+    }
+
+    /// The value of an expression, and lines about its counterexample or witness.
+    pub fn evaluate(&self, program: &Program, budget: &Budget) -> Res<(Value, Vec<String>)> {
+        let body = &program.statement.body;
+        let started = Instant::now();
+        // It outlives the evaluator, whose engines know loops by their address.
+        let mut attaining = None;
+        self.with_evaluator(program, budget, |evaluator, engines| {
+            let value = saving_on_halt(engines, evaluator.value(body))?;
+            let mut lines: Vec<String> = evaluator
+                .notes
+                .probable_primes
+                .iter()
+                .map(|prime| format!("assumes that {prime} is prime"))
+                .collect();
+            evaluator.meter = time_to_explain(budget, started).meter();
+            attaining = explain::attaining(body, &value);
+            if let Some(fold) = attaining.as_ref().and_then(|expr| expr.as_fold()) {
+                let found = evaluator
+                    .bind(fold, 0, &mut Total::new(fold.reducer))
+                    .and_then(|_| explain::case(evaluator, fold));
+                lines.extend(found.iter().flat_map(|case| {
+                    [
+                        vec![format!("witness: {}", explain::spell_case(case))],
+                        explain::spell_traces(case),
+                    ]
+                    .concat()
+                }));
+            } else if body.ty == Type::Bool {
+                let why = explain::why(evaluator, body, value.is_true());
+                lines.extend(
+                    why.iter()
+                        .any(|line| line.starts_with("witness") || !value.is_true())
+                        .then_some(why)
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+            Ok((value, lines))
+        })
+    }
+
+    /// `finished` hears each time that the open binder has got further.
+    pub fn decide(
+        &self,
+        program: &Program,
+        reach: &Reach,
+        budget: &Budget,
+        finished: &mut dyn FnMut(&SoFar),
+    ) -> Outcome {
+        let statement = &program.statement;
+        let ends = !statement.is_open() || matches!(reach, Reach::To(_));
+        if self.driver.share() != Share::Whole && ends && undivided::is_one_walk(program) {
+            let alone = |driver, budget: &Budget| {
+                let alone = Self::new(driver, self.search);
+                let outcome = alone.decide(program, reach, budget, finished);
+                alone.driver.save().map(|()| outcome)
+            };
+            return undivided::decide(&self.driver, self.search, program, reach, budget, alone);
+        }
+        let proof = order_bound(program, budget);
+        let bound = match (&proof, reach) {
+            _ if !statement.is_open() => None,
+            (Some(OrderBound { order, from }), Reach::To(bound)) => {
+                Some((from + *order).max(bound.clone().min(from + CROSS_CHECK)))
+            }
+            (Some(OrderBound { order, from }), Reach::Onward) => Some(from + *order),
+            (None, Reach::To(bound)) => Some(bound.clone()),
+            (None, Reach::Onward) => None,
+        };
+        let range = Range { reach, bound, proof };
+        let (outcome, last_within_limits) = self.with_evaluator(program, budget, |evaluator, engines| {
+            self.run(evaluator, engines, range, budget, finished)
+        });
+        // A limit in the middle of a batch leaves the values before it to be finished.
+        let Some(last) = last_within_limits else { return outcome };
+        match (self.decide(program, &Reach::To(last), budget, finished), outcome.halt()) {
+            (
+                Outcome::Decided {
+                    certificate,
+                    explanation,
+                    remarks,
+                    ..
+                },
+                limit,
+            ) => Outcome::Decided {
+                certificate,
+                explanation,
+                remarks,
+                limit: limit.cloned(),
+            },
+            _ => outcome,
+        }
+    }
+
+    /// The outcome, and the value before one that met a limit, if that is past the last batch finished.
+    fn run(
+        &self,
+        evaluator: &mut Evaluator,
+        engines: &Engines,
+        Range { reach, bound, proof }: Range,
+        budget: &Budget,
+        finished: &mut dyn FnMut(&SoFar),
+    ) -> (Outcome, Option<IBig>) {
+        let program = evaluator.context.program;
+        let started = Instant::now();
+        let Attempt { ending, seen, rows } = evaluator.attempt(bound.as_ref(), Probe::Unmet, finished);
+        let is_pending = ending.as_ref().is_err_and(|failure| failure.halt() == Some(&PENDING));
+        if is_pending && let Some((fold, bound)) = program.statement.outermost().zip(bound.as_ref()) {
+            // Whatever stops it will be met again, in order, once the earlier batches are done.
+            let _ = work_ahead(evaluator, fold, bound, &seen);
+        }
+        let mut certificate = Box::new(self.draft(program, &seen, &rows));
+        let remarks = missing_evidence(&seen.notes);
+        let failure = match saving_on_halt(engines, ending) {
+            Ok(ControlFlow::Continue(())) => {
+                certificate.upto = bound.map(Value::from);
+                conclude(&mut certificate, program, &seen, proof);
+                return (
+                    Outcome::Decided {
+                        certificate,
+                        explanation: Vec::new(),
+                        limit: None,
+                        remarks,
+                    },
+                    None,
+                );
+            }
+            Ok(ControlFlow::Break(())) => match refute(evaluator, &mut certificate, budget, started) {
+                Ok(explanation) => {
+                    // A proof may have looked past the bound, and then the range is what was looked at.
+                    certificate.upto = bound.filter(|_| matches!(reach, Reach::To(_))).map(Value::from);
+                    return (
+                        Outcome::Decided {
+                            certificate,
+                            explanation,
+                            limit: None,
+                            remarks,
+                        },
+                        None,
+                    );
+                }
+                // There is a counterexample, so the claim must not be left to hold.
+                Err(failure) => {
+                    return (
+                        failure.into_outcome().map_or_else(Outcome::Error, Outcome::halted),
+                        None,
+                    );
+                }
+            },
+            Err(failure) => failure,
+        };
+        let can_end = bound.is_none() && seen.reached.is_some();
+        let failed_at = program
+            .statement
+            .outermost()
+            .filter(|_| can_end && failure.halt().is_none());
+        let failed_at = failed_at.and_then(|fold| evaluator.read(fold.variables()[0]).as_integer());
+        let halt = match (if can_end { failure.limit_as_halt() } else { failure }).into_outcome() {
+            Ok(halt @ Halt::Io(_)) => return (Outcome::halted(halt), None),
+            Ok(halt) => halt,
+            Err(diagnostic) => return (Outcome::Error(diagnostic), None),
+        };
+        certificate.upto = seen.reached.clone().map(Value::from);
+        conclude(&mut certificate, program, &seen, None);
+        if can_end && !matches!(halt, Halt::Declined(_) | Halt::Steps) {
+            let last = failed_at
+                .map(|value| value - 1u8)
+                .filter(|last| Some(last) > seen.reached.as_ref());
+            return (
+                Outcome::Decided {
+                    certificate,
+                    explanation: Vec::new(),
+                    limit: Some(halt),
+                    remarks,
+                },
+                last,
+            );
+        }
+        let so_far = seen.reached.is_some().then_some(certificate);
+        (
+            Outcome::Undecided {
+                halt,
+                so_far,
+                cases: seen.cases,
+                progress: self.driver.progress.latest(),
+            },
+            None,
+        )
+    }
+
+    /// Tries the counterexample of a certificate of the same statement. If it is one, says why.
+    pub fn replay(&self, program: &Program, bindings: &[Bound], budget: &Budget) -> Result<Vec<String>, Fault> {
+        let started = Instant::now();
+        self.with_evaluator(program, budget, |evaluator, _| {
+            kernel::check::replay(evaluator, bindings, None)?;
+            let statement = &program.statement;
+            evaluator.meter = time_to_explain(budget, started).meter();
+            let fold = statement.outermost();
+            let case = fold
+                .and_then(|fold| explain::case(evaluator, fold).ok())
+                .unwrap_or_default();
+            let why = explain::why(evaluator, fold.map_or(&statement.body, |fold| fold.body), false);
+            Ok([explain::spell_traces(&case), why].concat())
+        })
+    }
+
+    /// The certificate's facts, before its verdict is known.
+    fn draft(&self, program: &Program, seen: &SoFar, rows: &[Value]) -> Certificate {
+        let Notes {
+            exhibits,
+            probable_primes,
+            terms,
+            ..
+        } = &seen.notes;
+        let mut data = BTreeMap::<String, Vec<_>>::new();
+        for (name, index) in terms {
+            let term = index
+                .as_integer()
+                .and_then(|index| program.sequences.get(name)?.get(&index));
+            data.entry(name.clone())
+                .or_default()
+                .extend(term.map(|term| (index.clone(), term.clone().into())));
+        }
+        let is_table = matches!(program.statement.form, Form::Table { .. });
+        let certificate = Certificate {
+            format: FORMAT,
+            tool: concat!("everycase ", env!("CARGO_PKG_VERSION")).into(),
+            id: program.statement.id.clone(),
+            source: program.written.source(),
+            data,
+            verdict: Decision::Holds,
+            upto: None,
+            cases: seen.cases.into(),
+            rows: is_table.then(|| {
+                rows.iter()
+                    .map(|row| row.items().iter().map(Value::to_string).collect())
+                    .collect()
+            }),
+            assumes: probable_primes.iter().cloned().collect(),
+            search: self.search,
+            evidence: vec![Piece::Recount(ClaimRecount::Cases {})],
+            answers: exhibits
+                .values()
+                .map(|json| serde_json::from_str(json).expect("an exhibit reads back as it was written"))
+                .collect(),
+        };
+        certificate.made_public(program)
+    }
+}
+
+/// How far one attempt runs.
+struct Range<'a> {
+    reach: &'a Reach,
+    bound: Option<IBig>,
+    proof: Option<OrderBound>,
+}
+
+fn missing_evidence(notes: &Notes) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if notes.has_oversized_evidence {
+        remarks.push("the evidence of a loop is past 1 MiB and is left out, so the checker cannot sample it".into());
+    }
+    if notes.exhibits.len() >= MAX_EXHIBITS {
+        remarks.push(
+            "a certificate has the evidence of only 2,000 answers, so the checker must work out any others".into(),
+        );
+    }
+    remarks
+}
+
+/// An explanation evaluates parts again, mostly from answers already known. It may not take much longer than they did.
+fn time_to_explain(budget: &Budget, started: Instant) -> Budget {
+    budget.within(Duration::from_secs(2) + 2 * started.elapsed())
+}
+
+fn conclude(certificate: &mut Certificate, program: &Program, seen: &SoFar, proof: Option<OrderBound>) {
+    certificate.verdict = match proof {
+        _ if seen.is_vacuous(&program.statement.body) => Decision::Vacuous,
+        _ if !certificate.assumes.is_empty() => Decision::Holds,
+        Some(OrderBound { order, from }) => {
+            certificate.evidence.insert(
+                0,
+                Piece::Proof(ClaimProof::OrderBound {
+                    order,
+                    from: from.into(),
+                }),
+            );
+            Decision::Proved
+        }
+        None if program.statement.is_open() => Decision::Holds,
+        None => Decision::Proved,
+    };
+}
+
+/// Writes down the counterexample that the evaluator's frame holds, and returns its explanation.
+fn refute(
+    evaluator: &mut Evaluator,
+    certificate: &mut Certificate,
+    budget: &Budget,
+    started: Instant,
+) -> Res<Vec<String>> {
+    let statement = &evaluator.context.program.statement;
+    let fold = statement.outermost();
+    evaluator.nesting = Nesting::TOP;
+    evaluator.notes = Notes::default();
+    let case = fold.map_or(Ok(Vec::new()), |fold| explain::case(evaluator, fold))?;
+    if let (Some(fold), false) = (fold, certificate.assumes.is_empty()) {
+        // The verdict rests on the counterexample alone, and not on what earlier cases assumed.
+        evaluator.enter_statement()?;
+        fold.node
+            .args
+            .iter()
+            .try_for_each(|part| evaluator.lazy(part).map(drop))?;
+        certificate.assumes = evaluator.notes.probable_primes.iter().cloned().collect();
+    }
+    let bound = |assignment: &explain::Assignment| Bound {
+        name: assignment.name.clone(),
+        value: assignment.value.to_string(),
+        trace: assignment.trace.as_ref().map(|(_, moves)| moves.clone()),
+    };
+    certificate.verdict = Decision::Refuted;
+    certificate.evidence = vec![Piece::Witness(ClaimWitness::Counterexample {
+        bindings: case.iter().map(bound).collect(),
+    })];
+    evaluator.meter = time_to_explain(budget, started).meter();
+    Ok([
+        explain::spell_traces(&case),
+        explain::why(evaluator, fold.map_or(&statement.body, |fold| fold.body), false),
+    ]
+    .concat())
+}
