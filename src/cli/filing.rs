@@ -10,19 +10,11 @@ use kernel::tree::Program;
 use search::verdict::{Outcome, Verdict};
 
 use super::remark;
-use super::run::{Decided, Run};
+use super::run::{Decided, Partial, Run};
 use crate::folder::shelf::Stored;
 
 /// A stored counterexample is tried for this long even when the run's time is spent.
 const LEAST_REPLAY: Duration = Duration::from_secs(1);
-
-/// What is certified of a claim that is stopped short of its bound.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Partial {
-    Nothing,
-    /// The values that were finished, since a push has no bound that matters.
-    WhatWasFinished,
-}
 
 impl Run<'_> {
     /// Leaves the strongest certificate in the folder. A stored counterexample becomes the result.

@@ -7,7 +7,7 @@ use kernel::source::Diagnostic;
 use kernel::tree::Program;
 use search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
 
-use super::filing::Partial;
+use super::run::Partial;
 use super::run::{Decided, Run};
 use crate::folder::shelf::Strength;
 

@@ -12,7 +12,6 @@ use search::job::{Fate, Lock, PENDING, Share};
 use search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
 use search::verifier::Verifier;
 
-use super::filing::Partial;
 use super::load::Selection;
 use super::options::Resources;
 use super::receipts::GivenUp;
@@ -49,6 +48,14 @@ impl Style {
         }
         Ok(writeln!(anstream::stdout(), "{text}")?)
     }
+}
+
+/// What is certified of a claim that is stopped short of its bound.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Partial {
+    Nothing,
+    /// The values that were finished, since a push has no bound that matters.
+    WhatWasFinished,
 }
 
 pub struct Decided {

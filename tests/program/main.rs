@@ -4,6 +4,7 @@
 
 mod checker;
 mod commands;
+mod documented;
 mod examples;
 mod interruptions;
 mod keeping;

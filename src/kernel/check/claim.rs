@@ -1,24 +1,24 @@
 //! A certificate as a whole: its source, its verdict and its range.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use dashu_int::IBig;
 
-use super::examiner::{Examiner, follow};
+use super::counterexample::replay;
+use super::examiner::Examiner;
 use super::recurrence::order_bound;
 use crate::budget::Budget;
 use crate::certificate::{Certificate, Decision};
 use crate::eval::attempt::{Attempt, Probe, SoFar};
-use crate::eval::{Context, Evaluator, Nesting, Plain};
+use crate::eval::{Context, Evaluator, Plain};
 use crate::evidence::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
 use crate::evidence::{Audit, Fault, Gap, Piece, Redone, require};
 use crate::resolve::modules::Modules;
 use crate::resolve::{self, Data};
-use crate::tree::{Binding, Fold, Form, Pattern, Program};
-use crate::value::{Res, Source, Type, Value, stop_if};
+use crate::tree::{Fold, Form, Program};
+use crate::value::{Res, Value};
 
 /// Ends the name of a gap that no effort closes.
 pub const IS_PRIME: &str = " is prime";
@@ -323,104 +323,4 @@ fn with_assumptions(certificate: &Certificate, evaluator: &Evaluator, audit: &Au
         redone: Redone::Nothing,
     });
     Ok(audit.gaps().into_iter().chain(assumed).collect())
-}
-
-/// Confirms that the bindings are a case of the claim, and that the claim is false in it.
-pub fn replay(evaluator: &mut Evaluator, bindings: &[Bound], bound: Option<&IBig>) -> Result<(), Fault> {
-    let Some(fold) = evaluator.enter_statement()? else {
-        require!(
-            bindings.is_empty(),
-            "the counterexample's variables are not the claim's"
-        );
-        require!(
-            !evaluator.truth(&evaluator.context.program.statement.body)?,
-            "the claim is true"
-        );
-        return Ok(());
-    };
-    require!(
-        fold.variables()
-            .iter()
-            .map(|variable| &*variable.name)
-            .eq(bindings.iter().map(|bound| &bound.name)),
-        "the counterexample's variables are not the claim's"
-    );
-    let mut rest = bindings;
-    evaluator.nesting = Nesting::TOP;
-    for (binder, argument) in fold.binders.iter().zip(&fold.node.args) {
-        let own;
-        (own, rest) = rest.split_at(binder.pattern.variables().len());
-        let given = evaluator.lazy(argument)?;
-        let text = spelling(&binder.pattern, &mut own.iter());
-        let member = match binder.binding {
-            Binding::Let => Some(evaluator.force(given)?),
-            Binding::From => text
-                .parse::<Value>()
-                .ok()
-                .filter(|n| *n >= given && n.as_integer().is_some_and(|n| bound.is_none_or(|bound| n <= *bound))),
-            Binding::In => find(
-                evaluator,
-                &given,
-                &argument.ty.member().unwrap_or(Type::Never),
-                &text,
-                own.first().and_then(|bound| bound.trace.as_deref()),
-            )?,
-        };
-        let member = member.filter(|member| member.to_string() == text);
-        evaluator.assign(
-            &binder.pattern,
-            member.ok_or_else(|| {
-                Fault::Rejected(format!("the counterexample's {} is outside its range", binder.pattern))
-            })?,
-        );
-    }
-    require!(
-        evaluator.truth(fold.filter)?,
-        "the counterexample fails the `where` condition"
-    );
-    require!(!evaluator.truth(fold.body)?, "the claim is true at the counterexample");
-    Ok(())
-}
-
-fn spelling<'b>(pattern: &Pattern, bindings: &mut impl Iterator<Item = &'b Bound>) -> String {
-    match pattern {
-        Pattern::Var(_) => bindings.next().map(|bound| bound.value.clone()).unwrap_or_default(),
-        Pattern::Tuple(parts) => {
-            format!(
-                "({})",
-                parts
-                    .iter()
-                    .map(|part| spelling(part, bindings))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        }
-    }
-}
-
-/// The member of a collection that is spelled `text`.
-fn find(
-    evaluator: &mut Evaluator,
-    collection: &Value,
-    ty: &Type,
-    text: &str,
-    trace: Option<&[String]>,
-) -> Result<Option<Value>, Fault> {
-    if let Some(Source::Reachable { start, depth }) = collection.source() {
-        let moves = trace.filter(|moves| depth.is_none_or(|depth| moves.len() as u64 <= depth));
-        return moves.map(|moves| follow(evaluator, start, moves)).transpose();
-    }
-    require!(trace.is_none(), "only a reachable state has a trace");
-    if ty.is_data() {
-        let Some(value) = text.parse().ok().filter(|value| ty.describes(value)) else {
-            return Ok(None);
-        };
-        return Ok(evaluator.host().contains(collection, &value)?.then_some(value));
-    }
-    let mut last = None;
-    let flow = evaluator.host().each(collection, |host, member| {
-        host.meter().afford(400)?;
-        Ok(stop_if(last.insert(member).to_string() == text))
-    })?;
-    Ok(last.filter(|_| flow == ControlFlow::Break(())))
 }

@@ -1,9 +1,12 @@
 //! The checker: re-examines a certificate by the plain rules, trusting nothing that it says.
 
 mod claim;
+mod counterexample;
 mod examiner;
 mod loops;
+mod oracle;
 pub mod recurrence;
+mod systems;
 
 use std::fmt;
 use std::io::Read;
@@ -18,7 +21,8 @@ use crate::evidence::{Audit, Fault, Gap, Redone};
 use crate::tree::Program;
 use claim::Assessment;
 
-pub use claim::{Confirmed, program, replay};
+pub use claim::{Confirmed, program};
+pub use counterexample::replay;
 
 pub const MAX_CERTIFICATE_BYTES: u64 = 256 << 20;
 /// The budget of one certificate. It is in steps, so that a status does not depend on the machine.

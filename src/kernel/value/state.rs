@@ -190,18 +190,14 @@ pub struct GameValue {
 
 impl GameValue {
     pub fn from_options(options: &[GameValue]) -> Self {
-        // The least value not taken, looked for 128 values at a time.
-        let free_from = |base: u32| {
-            let taken = options.iter().fold(0u128, |taken, option| {
-                taken | 1u128.unbounded_shl(option.grundy.wrapping_sub(base))
-            });
-            (taken != u128::MAX).then(|| base + taken.trailing_ones())
-        };
+        let mut is_taken = vec![false; options.len() + 1];
+        for option in options {
+            if let Some(is_taken) = is_taken.get_mut(option.grundy as usize) {
+                *is_taken = true;
+            }
+        }
         Self {
-            grundy: (0..)
-                .step_by(128)
-                .find_map(free_from)
-                .expect("the options are finitely many"),
+            grundy: is_taken.iter().take_while(|&&is_taken| is_taken).count() as u32,
             wins_misere: options.is_empty() || options.iter().any(|option| !option.wins_misere),
         }
     }

@@ -192,7 +192,14 @@ impl<'a> Minimax<'a> {
                     continue 'regions;
                 }
             }
-            return Ok(Some((space.pans(&region), after)));
+            let pans = space.pans(&region);
+            let coins = |counts: &[u64]| counts.iter().sum::<u64>();
+            debug_assert_eq!(coins(&pans[0]), coins(&pans[1]), "the pans hold as many coins each");
+            debug_assert!(
+                after.iter().all(|after| coins(after) == coins(position)),
+                "a weighing keeps every coin"
+            );
+            return Ok(Some((pans, after)));
         }
         Ok(None)
     }

@@ -1,4 +1,7 @@
 //! The coins engine: optimal strategies, adaptive or oblivious, and counts of strategies.
+//!
+//! Invariant: coins about which the same is known are interchangeable, so a position is a count for each class, and a
+//! weighing neither makes nor loses a coin. The classes generalise the states of Chen et al., "Alternator Coins" (2016).
 
 mod bounds;
 mod census;

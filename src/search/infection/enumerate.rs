@@ -283,6 +283,11 @@ impl Walk<'_, '_> {
             self.meter.tick(1 + self.of.cells as u64 / 8)?;
             turn += 1;
         }
+        let is_kept = |(&seed, &closure): (&Lanes, &Lanes)| seed & closure == seed;
+        debug_assert!(
+            self.batch.iter().zip(&self.closure).take(self.of.cells).all(is_kept),
+            "no cell recovers"
+        );
         let used = Lanes::ALL ^ Lanes::FROM[self.lane];
         let filled = self.closure[..self.of.cells]
             .iter()

@@ -1,4 +1,8 @@
 //! Counts and lists the seeds that fill a grid. Neither method uses the perimeter.
+//!
+//! Invariant: infection is monotone, so a closure contains its seed, and a seed that misses a fort leaves it healthy.
+//! On a flat grid with threshold 2 a closure is a union of rectangles that lie apart: see Aizenman and Lebowitz,
+//! "Metastability effects in bootstrap percolation" (1988).
 
 mod enumerate;
 mod forts;

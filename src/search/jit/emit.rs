@@ -8,16 +8,14 @@ use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlagsData, Signature};
+use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData};
 use cranelift_frontend::{FunctionBuilder, Variable};
-use cranelift_jit::JITModule;
-use cranelift_module::Module;
 use kernel::tree::Relation;
 use kernel::value::Value;
 
 use super::machine::Register;
 use super::service::Service;
-use super::unit::Unit;
+use super::unit::{Unit, signature};
 use super::{cursor, serving};
 use crate::domains::Shape;
 
@@ -137,14 +135,6 @@ pub struct Emitter<'e, 'a> {
     pub unpolled: u64,
     /// Counts what may take room in the arena, so that loops rewind it only if they must.
     pub allocations: usize,
-}
-
-pub fn signature(module: &JITModule, words: usize) -> Signature {
-    Signature {
-        params: vec![AbiParam::new(I64); words],
-        returns: vec![AbiParam::new(I64)],
-        call_conv: module.isa().default_call_conv(),
-    }
 }
 
 impl Emitter<'_, '_> {

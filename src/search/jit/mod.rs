@@ -1,11 +1,12 @@
 //! Claims and moves compiled with Cranelift, on checked machine integers.
 //!
-//! Compiled code changes speed and never meaning. It evaluates the same parts in the same order as the plain
+//! Invariant: compiled code changes speed and never meaning. It evaluates the same parts in the same order as the plain
 //! evaluator, and on an overflow, an error or anything else unusual it fails the case, which the evaluator then runs.
 
 mod arithmetic;
 mod builtins;
 mod collections;
+mod compile;
 mod cursor;
 mod emit;
 mod expressions;

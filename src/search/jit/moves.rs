@@ -8,12 +8,13 @@ use kernel::tree::Relation::{Equal, Less};
 use kernel::tree::{Move, Program};
 use kernel::value::{Res, Type, Value};
 
+use super::compile::{Code, compile};
 use super::emit::{Cell, Emitter, Label, NOTHING, Val, Word};
 use super::folds::Arena;
 use super::held::part_type;
 use super::machine::{Machine, Memory, Register};
 use super::service::Service;
-use super::unit::{Code, Optimisation, compile};
+use super::unit::Optimisation;
 use crate::packed::{KeyLayout, Part, Slot};
 
 const BATCH: usize = 512;

@@ -12,13 +12,14 @@ use kernel::tree::{Binding, Reducer, Relation};
 use kernel::value::{Source, Spacing, Type, Value, stop_if, unfolded};
 
 use super::builtins::is_listed_by_engine;
+use super::compile::{Code, compile};
 use super::cursor;
 use super::emit::{Emitter, Label, NOTHING, Val, Word};
 use super::folds::Arena;
 use super::heap::Heap;
 use super::held::{Held, is_scalar};
 use super::machine::{Machine, Memory, Register};
-use super::unit::{Code, Optimisation, compile};
+use super::unit::Optimisation;
 use crate::domains::{Shape, Shaped};
 use crate::packed::{KeyLayout, Layer};
 use crate::plainly::run_to_stop;
@@ -332,6 +333,10 @@ impl Run<'_, '_> {
                 .into_outcome()
                 .unwrap_or_else(|error| Halt::Io(error.one_line())));
         }
+        debug_assert!(
+            machine[Register::Position] as u64 <= count,
+            "it passes no member that it was not given"
+        );
         self.total.cases += cases as u64;
         machine.evaluator.premise_met |= machine[Register::Premise] != 0;
         Ok(Some(machine[Register::Position] as u64))

@@ -1,32 +1,17 @@
-//! One piece of compiled code: its entry, the recursive functions that it calls, and the tables that it refers to.
+//! A piece of compiled code while it is being written: its module, its functions and the tables that it refers to.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 
-use cranelift_codegen::ir::{InstBuilder, TrapCode};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{FuncId, Module, default_libcall_names};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{AbiParam, Signature};
+use cranelift_jit::JITModule;
+use cranelift_module::{FuncId, Module};
 use kernel::budget::Budget;
-use kernel::eval::{Context, Evaluator, Nesting, Plain};
-use kernel::tree::Relation::{AtMost, Equal, Less};
-use kernel::tree::{Calling, Expr, Op, Origin, Program, Takes};
-use kernel::value::Value;
+use kernel::eval::Context;
+use kernel::tree::Program;
 
-use super::builtins::is_listed_by_engine;
-use super::emit::{Emitter, Label, Val, Word, signature};
-use super::held::is_scalar;
-use super::machine::{Machine, Register};
-use super::service::{MAX_CALLS, Recalled, Service, Tables, is_remembered};
-
-const MAX_NESTING: usize = 4;
-/// Deeper recursion goes to the plain evaluator, which can do without a stack.
-const MAX_DEPTH: i64 = 400;
-/// The nodes that may be gone through, since writing a definition out in place need not add any instruction.
-const MAX_VISITS: usize = 500_000;
-/// For working out one constant while compiling, and all of them.
-const CONSTANT_STEPS: u64 = 200_000;
-const ALL_CONSTANT_STEPS: u64 = 5_000_000;
+use super::service::Tables;
 
 /// How much compiling the work ahead can repay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,17 +28,17 @@ pub struct Unit<'a> {
     pub unrolling: u64,
     /// The parts that the plain evaluator works out in each case.
     pub handed_over: BTreeSet<String>,
-    functions: BTreeMap<usize, FuncId>,
+    pub functions: BTreeMap<usize, FuncId>,
     /// Instructions that may still be written; `None` once there were too many.
-    room: Option<usize>,
-    visits: usize,
+    pub room: Option<usize>,
+    pub visits: usize,
     /// Apart from the search's own, so that nothing worked out here is remembered there.
-    context: &'a Context<'a>,
-    steps: Budget,
+    pub context: &'a Context<'a>,
+    pub steps: Budget,
 }
 
 /// A module that frees its code when it is dropped, which Cranelift's own does not.
-pub struct Jit(Option<JITModule>);
+pub struct Jit(pub Option<JITModule>);
 
 impl Deref for Jit {
     type Target = JITModule;
@@ -81,293 +66,19 @@ impl Drop for Jit {
     }
 }
 
-pub struct Code {
-    _module: Jit,
-    entry: unsafe extern "C" fn(&mut Machine) -> i64,
-    pub tables: Tables,
-    pub handed_over: BTreeSet<String>,
-}
-
-// SAFETY: the module is touched only to be freed, on drop; the code and the tables are never written again.
-#[expect(unsafe_code)]
-unsafe impl Sync for Code {}
-
-impl Code {
-    /// Runs until the end or a failure; the registers say which.
-    ///
-    /// # Safety
-    ///
-    /// The machine must have this code's tables, and have been rewound before the registers that the code reads were
-    /// set. What those point at must be of the kind that it was compiled for.
-    #[expect(unsafe_code)]
-    pub unsafe fn run(&self, machine: &mut Machine) {
-        // SAFETY: the caller's promise.
-        unsafe { (self.entry)(machine) };
-    }
-}
-
-/// Compiles what `entry` writes, with as much unrolling as keeps it small.
-pub fn compile(program: &Program, optimisation: Optimisation, entry: &dyn Fn(&mut Emitter)) -> Result<Code, String> {
-    // Compiled code does not count what it shares, as `Evaluator::admit` does, so sharing must not go deep.
-    let from_library = program
-        .functions
-        .iter()
-        .filter(|function| function.origin == Origin::Library);
-    let mut roots = from_library
-        .flat_map(|function| &function.clauses)
-        .map(|clause| &clause.body);
-    let is_too_deep = |root| program.reaches(root, |_| true, |node| node.ty.nesting() > MAX_NESTING);
-    if is_too_deep(&program.statement.body) || roots.any(is_too_deep) {
-        return Err(format!("its lists or sets are nested more than {MAX_NESTING} deep"));
-    }
-    let context = Context::new(program);
-    let attempts: &[(u64, usize)] = if optimisation == Optimisation::Thorough {
-        &[(4096, 30_000), (64, 20_000), (0, 100_000)]
-    } else {
-        &[(16, 1500), (0, 100_000)]
-    };
-    for &(unrolling, room) in attempts {
-        let flags = [
-            ("opt_level", "speed"),
-            ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
-            ("enable_probestack", "true"),
-            ("probestack_strategy", "inline"),
-        ];
-        let module = Jit(Some(JITModule::new(
-            JITBuilder::with_flags(&flags, default_libcall_names()).map_err(|error| error.to_string())?,
-        )));
-        let tables = Tables::default();
-        let steps = Budget::unlimited().with_steps(ALL_CONSTANT_STEPS);
-        let mut unit = Unit {
-            program,
-            module,
-            tables,
-            unrolling,
-            handed_over: BTreeSet::new(),
-            functions: BTreeMap::new(),
-            room: Some(room),
-            visits: 0,
-            context: &context,
-            steps,
-        };
-        let main = unit.declare(0);
-        let mut written = BTreeSet::new();
-        unit.define(main, 0, |emitter, _| {
-            entry(emitter);
-            Word::constant(0)
-        })?;
-        while let Some((&index, &id)) = unit.functions.iter().find(|(index, _)| !written.contains(*index)) {
-            written.insert(index);
-            unit.define(id, program.functions[index].parameters.len(), |emitter, arguments| {
-                emitter.function(index, arguments)
-            })?;
-        }
-        if unit.room.is_some() {
-            unit.module.finalize_definitions().map_err(|error| error.to_string())?;
-            // SAFETY: `main` was defined with one word as its parameter and one as its result, in the host's C convention.
-            #[expect(unsafe_code)]
-            let entry = unsafe {
-                std::mem::transmute::<*const u8, unsafe extern "C" fn(&mut Machine) -> i64>(
-                    unit.module.get_finalized_function(main),
-                )
-            };
-            return Ok(Code {
-                _module: unit.module,
-                entry,
-                tables: unit.tables,
-                handed_over: unit.handed_over,
-            });
-        }
-    }
-    Err("its definitions, written out in place, are too long".into())
-}
-
 impl Unit<'_> {
-    fn declare(&mut self, parameters: usize) -> FuncId {
+    pub fn declare(&mut self, parameters: usize) -> FuncId {
         let signature = signature(&self.module, parameters + 1);
         self.module
             .declare_anonymous_function(&signature)
             .expect("an anonymous function clashes with none")
     }
-
-    fn define(
-        &mut self,
-        id: FuncId,
-        parameters: usize,
-        body: impl FnOnce(&mut Emitter, &[Word]) -> Word,
-    ) -> Result<(), String> {
-        let mut context = self.module.make_context();
-        let mut scratch = FunctionBuilderContext::new();
-        let target = self.module.target_config();
-        context.func.signature = signature(&self.module, parameters + 1);
-        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
-        let start = builder.create_block();
-        let bail = builder.create_block();
-        builder.append_block_params_for_function_params(start);
-        builder.switch_to_block(start);
-        builder.set_cold_block(bail);
-        let machine = builder.block_params(start)[0];
-        let arguments = builder.block_params(start)[1..]
-            .iter()
-            .map(|&ssa| Word::any(ssa))
-            .collect::<Vec<_>>();
-        let mut emitter = Emitter {
-            builder,
-            unit: self,
-            machine,
-            frame: Vec::new(),
-            live: true,
-            bail,
-            copies: 1,
-            unpolled: 1,
-            allocations: 0,
-        };
-        let result = body(&mut emitter, &arguments);
-        let result = emitter.ssa(result);
-        if emitter.live {
-            emitter.builder.ins().return_(&[result])
-        } else {
-            emitter.builder.ins().trap(TrapCode::unwrap_user(1))
-        };
-        emitter.builder.switch_to_block(bail);
-        emitter.set(Register::Failed, Word::constant(1));
-        emitter.builder.ins().return_(&[machine]);
-        let mut builder = emitter.builder;
-        builder.seal_all_blocks();
-        builder.finalize(target);
-        self.room = self
-            .room
-            .and_then(|room| room.checked_sub(context.func.dfg.num_insts()));
-        if self.room.is_some() {
-            self.module
-                .define_function(id, &mut context)
-                .map_err(|error| format!("{error:?}"))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// The value of an expression whose variables are known, if that is quick and leaves nothing for a certificate.
-    pub fn evaluate_now(&mut self, expr: &Expr, slots: usize, known: Vec<(usize, Value)>) -> Option<Value> {
-        let program = self.program;
-        let leaves_notes = |node: &Expr| match node.op {
-            Op::Builtin(builtin) => builtin.searches() || builtin.takes == Takes::FileName || is_listed_by_engine(node),
-            Op::Call(_, index) => {
-                program.functions[index].calling == Calling::Constant
-                    && program.reaches(node, |_| true, |part| part.as_fold().is_some())
-            }
-            _ => false,
-        };
-        if program.reaches(expr, |_| true, leaves_notes) {
-            return None;
-        }
-        let mut frame = vec![Value::Int(0); slots];
-        known.into_iter().for_each(|(slot, value)| frame[slot] = value);
-        let allowance = Budget::unlimited().with_steps(CONSTANT_STEPS.min(self.steps.steps_left()));
-        let before = allowance.steps_left();
-        let mut evaluator = Evaluator::in_frame(self.context, &Plain, &allowance, frame, Nesting::Inside);
-        let value = evaluator
-            .lazy(expr)
-            .ok()
-            .filter(|_| evaluator.notes.is_empty() && !evaluator.premise_met);
-        drop(evaluator);
-        self.steps.spend(before - allowance.steps_left()).ok().and(value)
-    }
 }
 
-impl Emitter<'_, '_> {
-    /// Whether it is worth writing more here.
-    pub fn has_room(&mut self) -> bool {
-        self.unit.visits += 1;
-        if self
-            .unit
-            .room
-            .is_none_or(|room| self.builder.func.dfg.num_insts() > room)
-            || self.unit.visits > MAX_VISITS
-        {
-            self.unit.room = None;
-            self.fail();
-        }
-        self.live
-    }
-
-    pub fn call_function(&mut self, index: usize, words: &[Word]) -> Word {
-        let id = self
-            .unit
-            .functions
-            .get(&index)
-            .copied()
-            .unwrap_or_else(|| self.unit.declare(words.len()));
-        self.unit.functions.insert(index, id);
-        let callee = self.unit.module.declare_func_in_func(id, self.builder.func);
-        // Each function may get a mapping of its own, further away than a relative call reaches.
-        self.builder.func.dfg.ext_funcs[callee].colocated = false;
-        let arguments: Vec<_> = [Word::any(self.machine)]
-            .iter()
-            .chain(words)
-            .map(|&word| self.ssa(word))
-            .collect();
-        let call = self.builder.ins().call(callee, &arguments);
-        let result = Word::any(self.builder.inst_results(call)[0]);
-        self.require_success();
-        result
-    }
-
-    /// The body of a recursive function. One that gives a number or a truth remembers its latest results.
-    fn function(&mut self, index: usize, words: &[Word]) -> Word {
-        let function = &self.unit.program.functions[index];
-        let zero = Word::constant(0);
-        let arguments: Vec<Val> = words
-            .iter()
-            .zip(&function.parameters)
-            .map(|(&word, ty)| Self::typed(word, ty))
-            .collect();
-        let key = &words[..words.len().min(4)];
-        let mut result = self.cell();
-        let mut done = Label::default();
-        let mut found = Label::default();
-        let mut too_far = Label::default();
-        let recalled = self.serve(Service::Recall(index), key);
-        let word = self.get(Register::Passed);
-        self.put(&mut result, word);
-        self.jump_if(recalled, Equal, Word::constant(Recalled::Known as i64), true, &mut done);
-        self.poll(4);
-        let depth = self.get(Register::Depth);
-        let calls = self.get(Register::Calls);
-        let top = self.get(Register::Top);
-        let deeper = self.plus(depth, 1);
-        let more = self.plus(calls, 1);
-        let calls = self.select(depth, Equal, zero, zero, more);
-        self.set(Register::Calls, calls);
-        self.jump_if(
-            recalled,
-            Equal,
-            Word::constant(Recalled::ForTheEvaluator as i64),
-            true,
-            &mut too_far,
-        );
-        self.jump_if(depth, Less, Word::constant(MAX_DEPTH), false, &mut too_far);
-        self.jump_if(calls, AtMost, Word::constant(MAX_CALLS), false, &mut too_far);
-        self.set(Register::Depth, deeper);
-        let value = self.clauses(index, 0, &arguments);
-        let word = self.word(&value);
-        self.put(&mut result, word);
-        self.set(Register::Depth, depth);
-        self.jump(&mut found);
-        self.place(too_far);
-        let (operands, block) = self.operands(arguments.into_iter().zip(&function.parameters));
-        let word = self.serve(Service::Apply(index, operands), &[block]);
-        self.put(&mut result, word);
-        self.place(found);
-        if is_scalar(&function.result) {
-            self.set(Register::Top, top);
-        }
-        if is_remembered(function) {
-            let word = self.peek(&result);
-            self.set(Register::Passed, word);
-            self.serve(Service::Remember(index), key);
-        }
-        self.place(done);
-        self.peek(&result)
+pub fn signature(module: &JITModule, words: usize) -> Signature {
+    Signature {
+        params: vec![AbiParam::new(I64); words],
+        returns: vec![AbiParam::new(I64)],
+        call_conv: module.isa().default_call_conv(),
     }
 }

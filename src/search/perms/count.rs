@@ -119,6 +119,7 @@ impl Memo {
         let mut next = State::with_capacity(2 * state.len());
         for rank in 0..state[0] {
             if threats.step(state, rank, scratch, &mut next) {
+                debug_assert_eq!(next[0] + 1, state[0], "an entry uses up one value");
                 count += self.completions(threats, &next, scratch, meter, job)?;
             }
         }

@@ -1,4 +1,8 @@
 //! The permutations engine: counts and lists the avoiders of any set of patterns.
+//!
+//! Invariant: the completions of a prefix depend only on its state, which is the number of unused values and the
+//! threats to them, and each entry uses up one value. Merging prefixes in this way follows Conway and Guttmann,
+//! "On 1324-avoiding permutations" (2015), for any patterns.
 
 mod count;
 mod listing;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::factorial;
+use super::factorial;
 
 /// The boards in a word.
 pub const BITS: usize = 60;

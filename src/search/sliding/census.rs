@@ -186,6 +186,7 @@ fn advance<'a, F: Fn(usize) -> &'a [u64]>(census: &Census, segment: usize, words
                     .for_each(|(input, &(block, reorder))| *input = (source(block), reorder));
                 absorb(words, &inputs[..sources.len()])
             };
+            debug_assert!(after <= extent.full(), "a block holds each of its boards at most once");
             census.counts[block].store(if after > before { GREW | after } else { after }, Relaxed);
         },
     );

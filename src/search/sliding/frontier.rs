@@ -186,6 +186,11 @@ impl Packing {
                     continue;
                 };
                 let mut label = from.map(|at| if at == cell { from[0] } else { at });
+                debug_assert_eq!(
+                    super::apart(self.cols, from[0].into(), cell.into()),
+                    1,
+                    "the blank changes colour"
+                );
                 label[0] = cell;
                 label[1..].sort_unstable();
                 arrivals.push(Arrival {

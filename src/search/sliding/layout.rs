@@ -14,7 +14,7 @@ use kernel::library::sliding::Board;
 use kernel::value::Method;
 
 use super::absorb::{BITS, Reorder};
-use super::{apart, around};
+use super::{apart, around, factorial};
 
 /// The sizes of the classes, for each number of cells that this layout serves. Small blocks fill sooner and so are
 /// skipped more often, but each costs a little to visit.
@@ -24,10 +24,6 @@ pub fn classes(cells: usize) -> Option<Vec<usize>> {
         14..=16 => Some(vec![5, (cells - 5) / 2, (cells - 6) / 2]),
         _ => None,
     }
-}
-
-pub fn factorial(n: usize) -> usize {
-    (1..=n).product()
 }
 
 /// A move of the blank, as seen from the board that it leads to.

@@ -1,4 +1,8 @@
 //! Answers questions about sliding puzzles: layers and shortest walks by search, the reachable set by proof.
+//!
+//! Invariant: every move changes the colour of the blank's cell, so a layer's neighbours lie in the layers on either
+//! side of it. The searches follow Korf et al., "Frontier search" (2005), and Korf and Schultze, "Large-scale parallel
+//! breadth-first search" (2005). The proof is that of Johnson and Story, "Notes on the '15' puzzle" (1879).
 
 mod absorb;
 mod census;
@@ -113,6 +117,10 @@ fn around(rows: usize, cols: usize, cell: usize) -> [Option<usize>; 4] {
 /// The rows and columns between two cells.
 fn apart(cols: usize, a: usize, b: usize) -> usize {
     (a / cols).abs_diff(b / cols) + (a % cols).abs_diff(b % cols)
+}
+
+fn factorial(n: usize) -> usize {
+    (1..=n).product()
 }
 
 fn is_line(board: &Board) -> bool {

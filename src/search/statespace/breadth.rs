@@ -289,6 +289,10 @@ impl<const W: usize> LevelSearch for PackedSearch<W> {
             return self.checkpoint(job, Err(halt.into()));
         }
         let mut level = std::mem::take(&mut self.next);
+        debug_assert!(
+            level.as_chunks::<W>().0.windows(2).all(|pair| pair[0] != pair[1]),
+            "no state repeats"
+        );
         level.shrink_to_fit();
         self.sizes.push((level.len() / W) as u64);
         if self.keep == Keep::Sizes {

@@ -34,11 +34,34 @@ fn value(entry: u32) -> Option<GameValue> {
     })
 }
 
+fn value_from_options(options: &[GameValue]) -> GameValue {
+    // The least value not taken, looked for 128 values at a time.
+    let free_from = |base: u32| {
+        let bit = |option: &GameValue| 1u128.unbounded_shl(option.grundy.wrapping_sub(base));
+        let taken = options.iter().fold(0, |taken, option| taken | bit(option));
+        (taken != u128::MAX).then(|| base + taken.trailing_ones())
+    };
+    GameValue {
+        grundy: (0..)
+            .step_by(128)
+            .find_map(free_from)
+            .expect("the options are finitely many"),
+        wins_misere: options.is_empty() || !options.iter().all(|option| option.wins_misere),
+    }
+}
+
 pub trait GameTable: Send + Sync {
     fn known(&self, position: &State) -> Option<GameValue>;
     /// After it has given no answer, the table is not to be used again.
     fn solve(&mut self, evaluator: &mut Evaluator, position: &State, job: &Job) -> Result<GameValue, NoAnswer>;
     fn save(&self, job: &Job) -> Result<(), Halt>;
+}
+
+/// A position on the line of play, with where its options and their values begin.
+struct Turn<const W: usize> {
+    key: [u64; W],
+    first_option: usize,
+    first_value: usize,
 }
 
 enum Table<const W: usize> {
@@ -166,15 +189,15 @@ impl<const W: usize> GameTable for Game<W> {
         // The options of every position on the line of play, end to end, and the values of those looked at so far.
         let mut options = vec![layout.pack::<W>(position).ok_or(NoAnswer::Outgrown)?];
         let mut values = Vec::new();
-        // Each position on the line, with where its options and their values begin.
-        let mut line: Vec<([u64; W], usize, usize)> = Vec::new();
+        let mut line: Vec<Turn<W>> = Vec::new();
         let checkpoint = |table: &Table<W>, halt: Option<&Halt>| {
             job.checkpoint(halt, || table.bytes(), FORMAT, |out| table.write(out))
         };
         let outcome = packed.with_mover(evaluator, |mover| {
             loop {
-                if let Some(&(key, first_option, first_value)) = line.last().filter(|last| last.1 == options.len()) {
-                    let found = GameValue::from_options(&values[first_value..]);
+                if let Some(Turn { key, first_value, .. }) = line.pop_if(|last| last.first_option == options.len()) {
+                    debug_assert_eq!(table.get(layout, &key), ON_THE_LINE, "a position is valued once");
+                    let found = value_from_options(&values[first_value..]);
                     meter.tick(10 + (values.len() - first_value) as u64)?;
                     table.set(
                         layout,
@@ -186,8 +209,6 @@ impl<const W: usize> GameTable for Game<W> {
                     if valued.is_multiple_of(BATCH) {
                         checkpoint(table, None)?;
                     }
-                    line.pop();
-                    options.truncate(first_option);
                     values.truncate(first_value);
                     values.push(found);
                     continue;
@@ -198,7 +219,11 @@ impl<const W: usize> GameTable for Game<W> {
                     UNSEEN => {
                         meter.tick(10)?;
                         table.set(layout, key, ON_THE_LINE, meter.budget())?;
-                        line.push((key, options.len(), values.len()));
+                        line.push(Turn {
+                            key,
+                            first_option: options.len(),
+                            first_value: values.len(),
+                        });
                         packed.expand(mover, &[key], |successors| options.extend_from_slice(successors))?;
                     }
                     entry => values.extend(value(entry)),

@@ -2,6 +2,10 @@
 //!
 //! A small graph stays with the plain search, as does one that cannot be packed. The packed search gives the same
 //! layers, paths and errors.
+//!
+//! Invariant: a state is in exactly one level, that of its distance, and states are compared whole and never by a
+//! hash. Searching in parallel a level at a time follows Yu, Manolios and Lamport, "Model checking TLA+ specifications"
+//! (1999). Games are valued by the theorem of Sprague (1935) and Grundy (1939).
 
 mod breadth;
 mod expansion;

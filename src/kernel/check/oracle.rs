@@ -1,0 +1,45 @@
+//! The checker's oracle: it answers the evaluator's big questions from the evidence alone.
+
+use super::examiner::Examiner;
+use super::{loops, systems};
+use crate::eval::{Evaluator, Oracle, Plain, Sweep, Total, graph};
+use crate::evidence::cases::SystemQuestion;
+use crate::evidence::json;
+use crate::library::{Exhibit, Question};
+use crate::value::{Flow, Inquiry, Res, StateQuestion};
+
+impl Oracle for Examiner<'_> {
+    fn ask(&self, evaluator: &mut Evaluator, inquiry: &dyn Inquiry) -> Res {
+        let question = Question::of(inquiry);
+        let Some((exhibit, is_examined)) = self.exhibit(question) else {
+            if self.expects_evidence {
+                return Err(self.reject(format!("there is no evidence for the question {:.200}", json(question))));
+            }
+            return Plain.ask(evaluator, inquiry);
+        };
+        if !is_examined {
+            self.settle(question, exhibit.examine(self.audit))?;
+        }
+        Ok(exhibit.answer().clone())
+    }
+
+    fn explore(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res {
+        let heading = SystemQuestion::from(question);
+        let Some((Exhibit::System { finding, .. }, examined)) = self.exhibit(&heading) else {
+            return graph::explore(evaluator, question);
+        };
+        if !examined {
+            self.settle(&heading, systems::examine(self.audit, evaluator, question, finding))?;
+        }
+        // A trace shows a shortest path, but not that it is the first one.
+        if let StateQuestion::Path { .. } = question {
+            graph::explore(evaluator, question)
+        } else {
+            Ok(finding.answer.clone())
+        }
+    }
+
+    fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        loops::sweep(self, evaluator, sweep, total)
+    }
+}
