@@ -16,6 +16,10 @@ pub const TWINS: &[Twin] = &[
         code: Code::CountOfList(descents),
     },
     Twin {
+        name: "major_index",
+        code: Code::OfList(major_index),
+    },
+    Twin {
         name: "inversions",
         code: Code::OfList(inversions),
     },
@@ -59,6 +63,11 @@ fn longest_rise(terms: &[i64], key: impl Fn(i64) -> i64) -> i64 {
 
 fn descents(terms: &[i64]) -> Option<i64> {
     Some(terms.windows(2).filter(|pair| pair[0] > pair[1]).count() as i64)
+}
+
+fn major_index(terms: &[i64]) -> Option<i64> {
+    let places = terms.windows(2).zip(1..);
+    Some(places.map(|(pair, place)| i64::from(pair[0] > pair[1]) * place).sum())
 }
 
 fn inversions(terms: &[i64]) -> Option<i64> {
