@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use kernel::budget::{Halt, Meter};
-use kernel::library::domains::sets;
+use kernel::library::domains::{lists, sets};
 use kernel::value::{Class, Listing, Value};
 
 use super::stepper::{self, Stepper, choose, unrank, unused};
 
 pub fn listing(class: &dyn Class) -> Option<Arc<dyn Listing>> {
+    if let Some(&sets::SetPartitions { n }) = class.downcast() {
+        return Some(stepper::listing(SetPartitions { n }));
+    }
     class
         .downcast()
-        .map(|&sets::SetPartitions { n }| stepper::listing(SetPartitions { n }))
+        .map(|&lists::DyckPaths { n }| stepper::listing(DyckPaths { n }))
 }
 
 /// The digits are the blocks, by least member, each ascending and followed by 0.
@@ -95,5 +98,69 @@ impl Stepper for SetPartitions {
     fn member(&self, digits: &[i64]) -> Value {
         let blocks = digits.split(|&digit| digit == 0).filter(|block| !block.is_empty());
         Value::set(blocks.map(|block| Value::set(block.iter().copied())))
+    }
+}
+
+/// The digits are the steps.
+struct DyckPaths {
+    n: usize,
+}
+
+fn ups(steps: &[i64]) -> usize {
+    steps.iter().filter(|&&step| step == 1).count()
+}
+
+impl DyckPaths {
+    fn continuations(&self, steps: &[i64]) -> Vec<i64> {
+        let down = (2 * ups(steps) > steps.len()).then_some(-1);
+        let up = (ups(steps) < self.n).then_some(1);
+        down.into_iter().chain(up).collect()
+    }
+
+    /// Each entry of `ways` is for a number of steps down still to come, and each pass allows one more step up.
+    fn count_from(&self, steps: &[i64]) -> u64 {
+        let downs_left = self.n + ups(steps) - steps.len();
+        let mut ways = vec![1u64; downs_left + 1];
+        for ups_left in 1..=self.n - ups(steps) {
+            ways[ups_left - 1] = 0;
+            for downs in ups_left..=downs_left {
+                ways[downs] = ways[downs].saturating_add(ways[downs - 1]);
+            }
+            if ways[downs_left] == u64::MAX {
+                break;
+            }
+        }
+        ways[downs_left]
+    }
+}
+
+impl Stepper for DyckPaths {
+    fn count(&self) -> u64 {
+        self.count_from(&[])
+    }
+
+    fn seek(&self, rank: u64, meter: &Meter) -> Result<Vec<i64>, Halt> {
+        unrank(
+            rank,
+            meter,
+            |steps| self.continuations(steps),
+            |steps| self.count_from(steps),
+        )
+    }
+
+    /// The last valley becomes a peak. The path then falls to the ground, and ends in the lowest zigzag.
+    fn advance(&self, steps: &mut Vec<i64>) -> Option<()> {
+        let valley = steps.windows(2).rposition(|pair| pair == [-1, 1])?;
+        steps.truncate(valley);
+        steps.push(1);
+        steps.resize(2 * ups(steps), -1);
+        while steps.len() < 2 * self.n {
+            steps.extend([1, -1]);
+        }
+        Some(())
+    }
+
+    fn member(&self, steps: &[i64]) -> Value {
+        Value::list(steps.iter().copied())
     }
 }

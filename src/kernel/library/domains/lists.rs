@@ -4,12 +4,15 @@ use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 use std::sync::Arc;
 
+use dashu_int::UBig;
+
 use crate::budget::{Halt, Meter};
 use crate::library::arguments::{MAX_SIZE, ground, size};
-use crate::library::numbers::counting::{arrangements, factorial, partition_count, power, saturating_power};
+use crate::library::numbers::counting::{arrangements, binomial, factorial, partition_count, power, saturating_power};
 use crate::library::signatures::{lists_of_numbers, takes};
 use crate::tree::{Builtin, Call, Cost, Gives, Takes, Totality};
 use crate::value::Type::Number;
+use crate::value::number::Operator;
 use crate::value::prefixes::{Counted, PrefixTree, by_rank};
 use crate::value::{Class, Host, Listing, Res, Spacing, Value, is_permutation, join, unfolded};
 
@@ -70,6 +73,22 @@ pub const BUILTINS: &[Builtin] = &[
         totality: Totality::Partial,
         meaning: |_, call| {
             Ok(Value::class(Compositions {
+                n: size(&call[0], MAX_SIZE)?,
+            }))
+        },
+    },
+    Builtin {
+        name: "dyck_paths",
+        usage: "dyck_paths(n)",
+        help: "the domain of the lists of n terms 1 and n terms -1 whose partial sums are never negative",
+        options: &[],
+        signature: lists_of_numbers,
+        takes: Takes::Values,
+        gives: Gives::Domain,
+        cost: Cost::Plain,
+        totality: Totality::Partial,
+        meaning: |_, call| {
+            Ok(Value::class(DyckPaths {
                 n: size(&call[0], MAX_SIZE)?,
             }))
         },
@@ -313,5 +332,76 @@ impl Class for Compositions {
 
     fn contains(&self, _: &mut dyn Host, value: &Value) -> Res<bool> {
         Ok(is_composition(value, self.n))
+    }
+}
+
+/// Digit 0 is a step down, and digit 1 a step up.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DyckPaths {
+    pub n: usize,
+}
+
+impl DyckPaths {
+    fn ups_left(&self, prefix: &[usize]) -> usize {
+        remainder(self.n, prefix)
+    }
+
+    fn height(prefix: &[usize]) -> usize {
+        2 * prefix.iter().sum::<usize>() - prefix.len()
+    }
+}
+
+impl Display for DyckPaths {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "dyck_paths({})", self.n)
+    }
+}
+
+impl PrefixTree for DyckPaths {
+    fn children(&self, prefix: &[usize]) -> Range<usize> {
+        let first = if Self::height(prefix) > 0 { 0 } else { 1 };
+        let last = if self.ups_left(prefix) > 0 { 1 } else { 0 };
+        first..last + 1
+    }
+
+    fn is_member(&self, prefix: &[usize]) -> bool {
+        prefix.len() == 2 * self.n
+    }
+
+    fn member(&self, prefix: &[usize]) -> Value {
+        Value::list(prefix.iter().map(|&digit| if digit == 0 { -1 } else { 1 }))
+    }
+}
+
+impl Counted for DyckPaths {
+    /// By the ballot theorem. Even from height 0, 37 steps up give more than 2^64 paths.
+    fn count(&self, prefix: &[usize]) -> u64 {
+        let ups = self.ups_left(prefix).min(37);
+        let height = Self::height(prefix);
+        let orders = (0..ups).fold(UBig::ONE, |ways, i| ways * (2 * ups + height - i) / (i + 1));
+        (orders * (height + 1) / (ups + height + 1))
+            .try_into()
+            .unwrap_or(u64::MAX)
+    }
+}
+
+impl Class for DyckPaths {
+    fn spacing(&self) -> Spacing {
+        Spacing::Dense
+    }
+
+    fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
+        Ok(by_rank(self))
+    }
+
+    fn length(&self, host: &mut dyn Host) -> Res {
+        let orders = binomial(&(2 * self.n).into(), &self.n.into(), host.meter())?;
+        host.meter().arithmetic(Operator::Divide, &orders, &(self.n + 1).into())
+    }
+
+    fn contains(&self, _: &mut dyn Host, value: &Value) -> Res<bool> {
+        let climb =
+            |height: u64, step: &Value| height.checked_add_signed(step.as_i64().filter(|step| [-1, 1].contains(step))?);
+        Ok(value.items().len() == 2 * self.n && value.items().iter().try_fold(0, climb) == Some(0))
     }
 }
