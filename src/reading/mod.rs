@@ -47,7 +47,7 @@ fn roots(module: &Module, index: usize) -> Vec<&Expr> {
     }
     for statement in &module.statements {
         roots.extend(statement.expected_at.iter().map(|(_, value)| value));
-        roots.extend(&statement.written_bound);
+        roots.extend(statement.written_bound.as_deref());
         roots.push(&statement.body);
     }
     roots.sort_by_key(|root| root.span.bytes.start);

@@ -269,8 +269,8 @@ impl KeyLayout {
                         for slot in &slots[..slots.len().saturating_sub(1)] {
                             let bit = 1u64.wrapping_shl((key[slot.word % W].wrapping_shr(slot.shift) & mask) as u32);
                             rank = rank * radix + u64::from((unused & (bit - 1)).count_ones());
-                            unused = unused ^ bit;
-                            radix = radix - 1;
+                            unused ^= bit;
+                            radix -= 1;
                         }
                     }
                 }

@@ -237,8 +237,8 @@ impl Oracle for Planner<'_> {
                 Err(_) => run_to_stop(worker, sweep, range, &mut sample),
             };
             let Ok(stop) = outcome else { break };
-            tried = tried + stop.map_or(length, |stop| stop.end - start);
-            spent = spent + started.elapsed();
+            tried += stop.map_or(length, |stop| stop.end - start);
+            spent += started.elapsed();
         }
         let scale = positions as f64 / tried.max(1) as f64;
         let cases = if sweep.collection.spacing() != Spacing::Uneven {

@@ -105,8 +105,8 @@ impl Parser {
         }
         self.at += 1;
         let title = self.text();
-        let written_bound = self.takes("upto").then(|| self.sum()).transpose()?;
-        let upto = written_bound.as_ref().map(bound).transpose()?;
+        let written_bound = self.takes("upto").then(|| self.sum().map(Box::new)).transpose()?;
+        let upto = written_bound.as_deref().map(bound).transpose()?;
         let Content {
             form,
             expected_at,

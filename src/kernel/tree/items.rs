@@ -193,7 +193,7 @@ pub struct Statement {
     pub title: Option<String>,
     pub upto: Option<IBig>,
     /// What `upto` was worked out from.
-    pub written_bound: Option<Expr>,
+    pub written_bound: Option<Box<Expr>>,
     pub form: Form,
     /// After `expect refuted at`: variables of the outermost `forall`, each with a value that `resolve` makes a literal.
     pub expected_at: Vec<(Variable, Expr)>,

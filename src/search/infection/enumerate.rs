@@ -127,7 +127,7 @@ impl Enumeration {
         let next = |later| {
             while let Some(rest) = rank.checked_sub(choices(self.cells - cell - 1, later)) {
                 rank = rest;
-                cell = cell + 1;
+                cell += 1;
             }
             cell += 1;
             cell - 1
@@ -261,7 +261,7 @@ impl Walk<'_, '_> {
                     self.close()?;
                 }
             }
-            word = word + 1;
+            word += 1;
             wanted = u64::MAX;
         }
         Ok(())

@@ -253,10 +253,8 @@ impl Emitter<'_, '_> {
             return part.map_or_else(|| self.fail(), |part| Val::Fixed(part.into()));
         }
         let seq = self.seq(whole);
-        let (first, last) = (
-            self.select(last, Less, first, ONE, first),
-            self.select(last, Less, first, Word::constant(0), last),
-        );
+        let [first, last] =
+            [(ONE, first), (Word::constant(0), last)].map(|(empty, end)| self.select(last, Less, first, empty, end));
         self.require(first, AtLeast, ONE);
         self.require(last, AtMost, seq.length);
         let offset = self.ring(Subtract, first.within(1, MAX_LENGTH), ONE);

@@ -69,7 +69,7 @@ impl Key {
     }
 }
 
-impl Machine<'_, '_> {
+impl<'m> Machine<'m, '_> {
     /// Charges for a service, in turns of a loop, and polls the budget once the fuel has run out.
     fn burn_fuel(&mut self, site: i64, [a, b, _, d]: [i64; 4]) -> Option<()> {
         self[Register::Fuel] -= match &self.tables.services[site as usize] {
@@ -115,13 +115,13 @@ impl Machine<'_, '_> {
                 .then(|| Key::new(function, arguments))
                 .flatten()
         };
-        let values = |machine: &Self, operands| {
+        let values = |machine: &Self, operands: &'m [Operand]| {
             let mut passed = block(a).iter();
-            let value = |operand| match operand {
-                &Operand::Known(ref value) => value.clone(),
-                &Operand::Passed(ref ty) => machine.decode(held(*passed.next().expect("each has a word"), ty)),
+            let value = |operand: &'m Operand| match operand {
+                Operand::Known(value) => value.clone(),
+                Operand::Passed(ty) => machine.decode(held(*passed.next().expect("each has a word"), ty)),
             };
-            <&Vec<Operand>>::into_iter(operands).map(value).collect::<Vec<Value>>()
+            operands.iter().map(value).collect::<Vec<Value>>()
         };
         match &self.tables.services[site as usize] {
             Service::Poll => Some(0),

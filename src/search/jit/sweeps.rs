@@ -209,11 +209,8 @@ impl Run<'_, '_> {
             let done = self.batch(members.end - at, |run| run.source(members.clone()))?;
             at += done.unwrap_or(0);
             // Where failures come thick and fast, compiled code is tried less and less often.
-            (batch, plainly) = if done > Some(0) {
-                (BATCH.min(4 * done.unwrap_or(1)), 1)
-            } else {
-                (1, BATCH.min(2 * plainly))
-            };
+            batch = BATCH.min(4 * done.unwrap_or(0)).max(1);
+            plainly = if done > Some(0) { 1 } else { BATCH.min(2 * plainly) };
             if done.is_none_or(|done| done == 0) {
                 let end = positions.end.min(at.saturating_add(plainly / 2));
                 if let Some(stop) = run_to_stop(self.machine.evaluator, self.sweep, at..end, self.total)? {

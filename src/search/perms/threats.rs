@@ -159,7 +159,7 @@ impl Threats {
         for (i, digit) in ranks.iter_mut().enumerate().rev() {
             let choices = u64::from(state[0]) - i as u64;
             *digit = (rank % choices) as u8;
-            rank = rank / choices;
+            rank /= choices;
         }
         for &digit in &ranks {
             self.step(&state, digit, &mut Scratch::default(), &mut next)

@@ -165,7 +165,8 @@ fn forged_schedules() {
     rejects(question, "word over", |f| itineraries(f)[0] = "X".into());
     rejects(question, "share an outcome word", |f| itineraries(f)[0] = "L".into());
     rejects(question, "unequal pans", |f| {
-        (f.answer, _) = (2.into(), itineraries(f).pop())
+        f.answer = 2.into();
+        itineraries(f).pop();
     });
     rejects(question, "weight for each set", |f| f.evidence[1] = packing(&[1]));
     rejects(question, "has no weight", |f| f.evidence[1] = packing(&[0, 1]));

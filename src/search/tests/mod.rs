@@ -205,7 +205,7 @@ fn open_claims_agree_with_plain_finite_ones() {
                 .certificate()
                 .map(|found| (found.cases.clone(), found.counterexample().map(<[_]>::to_vec)));
             let verdict = outcome.verdict().to_string().replace("holds", "proved");
-            (!is_recurrence).then(|| (verdict, case))
+            (!is_recurrence).then_some((verdict, case))
         });
         assert!(open.is_none() || open == finite, "{statements:?}: {open:?}, {finite:?}");
         statements[0].clone()

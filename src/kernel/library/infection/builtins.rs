@@ -43,8 +43,8 @@ pub const BUILTINS: &[Builtin] = &[
     },
     Builtin {
         name: "torus",
-        usage: "torus(rows, cols)",
-        help: "a rectangle whose opposite edges are joined",
+        usage: "torus(rows, cols), torus(a, b, c)",
+        help: "a rectangle or a box whose opposite sides are joined",
         options: &[THRESHOLD],
         signature: sides,
         takes: Takes::Values,
