@@ -1,5 +1,6 @@
 //! The domains that compiled code can step through, as lists of digits in lexicographic order.
 
+use std::mem::swap;
 use std::sync::Arc;
 
 use kernel::budget::{Halt, Meter};
@@ -56,6 +57,26 @@ fn subset_of_rank(n: usize, mut rank: u64) -> Vec<i64> {
         next += 1;
     }
     digits
+}
+
+/// Knuth's Algorithm L, with its two commonest cases first: they are five in six.
+#[inline(always)]
+fn next_permutation(terms: &mut [i64]) -> Option<()> {
+    if let [.., x, y, z] = terms {
+        if y < z {
+            swap(y, z);
+            return Some(());
+        }
+        if x < y {
+            [*x, *y, *z] = if x < z { [*z, *x, *y] } else { [*y, *z, *x] };
+            return Some(());
+        }
+    }
+    let pivot = terms.windows(2).rposition(|pair| pair[0] < pair[1])?;
+    let larger = terms.iter().rposition(|&term| term > terms[pivot])?;
+    terms.swap(pivot, larger);
+    terms[pivot + 1..].reverse();
+    Some(())
 }
 
 fn total(digits: &[i64]) -> usize {
@@ -116,12 +137,7 @@ impl Shape {
     #[inline(always)]
     pub fn advance_in_place(self, digits: &mut [i64]) -> Option<()> {
         match self {
-            Self::Perms(_) => {
-                let pivot = digits.windows(2).rposition(|pair| pair[0] < pair[1])?;
-                let larger = digits.iter().rposition(|&digit| digit > digits[pivot])?;
-                digits.swap(pivot, larger);
-                digits[pivot + 1..].reverse();
-            }
+            Self::Perms(_) => next_permutation(digits)?,
             Self::Combinations(n, k) => {
                 let pivot = (0..k).rfind(|&i| digits[i] < (n - k + i) as i64)?;
                 let first = digits[pivot] + 1;

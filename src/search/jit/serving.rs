@@ -23,10 +23,16 @@ const WRITTEN_OUT: u64 = 1 << 16;
 #[expect(unsafe_code)]
 pub unsafe extern "C" fn serve(machine: &mut Machine, site: i64, a: i64, b: i64, c: i64, d: i64) -> i64 {
     let given = [a, b, c, d];
-    // SAFETY: the caller's promise.
     let word = machine
         .burn_fuel(site, given)
-        .and_then(|()| unsafe { machine.perform(site, given) });
+        .and_then(|()| match machine.tables.services[site as usize] {
+            // The commonest are kept clear of the others' large stack frame.
+            Service::Twin(Code::OfNumber(twin)) => twin(a),
+            Service::Twin(Code::OfNumbers(twin)) => twin(a, b),
+            // SAFETY, for both: the caller's promise.
+            Service::Twin(Code::OfList(twin) | Code::CountOfList(twin)) => twin(unsafe { words(a, b) }),
+            _ => unsafe { machine.perform(site, given) },
+        });
     word.unwrap_or_else(|| {
         machine[Register::Failed] = 1;
         0
@@ -71,6 +77,7 @@ impl Key {
 
 impl<'m> Machine<'m, '_> {
     /// Charges for a service, in turns of a loop, and polls the budget once the fuel has run out.
+    #[inline(always)]
     fn burn_fuel(&mut self, site: i64, [a, b, _, d]: [i64; 4]) -> Option<()> {
         self[Register::Fuel] -= match &self.tables.services[site as usize] {
             Service::Twin(Code::OfNumber(_) | Code::OfNumbers(_) | Code::ListOfNumbers(_)) => 0,
@@ -99,6 +106,7 @@ impl<'m> Machine<'m, '_> {
     ///
     /// As for [`serve`].
     #[expect(unsafe_code)]
+    #[inline(never)]
     unsafe fn perform(&mut self, site: i64, given @ [a, b, c, d]: [i64; 4]) -> Option<i64> {
         // SAFETY, for each of these: an arm below uses it only on what its service is documented to take. No service
         // rewinds the arena or writes below its top.

@@ -41,7 +41,7 @@ pub const TWINS: &[Twin] = &[
 const MAX_TRIES: usize = 1 << 18;
 
 fn longest_rise(terms: &[i64], key: impl Fn(i64) -> i64) -> i64 {
-    if terms.iter().all(|term| (0..64).contains(term)) {
+    if terms.iter().fold(0, |bits, term| bits | term) >> 6 == 0 {
         // The last terms of the best chains are the bits of one word; each term takes the place of the next above it.
         let step = |ends: u64, &term: &i64| {
             let bit = 1u64 << (key(term) & 63);
