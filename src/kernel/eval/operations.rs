@@ -11,8 +11,14 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn strict(&mut self, expr: &Expr) -> Res {
         let keeps_domains = matches!(expr.op, Op::Builtin(builtin) if builtin.takes == Takes::Domains);
-        let evaluate = |arg| if keeps_domains { self.lazy(arg) } else { self.value(arg) };
-        let arguments = expr.args.iter().map(evaluate).collect::<Res<_>>()?;
+        let mut arguments = Vec::with_capacity(expr.args.len());
+        for arg in &expr.args {
+            arguments.push(if keeps_domains {
+                self.lazy(arg)?
+            } else {
+                self.value(arg)?
+            });
+        }
         let value = self.operate(expr, arguments)?;
         let grows = matches!(expr.op, Op::Tuple | Op::List | Op::Set | Op::Concat);
         if grows { self.admit(value, &expr.ty) } else { Ok(value) }

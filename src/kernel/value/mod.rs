@@ -70,6 +70,7 @@ impl Value {
     }
 
     /// The members of a tuple, list or set; anything else has none.
+    #[inline]
     pub fn items(&self) -> &[Value] {
         match self {
             Self::Tuple(items) | Self::List(items) | Self::Set(items) => items,

@@ -4,6 +4,7 @@
 
 use std::mem::take;
 
+use bitvec::vec::BitVec;
 use bytemuck::{cast_slice, cast_slice_mut};
 use foldhash::HashMap;
 use kernel::budget::Halt;
@@ -58,6 +59,9 @@ pub enum Register {
 pub struct Memory {
     /// The arena, the pile and the table of calls. Mapped, so that only what is touched costs anything.
     words: MmapMut,
+    /// Which entries of that table have been written. To read a page before writing it costs a second fault, and one
+    /// that interrupts every other thread.
+    has_call: BitVec,
     pub lasting: Pool,
     /// The results of expressions that are the same in every case, by site.
     pub once: HashMap<i64, Option<i64>>,
@@ -75,6 +79,7 @@ impl Memory {
         let words = words.map_err(|error| Halt::TooLarge(format!("there is no memory for compiled code: {error}")))?;
         Ok(Self {
             words,
+            has_call: BitVec::repeat(false, CALLS),
             lasting: Pool::default(),
             once: HashMap::default(),
             handed_over: Vec::new(),
@@ -148,10 +153,18 @@ impl<'m, 'a> Machine<'m, 'a> {
         &cast_slice(&self.memory.words)[ARENA_WORDS..][..length]
     }
 
-    /// The one place in the table where a call with this hash may be remembered.
+    /// The call that was last remembered in the place for this hash.
+    pub fn remembered_call(&self, hash: u64) -> Option<&[i64]> {
+        let place = hash as usize % CALLS;
+        let entries: &[[i64; CALL_WORDS]] = cast_slice(&self.memory.words[8 * (ARENA_WORDS + PILE_WORDS)..]);
+        self.memory.has_call[place].then(|| &entries[place][..])
+    }
+
+    /// The place for a call with this hash, to be written.
     pub fn call_entry(&mut self, hash: u64) -> &mut [i64] {
-        let start = ARENA_WORDS + PILE_WORDS + hash as usize % CALLS * CALL_WORDS;
-        &mut cast_slice_mut(&mut self.memory.words)[start..][..CALL_WORDS]
+        let place = hash as usize % CALLS;
+        self.memory.has_call.set(place, true);
+        &mut cast_slice_mut(&mut self.memory.words)[ARENA_WORDS + PILE_WORDS + place * CALL_WORDS..][..CALL_WORDS]
     }
 
     /// Claims words in the arena, and gives their address too.

@@ -219,10 +219,9 @@ impl<'m> Machine<'m, '_> {
 
     fn recall(&mut self, function: usize, key: Option<Key>) -> Recalled {
         if let Some(key) = key {
-            let entry = self.call_entry(key.hash());
-            if entry[1..] != key.words {
+            let Some(entry) = self.remembered_call(key.hash()).filter(|entry| entry[1..] == key.words) else {
                 return Recalled::Unknown;
-            }
+            };
             self[Register::Passed] = entry[0];
             return Recalled::Known;
         }
