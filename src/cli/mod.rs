@@ -18,6 +18,7 @@ mod run;
 mod submit;
 mod table;
 mod table_files;
+mod turns;
 mod verify;
 
 use std::io::Write;

@@ -87,6 +87,9 @@ impl Arguments {
                 };
                 let rows: Vec<_> = plan.costs.iter().map(row).collect();
                 let mut line = json!({ "id": statement.id, "statement": statement.body.to_string(), "engine": engines, "compiled": plan.is_compiled, "obstacles": plan.obstacles, "rows": rows });
+                if !plan.pruning.is_empty() {
+                    line["pruning"] = json!(plan.pruning);
+                }
                 if !program.hiding.is_empty() {
                     line["hiding"] = json!(program.hiding);
                 }
@@ -109,6 +112,13 @@ impl Arguments {
             plan.obstacles
                 .iter()
                 .try_for_each(|obstacle| writeln!(out, "            {obstacle}"))?;
+            for (line, heading) in plan
+                .pruning
+                .iter()
+                .zip(["pruning"].into_iter().chain(std::iter::repeat("")))
+            {
+                writeln!(out, "  {heading:10}{line}")?;
+            }
             let size = |bytes| {
                 if bytes < 1 << 20 {
                     "small".into()
@@ -124,7 +134,7 @@ impl Arguments {
                 };
                 let time = match (cost.is_ceiling, cost.is_partial) {
                     (true, _) => "unknown".into(),
-                    (_, true) => format!("over {}", time(seconds(cost))),
+                    (_, true) => format!("unknown, over {}", time(seconds(cost))),
                     _ => time(seconds(cost)),
                 };
                 let most = if cost.is_ceiling { "at most " } else { "" };

@@ -1,7 +1,5 @@
 //! `verify --push`: every claim to its bound first, then the rest of the time shared evenly among the open ones.
 
-use std::time::Duration;
-
 use kernel::budget::Halt;
 use kernel::source::Diagnostic;
 use kernel::tree::Program;
@@ -9,10 +7,8 @@ use search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
 
 use super::run::Partial;
 use super::run::{Decided, Run};
+use super::turns::LEAST_SHARE;
 use crate::folder::shelf::Strength;
-
-/// A share shorter than this is not worth starting again for.
-const LEAST_SHARE: Duration = Duration::from_millis(20);
 
 pub fn share_out(run: &mut Run, programs: &[Program]) -> Result<Vec<Decided>, Diagnostic> {
     run.partial = Partial::WhatWasFinished;
@@ -53,7 +49,10 @@ pub fn share_out(run: &mut Run, programs: &[Program]) -> Result<Vec<Decided>, Di
         }
     }
     // The work past the last n finished is where another night would begin.
-    run.unfinished |= !running.is_empty() || run.is_stopped();
+    let is_stopped = run.is_stopped();
+    let unfinished = (0..programs.len()).filter(|index| is_stopped || running.contains(index));
+    run.unfinished
+        .extend(unfinished.map(|index| programs[index].statement.id.clone()));
     Ok(results)
 }
 

@@ -1,6 +1,6 @@
 //! One run over some claims, as `verify`, `merge` and `table` make it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -9,7 +9,7 @@ use kernel::eval::attempt::SoFar;
 use kernel::source::Diagnostic;
 use kernel::tree::Program;
 use search::job::{Fate, Lock, PENDING, Share};
-use search::verdict::{DEFAULT_TIME, Outcome, Reach, Verdict};
+use search::verdict::{Outcome, Reach, Verdict};
 use search::verifier::Verifier;
 
 use super::load::Selection;
@@ -83,8 +83,8 @@ pub struct Run<'a> {
     _presence: Lock,
     /// How each claim ended.
     score: BTreeMap<String, (Exit, history::Ending)>,
-    /// Some work is unfinished, and the same command would carry on with it.
-    pub unfinished: bool,
+    /// The claims whose work is unfinished, so that the same command would carry on with it.
+    pub unfinished: BTreeSet<String>,
     /// In a merge, the claims for which another round would not help.
     pub given_up: GivenUp,
 }
@@ -108,35 +108,13 @@ impl<'a> Run<'a> {
             started: SystemTime::now(),
             _presence: presence,
             score: BTreeMap::new(),
-            unfinished: false,
+            unfinished: BTreeSet::new(),
             given_up: GivenUp::new(),
         })
     }
 
     pub fn is_boundless(&self, program: &Program) -> bool {
         program.statement.is_open() && matches!(self.selection.reach(program), Reach::Onward)
-    }
-
-    /// Decides each claim to its own bound. Those with none share the time that there is.
-    pub fn decide_all(
-        &mut self,
-        programs: &[Program],
-        mut each: impl FnMut(&Program, Decided) -> Result<(), Diagnostic>,
-    ) -> Result<(), Diagnostic> {
-        for (index, program) in programs.iter().enumerate() {
-            let mut budget = self.budget.clone();
-            if self.is_boundless(program) {
-                let later = &programs[index + 1..];
-                let boundless = later.iter().filter(|program| self.is_boundless(program)).count();
-                // The bounded claims still to come have one share between them.
-                let shares = 1 + boundless + usize::from(boundless < later.len());
-                budget = budget.within(budget.time_left().map_or(DEFAULT_TIME, |left| left / shares as u32));
-            }
-            let mut decided = self.decide(program, &self.selection.reach(program), &budget);
-            self.keep(program, &mut decided)?;
-            each(program, decided)?;
-        }
-        Ok(())
     }
 
     pub fn decide(&mut self, program: &Program, reach: &Reach, budget: &Budget) -> Decided {
@@ -187,7 +165,11 @@ impl<'a> Run<'a> {
             _ if outcome.is_expected(&program.statement) => Exit::Expected,
             _ => Exit::Unexpected,
         };
-        self.unfinished |= outcome.certificate().is_none() || outcome.halt() == Some(&Halt::Stopped);
+        if outcome.certificate().is_none() || outcome.halt() == Some(&Halt::Stopped) {
+            self.unfinished.insert(program.statement.id.clone());
+        } else {
+            self.unfinished.remove(&program.statement.id);
+        }
         let driver = &self.verifier.driver;
         match outcome.certificate().map(Strength::of) {
             _ if self.partial == Partial::WhatWasFinished => driver.set_fate(Fate::Kept),
@@ -220,7 +202,7 @@ impl<'a> Run<'a> {
     }
 
     fn is_cut_short(&self) -> bool {
-        self.is_stopped() && self.unfinished
+        self.is_stopped() && !self.unfinished.is_empty()
     }
 
     pub fn exit(&self) -> Exit {
@@ -239,7 +221,7 @@ impl<'a> Run<'a> {
         let driver = &self.verifier.driver;
         // The certificates must outlast a power cut before the work behind them goes.
         let course = course.and(self.shelf.sync());
-        let saved = if self.unfinished || course.is_err() {
+        let saved = if !self.unfinished.is_empty() || course.is_err() {
             driver.save()
         } else {
             driver.tidy()

@@ -5,14 +5,14 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::cases::{Bound, ClaimEvidence, ClaimWitness};
+use crate::evidence::cases::{Bound, ClaimEvidence, ClaimWitness, first_format};
 use crate::evidence::{Coverage, Piece, json};
 use crate::library::Exhibit;
 use crate::tree::{Expectation, Expr, Form, Program, Statement, Variable};
 use crate::value::Value;
 
-/// The version of the format that this release writes.
-pub const FORMAT: u64 = 1;
+/// The latest version of the format. Each has all that the one before it has.
+pub const FORMAT: u64 = 2;
 
 /// What a finished run found out about a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,12 +70,27 @@ impl Certificate {
         }
         let text = text.trim_start_matches('\u{feff}');
         let malformed = |error| format!("malformed: {error}");
-        match serde_json::from_str::<Version>(text).map_err(malformed)?.format {
-            FORMAT => serde_json::from_str(text).map_err(malformed),
-            other => Err(format!(
-                "unknown format version {other}: this release reads version {FORMAT}"
-            )),
+        let format = serde_json::from_str::<Version>(text).map_err(malformed)?.format;
+        if !(1..=FORMAT).contains(&format) {
+            return Err(format!(
+                "unknown format version {format}: this release reads versions 1 to {FORMAT}"
+            ));
         }
+        let certificate: Self = serde_json::from_str(text).map_err(malformed)?;
+        match certificate.least_format() {
+            least if least == format => Ok(certificate),
+            least => Err(format!("malformed: it is in format version {least}, and says {format}")),
+        }
+    }
+
+    /// A certificate is in the first format that can express it, so that as many checkers as possible can read it.
+    pub fn least_format(&self) -> u64 {
+        let of_loops = self.answers.iter().flat_map(|exhibit| match exhibit {
+            Exhibit::Loop { finding, .. } => &finding.evidence[..],
+            _ => &[],
+        });
+        let of_cases = if self.cases > u64::MAX.into() { 2 } else { 1 };
+        of_loops.map(first_format).fold(of_cases, u64::max)
     }
 
     /// JSON with a line for each field, row and answer, so that two certificates can be compared line by line.

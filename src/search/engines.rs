@@ -48,16 +48,16 @@ impl Answers {
 pub struct Engines<'a> {
     shared: Shared<'a>,
     answers: &'a Answers,
-    loops: Loops<'a>,
+    pub loops: Loops<'a>,
     pub systems: Systems<'a>,
     boards: sliding::KeptLayers,
 }
 
 impl<'a> Engines<'a> {
-    pub fn new(shared: Shared<'a>, answers: &'a Answers) -> Self {
+    pub fn new(shared: Shared<'a>, answers: &'a Answers, budget: &Budget) -> Self {
         Self {
             answers,
-            loops: Loops::new(shared.clone()),
+            loops: Loops::new(shared.clone(), budget.memory_limit()),
             systems: Systems::new(shared.clone()),
             boards: sliding::KeptLayers::default(),
             shared,

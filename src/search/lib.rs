@@ -23,11 +23,15 @@ mod packed;
 
 mod plainly;
 
+mod ir;
+
 mod jit;
 
 mod keys;
 
 pub mod shared;
+
+mod unrolled;
 
 mod answered;
 

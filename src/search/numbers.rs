@@ -32,6 +32,22 @@ pub const TWINS: &[Twin] = &[
         code: Code::OfNumbers(lcm),
     },
     Twin {
+        name: "gcd",
+        code: Code::OfList(|numbers| numbers.iter().try_fold(0, |common, &n| gcd(common, n).try_into().ok())),
+    },
+    Twin {
+        name: "lcm",
+        code: Code::OfList(|numbers| numbers.iter().copied().try_fold(1, lcm)),
+    },
+    Twin {
+        name: "xor",
+        code: Code::OfList(|numbers| Some(numbers.iter().fold(0, |bits, n| bits ^ n))),
+    },
+    Twin {
+        name: "pow_mod",
+        code: Code::OfThree(modular_power),
+    },
+    Twin {
         name: "binomial",
         code: Code::OfNumbers(binomial),
     },
@@ -60,6 +76,26 @@ fn lcm(a: i64, b: i64) -> Option<i64> {
         .checked_mul(b.unsigned_abs())?
         .try_into()
         .ok()
+}
+
+fn modular_power(base: i64, exponent: i64, modulus: i64) -> Option<i64> {
+    if exponent < 0 || modulus < 1 {
+        return None;
+    }
+    let times = |a: i64, b: i64| match a.checked_mul(b) {
+        Some(product) => product % modulus,
+        None => (i128::from(a) * i128::from(b) % i128::from(modulus)) as i64,
+    };
+    let base = base.rem_euclid(modulus);
+    let step = |power: i64, bit: u32| {
+        let square = times(power, power);
+        if exponent >> bit & 1 == 1 {
+            times(square, base)
+        } else {
+            square
+        }
+    };
+    Some((0..64 - exponent.leading_zeros()).rev().fold(1 % modulus, step))
 }
 
 fn binomial(n: i64, k: i64) -> Option<i64> {

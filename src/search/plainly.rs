@@ -20,13 +20,13 @@ pub fn run_to_stop(
     total: &mut Total,
 ) -> Result<Option<Range<u64>>, Halt> {
     let mut at = positions.start;
-    let mut cases = total.cases;
+    let mut cases = total.cases.clone();
     let countable = sweep.collection.spacing() != Spacing::Uneven;
     let outcome = walk(evaluator, sweep.listing, positions.clone(), |evaluator, member| {
         let flow = evaluator.case(sweep.fold, sweep.binder, member, total)?;
         if flow.is_continue() && countable {
             at += 1;
-            cases = total.cases;
+            cases.clone_from(&total.cases);
         }
         Ok(flow)
     });
@@ -61,7 +61,7 @@ pub fn run_past_pending(evaluator: &mut Evaluator, sweep: &Sweep, total: &mut To
 /// The same for an open binder, whose first unfinished batch waits. Only the work that gets saved is of use.
 pub fn work_ahead(evaluator: &mut Evaluator, fold: Fold, bound: &IBig, seen: &SoFar) -> Res<()> {
     let mut total = Total::new(fold.reducer);
-    total.cases = seen.cases;
+    total.cases = seen.cases.clone();
     let mut probe = seen.probe;
     let all = batches(evaluator.first_value(fold)?, Some(bound));
     for batch in all

@@ -3,6 +3,7 @@
 use kernel::budget::Budget;
 use kernel::tree::Program;
 
+use crate::ir::Passes;
 use crate::job::{Driver, Job};
 use crate::keys::Keys;
 
@@ -28,14 +29,16 @@ pub(crate) struct Shared<'a> {
     pub driver: &'a Driver,
     pub keys: Keys<'a>,
     pub handover: Handover,
+    pub passes: Passes,
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(program: &'a Program, driver: &'a Driver, handover: Handover) -> Self {
+    pub fn new(program: &'a Program, driver: &'a Driver, handover: Handover, passes: Passes) -> Self {
         Self {
             driver,
             keys: Keys::new(program, driver),
             handover,
+            passes,
         }
     }
 

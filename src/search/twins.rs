@@ -18,6 +18,7 @@ pub enum Code {
     /// Each of these takes well under a microsecond or so.
     OfNumber(fn(i64) -> Option<i64>),
     OfNumbers(fn(i64, i64) -> Option<i64>),
+    OfThree(fn(i64, i64, i64) -> Option<i64>),
     ListOfNumbers(fn(i64, i64, &mut Vec<i64>) -> Option<()>),
     /// It may take as many steps as the square root of the number.
     ListOfNumber(fn(i64, &mut Vec<i64>) -> Option<()>),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
 use kernel::budget::Halt;
 use kernel::certificate::{Certificate, Decision};
 use kernel::source::Diagnostic;
@@ -72,7 +72,7 @@ pub enum Outcome {
         /// For the values of the open binder that were finished.
         so_far: Option<Box<Certificate>>,
         /// The cases that were finished.
-        cases: u64,
+        cases: UBig,
         /// How far the round in hand had got.
         progress: Option<String>,
     },
@@ -87,7 +87,7 @@ impl Outcome {
             halt => Self::Undecided {
                 halt,
                 so_far: None,
-                cases: 0,
+                cases: UBig::ZERO,
                 progress: None,
             },
         }

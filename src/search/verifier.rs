@@ -16,6 +16,7 @@ use kernel::tree::{Form, Program};
 use kernel::value::{MAX_EXHIBITS, Notes, Res, Type, Value};
 
 use crate::engines::{Answers, Engines};
+use crate::ir::Passes;
 use crate::job::{Driver, PENDING, Share};
 use crate::keys::Work;
 use crate::memo::ShardedMemo;
@@ -32,6 +33,7 @@ pub struct Verifier {
     pub driver: Driver,
     pub search: Search,
     pub handover: Handover,
+    pub(crate) passes: Passes,
     answers: Answers,
 }
 
@@ -49,6 +51,7 @@ impl Verifier {
             driver,
             search,
             handover: Handover::default(),
+            passes: Passes::default(),
             answers: Answers::default(),
         }
     }
@@ -60,9 +63,9 @@ impl Verifier {
         work: impl FnOnce(&mut Evaluator, &Engines) -> T,
     ) -> T {
         let context = Context::with_memo::<ShardedMemo>(program);
-        let shared = Shared::new(program, &self.driver, self.handover);
+        let shared = Shared::new(program, &self.driver, self.handover, self.passes);
         self.driver.begin(shared.keys.of(&Work::Claim));
-        let engines = Engines::new(shared, &self.answers);
+        let engines = Engines::new(shared, &self.answers, budget);
         let oracle: &dyn Oracle = if self.search == Search::Plain { &Plain } else { &engines };
         self.driver.progress.begin(&program.statement.id);
         let outcome = work(&mut Evaluator::new(&context, oracle, budget), &engines);
@@ -294,7 +297,7 @@ impl Verifier {
                 .extend(term.map(|term| (index.clone(), term.clone().into())));
         }
         let is_table = matches!(program.statement.form, Form::Table { .. });
-        let certificate = Certificate {
+        let mut certificate = Certificate {
             format: FORMAT,
             tool: concat!("everycase ", env!("CARGO_PKG_VERSION")).into(),
             id: program.statement.id.clone(),
@@ -302,7 +305,7 @@ impl Verifier {
             data,
             verdict: Decision::Holds,
             upto: None,
-            cases: seen.cases.into(),
+            cases: seen.cases.clone().into(),
             rows: is_table.then(|| {
                 rows.iter()
                     .map(|row| row.items().iter().map(Value::to_string).collect())
@@ -316,6 +319,7 @@ impl Verifier {
                 .map(|json| serde_json::from_str(json).expect("an exhibit reads back as it was written"))
                 .collect(),
         };
+        certificate.format = certificate.least_format();
         certificate.made_public(program)
     }
 }

@@ -4,6 +4,8 @@
 //! when asked:
 //!
 //! `cargo test --test planted -- --ignored --nocapture`
+//!
+//! `EVERYCASE_BUGS=ir/` plants only those in files whose paths have that in them.
 
 #![cfg(feature = "search")]
 
@@ -31,17 +33,31 @@ macro_rules! bugs {
 
 const BUGS: &[Bug] = bugs! {
     "tests" {
-        "the last chunk is skipped", "cases.rs": "starts.len() as u64 - 1" => "(starts.len() as u64 - 2).max(1)";
-        "each chunk starts one case late", "cases.rs": "starts[chunk as usize]..starts[chunk as usize + 1]"
+        "the last chunk is skipped", "cases/chunks.rs": "starts.len() as u64 - 1" => "(starts.len() as u64 - 2).max(1)";
+        "each chunk starts one case late", "cases/chunks.rs": "starts[chunk as usize]..starts[chunk as usize + 1]"
             => "starts[chunk as usize] + chunk.min(1)..starts[chunk as usize + 1]";
         "a product wraps", "jit/arithmetic.rs": "i128::from(clamp(low)) == low && i128::from(clamp(high)) == high"
             => "(operator == Multiply && low != high) || (i128::from(clamp(low)) == low && i128::from(clamp(high)) == high)";
         "division rounds towards zero", "jit/arithmetic.rs": "self.select(signs, Less, ZERO, lower, quotient)" => "quotient";
+        "two words lose their high one", "jit/wide.rs": "builder.ins().smulhi(a, b)" => "builder.ins().umulhi(a, b)";
+        "two calls share a result", "jit/recursion.rs": "self.address_of(address, place)" => "{ let low = self.raw(place, Word::constant(3), |builder, a, b| builder.ins().band(a, b)); self.address_of(address, low) }";
         "pruning takes or for and", "jit/pruning.rs": "truth == (*connective == Connective::And)" => "truth";
         "a frontier loses its last state", "statespace/breadth.rs": "states.len().min(at + step)"
             => "{ if at + 1 == states.len() && at > 0 { break; } (states.len().max(2) - 1).min(at + step) }";
         "two permutations share a rank", "packed.rs": "slots.len().saturating_sub(1)" => "slots.len().saturating_sub(2)";
         "a Grundy value is cut to a bit", "statespace/games.rs": "2 * found.grundy" => "2 * found.grundy.min(1)";
+    }
+    "pruning" {
+        "an interval loses the digit after its first", "ir/cover.rs": "digit + 1" => "digit + 2";
+        "a window is one choice short", "ir/relations.rs": "(1 << (bits * end.min(60 / bits))) - 1" => "(1 << (bits * (end - 1).min(60 / bits))) - 1";
+        "a bit is taken for a member", "unrolled/counter.rs": "piece.next.start.max(self.nest.depth())" => "n.min(1 + piece.next.start.max(self.nest.depth()))";
+        "a test of long members kills short ones", "ir/schedule.rs": "circuit.depth(test).max(exit.length + 1)" => "circuit.depth(test)";
+        "a split condition forgets its place", "ir/split.rs": "circuit.all([is_here, is_broken])" => "is_broken";
+        "a bound ignores a sign", "ir/relax.rs": "times > 0" => "times != 0";
+        "a ceiling is a floor", "ir/schedule.rs": "relaxer.bound(circuit, exit.value, depth, Side::Upper)" => "relaxer.bound(circuit, exit.value, depth, Side::Lower)";
+        "a root has the wrong sign", "ir/solve.rs": "[(rest, -times)]" => "[(rest, times)]";
+        "a hoisted sum loses its constant", "ir/hoist.rs": "Gate::Linear([&[(prefix, 1)], &terms[early..]].concat(), constant)"
+            => "Gate::Linear([&[(prefix, 1)], &terms[early..]].concat(), 0)";
     }
     "coins" {
         "a counting bound is one too low", "coins/minimax.rs": "(room + saving[self.classes.first])" => "(room + saving[self.classes.first]).saturating_sub(1)";
@@ -178,7 +194,8 @@ fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
         .map(|claim| verify(BUGS.len(), claim.id()).unwrap())
         .collect();
     let mut failures = Vec::new();
-    for (number, bug) in BUGS.iter().enumerate() {
+    let chosen = std::env::var("EVERYCASE_BUGS").unwrap_or_default();
+    for (number, bug) in BUGS.iter().enumerate().filter(|(_, bug)| bug.file.contains(&chosen)) {
         let mut statuses = Vec::new();
         let mut errors = 0;
         for (claim, truth) in claims

@@ -102,7 +102,7 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
         certificate.rows.is_some() == is_table,
         "tables, and only tables, have rows"
     );
-    require!(certificate.cases.as_u64().is_some(), "`cases` is a whole number");
+    require!(certificate.cases.as_count().is_some(), "`cases` is a whole number");
     let evaluator = &mut Evaluator::new(context, examiner, &audit.replay);
     match (certificate.verdict, &certificate.evidence[..]) {
         (Decision::Refuted, [Piece::Witness(ClaimWitness::Counterexample { bindings })]) if !is_table => {
@@ -247,7 +247,7 @@ fn redo_cases(
     }
     require!(rows.len() == stored.len(), "the table has {} rows", rows.len());
     if !examiner.uncounted.load(Relaxed) {
-        require_cases(certificate, seen.cases)?;
+        require_cases(certificate, seen.cases.clone())?;
     }
     if is_said_to_be_vacuous {
         require!(seen.is_vacuous(body), "the claim is not vacuous");
@@ -281,7 +281,7 @@ fn require_one_case_each(certificate: &Certificate, context: &Context, bound: Op
 fn cut_short(certificate: &Certificate, outermost: Option<Fold>, seen: &SoFar) -> Result<Redone, Fault> {
     let Certificate { cases, rows, .. } = certificate;
     require!(
-        *cases >= seen.cases.into(),
+        *cases >= seen.cases.clone().into(),
         "it has at least {} cases, not {cases}",
         seen.cases
     );
@@ -295,7 +295,10 @@ fn cut_short(certificate: &Certificate, outermost: Option<Fold>, seen: &SoFar) -
         }
         (Some(_), None) => Redone::Nothing,
         // The case in hand was not finished.
-        (None, _) => Redone::first(seen.cases.saturating_sub(1), "cases"),
+        (None, _) => Redone::first(
+            u64::try_from(&seen.cases).unwrap_or(u64::MAX).saturating_sub(1),
+            "cases",
+        ),
     })
 }
 

@@ -1,144 +1,130 @@
 //! Redoing long loops by the plain rules: all of one where the steps allow, otherwise a fresh random sample.
 
-use std::ops::{ControlFlow, Range};
-use std::sync::atomic::Ordering::Relaxed;
+use std::ops::ControlFlow;
+
+use dashu_int::UBig;
 
 use super::examiner::Examiner;
+use super::pruning::{Cases, Interval, Pruner};
+use super::recount::{Division, recount};
+use super::sampling::{End, sample};
 use crate::eval::{Evaluator, Role, Sweep, Total};
-use crate::evidence::cases::{LoopQuestion, LoopRecount, LoopWitness, chunk_starts};
-use crate::evidence::{Fault, Piece, Redone, require, shuffled};
+use crate::evidence::Piece::{Recount, Witness};
+use crate::evidence::cases::{LoopQuestion, LoopRecount, LoopWitness};
 use crate::library::Exhibit;
 use crate::tree::Reducer;
-use crate::value::{Flow, Res, Spacing, Value};
+use crate::value::{Flow, Res, Type, Value};
+
+/// A loop that ends within so many members does not repay pruning.
+const OPENING: u64 = 1024;
 
 pub fn sweep(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
-    let positions = sweep.listing.positions();
     if sweep.role == Role::Outermost && total.reducer == Reducer::Forall && !examiner.in_order {
-        return sample(examiner, evaluator, sweep, positions, total);
+        return sample(examiner, evaluator, sweep, End::Last, total);
     }
     let recorded = (sweep.role == Role::Outer)
         .then(|| LoopQuestion::new(evaluator, sweep))
         .and_then(|question| examiner.exhibit(&question));
     let Some((Exhibit::Loop { question, finding }, _)) = recorded else {
-        return evaluator.run(sweep, 0..positions, total);
+        return run_whole(evaluator, sweep, total);
     };
     let reject = |rule: &str| Err(examiner.reject(format!("{rule}, in {:.200}", question.of)));
-    match (&finding.evidence[..], total.reducer.stops_early()) {
-        ([Piece::Recount(LoopRecount::Exhausted {})], true) if finding.answer == false.into() => {
-            match sample(examiner, evaluator, sweep, positions, total)? {
+    let answer = &finding.answer;
+    let is_extreme = matches!(total.reducer, Reducer::Min | Reducer::Max);
+    let (division, cases, values) = match (&finding.evidence[..], total.reducer.stops_early()) {
+        ([Recount(LoopRecount::Exhausted {})], true) if *answer == false.into() => {
+            return match sample(examiner, evaluator, sweep, End::Last, total)? {
                 ControlFlow::Break(()) => reject("a case ends a loop that is said to be exhausted"),
                 flow => Ok(flow),
-            }
+            };
         }
-        (&[Piece::Witness(LoopWitness::Stop { from, to })], true)
-            if from < to && to <= positions && finding.answer == true.into() =>
-        {
+        ([Witness(witness)], true) if *answer == true.into() => {
+            let end = match *witness {
+                LoopWitness::Stop { from, to } if from < to && to <= sweep.listing.positions() => End::Position(from),
+                LoopWitness::Member { ref member } if is_member(evaluator, sweep, member)? => End::Member(member),
+                _ => return reject("the evidence does not fit the loop"),
+            };
             // A witness counts only if the loop gets that far: an earlier case might be an error.
-            if sample(examiner, evaluator, sweep, from, total)?.is_break() {
+            if sample(examiner, evaluator, sweep, end, total)?.is_break() {
                 return reject("an earlier case ends the loop");
             }
-            if evaluator.run(sweep, from..to, total)?.is_break() {
-                Ok(ControlFlow::Break(()))
+            let flow = match *witness {
+                LoopWitness::Stop { from, to } => evaluator.run(sweep, from..to, total)?,
+                LoopWitness::Member { ref member } => {
+                    evaluator.case(sweep.fold, sweep.binder, member.clone(), total)?
+                }
+            };
+            return if flow.is_break() {
+                Ok(flow)
             } else {
                 reject("the witness does not end the loop")
+            };
+        }
+        ([Witness(LoopWitness::Member { member })], false) if is_extreme && is_member(evaluator, sweep, member)? => {
+            let mut own = Total::new(total.reducer);
+            let _ = evaluator.case(sweep.fold, sweep.binder, member.clone(), &mut own)?;
+            if own.best().is_none() || own.summary() != *answer {
+                return reject("the witness does not attain the answer");
             }
-        }
-        ([Piece::Recount(LoopRecount::Chunks { cases, values })], false) => {
-            let recounted = recount(examiner, evaluator, sweep, cases, values, &finding.answer);
-            examiner.settle(question, recounted)?;
-            total
-                .merge(
-                    &evaluator.meter,
-                    cases.iter().fold(0, |sum, &cases| sum.saturating_add(cases)),
-                    &finding.answer,
-                )
-                .map(ControlFlow::Continue)
-        }
-        _ => reject("the evidence does not fit the loop"),
-    }
-}
-
-/// Runs the positions below `end` in small pieces, in random order, until one stops the loop or the steps run out.
-fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end: u64, total: &mut Total) -> Res<Flow> {
-    let size = (end / 256).min(4096 / sweep.listing.weight().max(1)).max(1);
-    let pieces = end.div_ceil(size);
-    let before = total.cases;
-    let allowance = examiner.audit.allowance();
-    for (done, piece) in shuffled(pieces).enumerate() {
-        let positions = piece * size..end.min((piece * size).saturating_add(size));
-        match evaluator.with_budget(&allowance, |evaluator| evaluator.run(sweep, positions, total)) {
-            Ok(ControlFlow::Continue(())) => {}
-            Err(failure) if failure.halt().is_some() && examiner.rejection.get().is_none() => {
-                // The case in hand was not finished.
-                let begun = if total.cases > before + 1 {
-                    f64::MIN_POSITIVE
-                } else {
-                    0.0
-                };
-                examiner.audit.note_gap(
-                    format!("the cases {:.200}", describe(evaluator, sweep)),
-                    Redone::share(done as f64 / pieces as f64 + begun),
-                );
-                examiner.skipped.store(true, Relaxed);
-                if sweep.fold.is_one_each(sweep.binder) && sweep.collection.spacing() == Spacing::Dense {
-                    total.cases = before.saturating_add(end);
-                } else if sweep.role == Role::Outermost {
-                    examiner.uncounted.store(true, Relaxed);
-                }
-                break;
+            let _ = sample(examiner, evaluator, sweep, End::Last, &mut own)?;
+            if own.summary() != *answer {
+                return reject("another case is better than the witness");
             }
-            outcome => return outcome,
+            return total
+                .merge(&evaluator.meter, own.cases, answer)
+                .map(ControlFlow::Continue);
         }
-    }
-    Ok(ControlFlow::Continue(()))
-}
-
-fn describe(evaluator: &Evaluator, sweep: &Sweep) -> String {
-    format!(
-        "{} in {:.100}",
-        sweep.fold.binders[sweep.binder].pattern,
-        LoopQuestion::new(evaluator, sweep).over
-    )
-}
-
-fn recount(
-    examiner: &Examiner,
-    evaluator: &mut Evaluator,
-    sweep: &Sweep,
-    cases: &[u64],
-    values: &[Value],
-    answer: &Value,
-) -> Result<(), Fault> {
-    let starts = chunk_starts(sweep.listing);
-    let reducer = sweep.fold.reducer;
-    let nothing = Value::List([].into());
-    let chunks = starts.len() - 1;
-    require!(
-        cases.len() == chunks && values.len() == if reducer == Reducer::Count { 0 } else { chunks },
-        "a chunk is missing or extra"
-    );
-    let mut merged = Total::new(reducer);
-    values
-        .iter()
-        .try_for_each(|value| merged.merge(&evaluator.meter, 0, value))?;
-    require!(merged.summary() == *answer, "the chunks do not add up to the answer");
-    let what = format!("the cases {}", describe(evaluator, sweep));
-    let gaps = examiner.audit.gaps().len();
-    let mut redo = |chunk: usize, budget: &crate::budget::Budget| {
-        let mut part = Total::new(reducer);
-        let positions: Range<u64> = starts[chunk]..starts[chunk + 1];
-        let _ = evaluator.with_budget(budget, |evaluator| evaluator.run(sweep, positions, &mut part))?;
-        require!(
-            part.cases == cases[chunk] && part.summary() == *values.get(chunk).unwrap_or(&nothing),
-            "chunk {chunk} gives another result"
-        );
-        Ok(())
+        ([Recount(LoopRecount::Chunks { cases, values })], false) => (
+            Division::Positions,
+            cases.iter().map(|&cases| cases.into()).collect(),
+            values,
+        ),
+        ([Recount(LoopRecount::Intervals { cuts, cases, values })], false) => {
+            (Division::Cuts(cuts), cases.clone(), values)
+        }
+        _ => return reject("the evidence does not fit the loop"),
     };
-    // An extreme value has a witness, in the first chunk that attains it.
-    if let (Reducer::Min | Reducer::Max, Some(chunk)) = (reducer, values.iter().position(|value| value == answer)) {
-        redo(chunk, &examiner.audit.replay)?;
+    let Some(cases) = cases.iter().map(Value::as_count).collect::<Option<Vec<_>>>() else {
+        return reject("a number of cases is not a whole number");
+    };
+    examiner.settle(
+        question,
+        recount(examiner, evaluator, sweep, division, &cases, values, answer),
+    )?;
+    total
+        .merge(&evaluator.meter, cases.iter().sum::<UBig>(), answer)
+        .map(ControlFlow::Continue)
+}
+
+/// Only of a tree of prefixes.
+fn is_member(evaluator: &mut Evaluator, sweep: &Sweep, value: &Value) -> Res<bool> {
+    let ty = sweep.fold.node.args[sweep.binder].ty.member().unwrap_or(Type::Never);
+    let is_plausible = Pruner::of(sweep, Cases::Ignored).is_some() && ty.is_data() && ty.describes(value);
+    Ok(is_plausible && evaluator.host().contains(sweep.collection, value)?)
+}
+
+/// In order, and with no evidence.
+fn run_whole(evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+    let positions = sweep.listing.positions();
+    let Some(pruner) = (positions > OPENING)
+        .then(|| Pruner::of(sweep, Cases::of(evaluator, sweep)))
+        .flatten()
+    else {
+        return evaluator.run(sweep, 0..positions, total);
+    };
+    if evaluator.run(sweep, 0..OPENING, total)?.is_break() {
+        return Ok(ControlFlow::Break(()));
     }
-    examiner.audit.sample(&what, chunks, redo)?;
-    examiner.skipped.fetch_or(examiner.audit.gaps().len() > gaps, Relaxed);
-    Ok(())
+    if !pruner.is_useful(evaluator, total) {
+        return evaluator.run(sweep, OPENING..positions, total);
+    }
+    let from = pruner.at(evaluator, OPENING)?;
+    pruner.run(
+        evaluator,
+        Interval {
+            from: from.as_ref(),
+            before: None,
+        },
+        total,
+    )
 }

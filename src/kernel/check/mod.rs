@@ -5,7 +5,10 @@ mod counterexample;
 mod examiner;
 mod loops;
 mod oracle;
+mod pruning;
+mod recount;
 pub mod recurrence;
+mod sampling;
 mod systems;
 
 use std::fmt;

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use dashu_int::IBig;
+use dashu_int::{IBig, UBig};
 
 use super::{Evaluator, Nesting, Total};
 use crate::tree::{Expr, Fold, Form, Op, Reducer};
@@ -17,7 +17,7 @@ const SINGLY: u8 = 64;
 pub struct SoFar {
     /// The last value of the open binder that has been finished.
     pub reached: Option<IBig>,
-    pub cases: u64,
+    pub cases: UBig,
     pub rows: usize,
     pub premise_met: bool,
     pub probe: Probe,
@@ -44,7 +44,7 @@ pub struct Attempt {
 impl SoFar {
     /// Whether there has been no case, or none that met the first premise.
     pub fn has_no_case(&self, body: &Expr) -> bool {
-        self.cases == 0 || (body.has_premise() && !self.premise_met)
+        self.cases.is_zero() || (body.has_premise() && !self.premise_met)
     }
 
     pub fn is_vacuous(&self, body: &Expr) -> bool {
@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a> {
             Some(fold) if fold.is_open() => self.run_open(fold, bound, &mut total, &mut seen, finished),
             Some(fold) => self.bind(fold, 0, &mut total),
             None => {
-                total.cases = 1;
+                total.cases = UBig::ONE;
                 Ok(stop_if(!self.truth(&statement.body)?))
             }
         });
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
     fn seen(&self, reached: Option<IBig>, probe: Probe, total: &Total) -> SoFar {
         SoFar {
             reached,
-            cases: total.cases,
+            cases: total.cases.clone(),
             rows: total.items().len(),
             premise_met: self.premise_met,
             probe,

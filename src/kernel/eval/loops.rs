@@ -8,7 +8,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::operations::range;
 use super::{Evaluator, Total};
-use crate::tree::{Binding, Calling, Expr, Fold, Op, Pattern, Reducer};
+use crate::tree::{Binding, Calling, Expr, Fold, Op, Pattern, Program, Reducer};
 use crate::value::{Flow, Listing, MAX_LIST, Res, Spacing, Value, walk};
 
 /// The longest loop that is looked into.
@@ -50,6 +50,19 @@ pub struct Sweep<'a> {
     pub role: Role,
 }
 
+impl Sweep<'_> {
+    /// Whether its number of cases is read by a `count`, by the verdict, or by the chunk of an earlier binder.
+    pub fn is_counted(&self, program: &Program) -> bool {
+        let reducer = self.fold.reducer;
+        let is_own = program
+            .statement
+            .outermost()
+            .is_some_and(|own| std::ptr::eq(own.node, self.fold.node));
+        let is_in_a_chunk = self.role == Role::Inner && self.binder > 0 && !reducer.stops_early();
+        reducer == Reducer::Count || is_own || is_in_a_chunk
+    }
+}
+
 impl Evaluator<'_> {
     #[inline]
     pub fn assign(&mut self, pattern: &Pattern, value: Value) {
@@ -74,7 +87,7 @@ impl Evaluator<'_> {
             if !fold.filter.is_true() && !self.truth(fold.filter)? {
                 return Ok(ControlFlow::Continue(()));
             }
-            total.cases += 1;
+            total.cases += 1u8;
             let value = self.value(fold.body)?;
             return total
                 .absorb(&self.meter, value)
@@ -154,7 +167,6 @@ impl Evaluator<'_> {
             if self.dispatch(&sweep, length, total)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
-            listing.require_whole()?;
         }
         Ok(ControlFlow::Continue(()))
     }
@@ -213,8 +225,13 @@ impl Evaluator<'_> {
 
     /// Runs some positions of a sweep, plainly and in order.
     pub fn run(&mut self, sweep: &Sweep, positions: Range<u64>, total: &mut Total) -> Res<Flow> {
-        walk(self, sweep.listing, positions, |evaluator, member| {
+        let is_last = positions.end == sweep.listing.positions();
+        let flow = walk(self, sweep.listing, positions, |evaluator, member| {
             evaluator.case(sweep.fold, sweep.binder, member, total)
-        })
+        })?;
+        if flow.is_continue() && is_last {
+            sweep.listing.require_whole()?;
+        }
+        Ok(flow)
     }
 }

@@ -22,7 +22,7 @@ use memo::{Memo, OneTable};
 pub use bounds::Bounds;
 pub use calls::{STACK_BYTES, on_large_stack};
 pub use loops::{Nesting, Role, Sweep};
-pub use oracle::{Oracle, Plain};
+pub use oracle::{Oracle, Plain, Silent};
 pub use systems::WrittenSystem;
 pub use total::Total;
 

@@ -112,9 +112,9 @@ impl Evaluator<'_> {
     }
 
     #[inline(never)]
-    fn relates(&mut self, relation: Relation, left: &Value, right: &Value, side: &Expr) -> Res<bool> {
+    pub fn relates(&mut self, relation: Relation, left: &Value, right: &Value, side: &Expr) -> Res<bool> {
         let left = self.force(left.clone())?;
-        if let Relation::In | Relation::NotIn = relation {
+        if relation.is_membership() {
             if side.ty.has_state() {
                 right.items().iter().try_for_each(|member| comparable(&left, member))?;
             }
@@ -130,7 +130,7 @@ impl Evaluator<'_> {
         Ok(relation.accepts(left.cmp(&right)))
     }
 
-    pub(super) fn index(&mut self, whole: Value, index: &Value) -> Res {
+    pub fn index(&mut self, whole: Value, index: &Value) -> Res {
         match &whole {
             Value::Str(letters) => Ok(Value::Str([letters[offset(index, letters.len())?]].into())),
             Value::Domain(_) => self.nth(whole, index),

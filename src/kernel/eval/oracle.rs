@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Evaluator, Sweep, Total, graph};
-use crate::budget::Meter;
+use super::{Evaluator, Role, Sweep, Total, graph};
+use crate::budget::{Halt, Meter};
 use crate::value::{
     Class, Flow, GameValue, Host, Inquiry, Items, Listing, MoveVisitor, Notes, Res, State, StateQuestion, Terms,
 };
+
+/// A shorter loop than this has no evidence in a certificate.
+const NEVER_RECORDED: u64 = 4096;
 
 /// Each method's default is the plain rule, which says what any other must give.
 pub trait Oracle: Sync {
@@ -31,7 +34,7 @@ pub trait Oracle: Sync {
         graph::game(evaluator, position)
     }
 
-    /// Runs a long loop.
+    /// Runs a long loop to its end, which lies past the last position if its listing is cut short.
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
         evaluator.run(sweep, 0..sweep.listing.positions(), total)
     }
@@ -46,6 +49,37 @@ pub trait Oracle: Sync {
 pub struct Plain;
 
 impl Oracle for Plain {}
+
+/// For work on what the claim might never reach. It declines whatever could have evidence of its own.
+pub struct Silent;
+
+const MIGHT_HAVE_EVIDENCE: Halt = Halt::Declined("it might have evidence");
+
+impl Oracle for Silent {
+    fn ask(&self, _: &mut Evaluator, _: &dyn Inquiry) -> Res {
+        Err(MIGHT_HAVE_EVIDENCE.into())
+    }
+
+    fn layer(&self, _: &mut Evaluator, _: &Arc<State>, _: u64) -> Res<Arc<dyn Listing>> {
+        Err(MIGHT_HAVE_EVIDENCE.into())
+    }
+
+    fn explore(&self, _: &mut Evaluator, _: &StateQuestion) -> Res {
+        Err(MIGHT_HAVE_EVIDENCE.into())
+    }
+
+    fn game(&self, _: &mut Evaluator, _: &Arc<State>) -> Res<GameValue> {
+        Err(MIGHT_HAVE_EVIDENCE.into())
+    }
+
+    fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
+        let listing = sweep.listing;
+        if sweep.role != Role::Inner && listing.positions().saturating_mul(listing.weight()) >= NEVER_RECORDED {
+            return Err(MIGHT_HAVE_EVIDENCE.into());
+        }
+        Plain.sweep(evaluator, sweep, total)
+    }
+}
 
 impl Host for Evaluator<'_> {
     fn meter(&self) -> &Meter {

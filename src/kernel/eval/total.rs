@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use dashu_int::UBig;
+
 use crate::budget::Meter;
 use crate::tree::Reducer;
 use crate::value::number::Operator;
@@ -12,7 +14,7 @@ use crate::value::{Flow, Res, Value, stop_if};
 pub struct Total {
     pub reducer: Reducer,
     /// The bindings that passed the `where` condition.
-    pub cases: u64,
+    pub cases: UBig,
     kept: Option<Value>,
     items: Vec<Value>,
     counts: BTreeMap<Value, u64>,
@@ -22,7 +24,7 @@ impl Total {
     pub fn new(reducer: Reducer) -> Self {
         Self {
             reducer,
-            cases: 0,
+            cases: UBig::ZERO,
             kept: None,
             items: Vec::new(),
             counts: BTreeMap::new(),
@@ -55,6 +57,11 @@ impl Total {
         *self.counts.entry(value).or_default() += times;
     }
 
+    /// Of a `min` or a `max`, so far.
+    pub fn best(&self) -> Option<&Value> {
+        self.kept.as_ref()
+    }
+
     pub fn items(&self) -> &[Value] {
         &self.items
     }
@@ -73,8 +80,8 @@ impl Total {
     }
 
     /// Takes in the next chunk.
-    pub fn merge(&mut self, meter: &Meter, cases: u64, summary: &Value) -> Res<()> {
-        self.cases = self.cases.saturating_add(cases);
+    pub fn merge(&mut self, meter: &Meter, cases: impl Into<UBig>, summary: &Value) -> Res<()> {
+        self.cases += cases.into();
         for item in summary.items() {
             match (self.reducer, item.items()) {
                 (Reducer::Tally, [value, times]) => self.add(value.clone(), times.as_u64().unwrap_or(0)),

@@ -84,6 +84,8 @@ pub type LoopEvidence = Piece<LoopWitness, Absent, LoopRecount>;
 pub enum LoopWitness {
     /// The case that ends a `forall`, `exists` or `first` lies in the positions `from..to`.
     Stop { from: u64, to: u64 },
+    /// The first member that ends a `forall`, `exists` or `first`, or one that attains a `min` or `max`.
+    Member { member: Value },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,6 +95,22 @@ pub enum LoopRecount {
     Exhausted {},
     /// For each chunk of [`chunk_starts`], its cases and what it gathered. A `count` has no `values`.
     Chunks { cases: Vec<u64>, values: Vec<Value> },
+    /// The same for the intervals into which these ascending values cut the members. Each cut begins an interval.
+    Intervals {
+        cuts: Vec<Value>,
+        cases: Vec<Value>,
+        values: Vec<Value>,
+    },
+}
+
+/// The first certificate format that has this form of evidence.
+pub fn first_format(evidence: &LoopEvidence) -> u64 {
+    match evidence {
+        Piece::Witness(LoopWitness::Member { .. }) | Piece::Recount(LoopRecount::Intervals { .. }) => 2,
+        Piece::Witness(LoopWitness::Stop { .. })
+        | Piece::Recount(LoopRecount::Exhausted {} | LoopRecount::Chunks { .. }) => 1,
+        Piece::Proof(absent) => match *absent {},
+    }
 }
 
 /// Where a listing's chunks start, and last where it ends. Chunks grow with their position, so that there are never

@@ -90,6 +90,12 @@ pub enum Relation {
     NotIn,
 }
 
+impl Relation {
+    pub fn is_membership(self) -> bool {
+        matches!(self, Self::In | Self::NotIn)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reducer {
     Forall,

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use dashu_int::IBig;
 
+use super::prefixes::Growing;
 use super::{Host, Listing, Res, State, Value};
 use crate::budget::{Halt, Meter};
 
@@ -36,6 +37,9 @@ pub trait Class: Identity + Debug + Display + Send + Sync {
 
     /// The members in ascending order, by the plain rules.
     fn listing(self: Arc<Self>, meter: &Meter) -> Result<Arc<dyn Listing>, Halt>;
+
+    /// Its tree, if a prefix tells something of the members beneath it.
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>>;
 
     fn length(&self, host: &mut dyn Host) -> Res;
 

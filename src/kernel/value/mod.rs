@@ -11,6 +11,7 @@ mod host;
 mod listing;
 mod notes;
 pub mod number;
+pub mod outline;
 pub mod prefixes;
 mod spelling;
 mod state;
@@ -97,6 +98,10 @@ impl Value {
     }
 
     pub fn as_u64(&self) -> Option<u64> {
+        self.as_integer()?.try_into().ok()
+    }
+
+    pub fn as_count(&self) -> Option<UBig> {
         self.as_integer()?.try_into().ok()
     }
 

@@ -7,7 +7,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Flow, Listing, Value, Visitor};
+use super::outline::{Outline, Times};
+use super::{Flow, Listing, Res, Value, Visitor};
 use crate::budget::{Halt, Meter};
 
 pub trait PrefixTree: Send + Sync + 'static {
@@ -24,6 +25,33 @@ pub trait PrefixTree: Send + Sync + 'static {
 pub trait Counted: PrefixTree {
     /// The number of members that begin with a prefix, itself included, or `u64::MAX` if that is less.
     fn count(&self, prefix: &[usize]) -> u64;
+}
+
+/// A tree whose members are lists or sets that grow part by part, so that a prefix tells something of them.
+pub trait Growing: Counted {
+    /// A value that no member beneath the prefix comes before, and that every earlier member does.
+    fn beginning(&self, prefix: &[usize]) -> Value {
+        self.member(prefix)
+    }
+
+    /// The parts with which every member beneath the prefix begins.
+    fn fixed_parts(&self, prefix: &[usize]) -> Vec<Value> {
+        self.beginning(prefix).items().to_vec()
+    }
+
+    /// How many parts follow those.
+    fn parts_to_come(&self, prefix: &[usize]) -> Times;
+
+    /// What every part of every member fits.
+    fn any_part(&self) -> Outline;
+
+    /// [`Counted::count`], however large.
+    fn exact_count(&self, prefix: &[usize], _: &Meter) -> Res {
+        match self.count(prefix) {
+            u64::MAX => Err(Halt::TooLarge("2^64 members of this domain cannot be counted together".into()).into()),
+            count => Ok(count.into()),
+        }
+    }
 }
 
 /// A tree of candidates, from which a test cuts whole branches.

@@ -4,6 +4,7 @@
 //! On a flat grid with threshold 2 a closure is a union of rectangles that lie apart: see Aizenman and Lebowitz,
 //! "Metastability effects in bootstrap percolation" (1988).
 
+pub mod boards;
 mod enumerate;
 mod forts;
 mod lanes;

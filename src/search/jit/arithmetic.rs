@@ -8,6 +8,8 @@ use kernel::value::number::Operator::{self};
 
 use super::emit::{Emitter, Val, Word};
 use super::service::Service;
+use super::unit::Width;
+use super::wide::is_wide;
 
 const ZERO: Word = Word::constant(0);
 const ONE: Word = Word::constant(1);
@@ -147,11 +149,19 @@ impl Emitter<'_, '_> {
 
     /// Two words in the same order as two numbers.
     pub fn comparable(&mut self, a: &Val, b: &Val) -> (Word, Word) {
+        if is_wide(a) || is_wide(b) {
+            return (self.wide_order(a, b), ZERO);
+        }
         let (a, b, _) = self.common(a, b);
         (a, b)
     }
 
     pub fn arithmetic(&mut self, operator: Operator, a: &Val, b: &Val) -> Val {
+        if self.unit.width == Width::TwoWords
+            && let Some(result) = self.wide_arithmetic(operator, a, b)
+        {
+            return result;
+        }
         let (numerator, denominator) = match operator {
             Add | Subtract => {
                 let (a, b, denominator) = self.common(a, b);

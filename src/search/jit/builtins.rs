@@ -7,11 +7,14 @@ use kernel::library::MAX_SIZE;
 use kernel::tree::Relation::{Equal, Greater, Less};
 use kernel::tree::{Expr, Gives, Op, Reducer};
 use kernel::value::Type;
+use kernel::value::number::Operator;
 
 use super::emit::{Emitter, MAX_LENGTH, Val, Word};
 use super::folds::Arena;
 use super::service::{Operation, Service};
+use super::wide::is_wide;
 use crate::domains::Shape;
+use crate::infection::boards::Rule;
 use crate::twins::{Code, Twin};
 use crate::{numbers, perms};
 
@@ -39,6 +42,12 @@ const INLINE: &[(&str, Accepts, Inline)] = {
         }),
         ("is_integer", Data, |emitter, _, values| {
             Some(emitter.is_integer(&values[0]))
+        }),
+        ("numerator", Data, |emitter, _, values| {
+            Some(emitter.lowest_terms(&values[0])?.0.into())
+        }),
+        ("denominator", Data, |emitter, _, values| {
+            Some(emitter.lowest_terms(&values[0])?.1.into())
         }),
         ("xor", Data, |emitter, _, values| emitter.xor(values)),
         ("sum", Data, |emitter, call, values| {
@@ -74,9 +83,7 @@ const INLINE: &[(&str, Accepts, Inline)] = {
         ("distinct", DataOrStrings, |emitter, call, values| {
             emitter.collection(Operation::Distinct, call, values)
         }),
-        ("union", Data, |emitter, call, values| {
-            emitter.collection(Operation::Union, call, values)
-        }),
+        ("union", Data, |emitter, call, values| emitter.union(call, values)),
         ("intersection", Data, |emitter, call, values| {
             emitter.collection(Operation::Intersection, call, values)
         }),
@@ -101,8 +108,25 @@ const INLINE: &[(&str, Accepts, Inline)] = {
         ("subsets", Data, |emitter, call, values| {
             Some(emitter.subsets(call, values))
         }),
-        // The evaluator makes it, and what it makes has a shape.
+        // The evaluator makes these, and writes them out if they are short and have no shape.
         ("graphs", Data, |_, _, _| None),
+        ("dyck_paths", Data, |_, _, _| None),
+        ("set_partitions", Data, |_, _, _| None),
+        ("spread", Anything, |emitter, call, values| {
+            emitter.infection(Rule::Spread, call, values)
+        }),
+        ("closure", Anything, |emitter, call, values| {
+            emitter.infection(Rule::Closure, call, values)
+        }),
+        ("fills", Anything, |emitter, call, values| {
+            emitter.infection(Rule::Fills, call, values)
+        }),
+        ("rounds", Anything, |emitter, call, values| {
+            emitter.infection(Rule::Rounds, call, values)
+        }),
+        ("perimeter", Anything, |emitter, call, values| {
+            emitter.infection(Rule::Perimeter, call, values)
+        }),
     ]
 };
 
@@ -132,21 +156,75 @@ impl Accepts {
 
 impl Emitter<'_, '_> {
     pub fn builtin(&mut self, name: &str, call: &Expr, values: &[Val]) -> Option<Val> {
-        if let Some((_, accepts, inline)) = INLINE.iter().find(|(known, ..)| *known == name) {
-            return call
-                .args
-                .iter()
-                .all(|arg| accepts.allows(&arg.ty))
-                .then(|| inline(self, call, values))?;
+        let inline = INLINE
+            .iter()
+            .find(|(known, accepts, _)| *known == name && call.args.iter().all(|arg| accepts.allows(&arg.ty)));
+        let mut twins = TWINS.into_iter().flatten().filter(|twin| twin.name == name);
+        let written = inline.and_then(|(_, _, inline)| inline(self, call, values));
+        written.or_else(|| twins.find_map(|twin| self.twin(twin.code, call, values)))
+    }
+
+    fn infection(&mut self, rule: Rule, call: &Expr, values: &[Val]) -> Option<Val> {
+        let (Type::Structure(_), Some(cell @ Type::Tuple(_))) = (&call.args[0].ty, call.args[1].ty.member()) else {
+            return None;
+        };
+        let grid = self.word(&values[0]);
+        let seed = self.seq(&values[1]);
+        let word = self.serve(
+            Service::Infection(rule, cell.list()),
+            &[grid, seed.address, seed.length],
+        );
+        Some(Self::typed(word, &call.ty))
+    }
+
+    /// Of two sets, or of several, or of a collection of them.
+    fn union(&mut self, call: &Expr, values: &[Val]) -> Option<Val> {
+        let member = call.ty.member()?;
+        let mut parts = call.args.iter().map(|arg| {
+            if values.len() == 1 {
+                arg.ty.member()
+            } else {
+                Some(arg.ty.clone())
+            }
+        });
+        if values.len() == 2 || !parts.all(|part| matches!(part, Some(Type::List(_) | Type::Set(_)))) {
+            return self.collection(Operation::Union, call, values);
         }
-        let twin = TWINS.into_iter().flatten().find(|twin| twin.name == name)?;
-        self.twin(twin.code, call, values)
+        let sets = match values {
+            [collection] => self.seq(collection),
+            several => self.seq(&Val::Fixed(several.into())),
+        };
+        let all = self.serve(
+            Service::Flatten(member.clone().list().list()),
+            &[sets.address, sets.length],
+        );
+        let all = self.seq(&all.into());
+        Some(
+            self.serve(
+                Service::Collection(Operation::Set, member.list()),
+                &[all.address, all.length],
+            )
+            .into(),
+        )
+    }
+
+    fn lowest_terms(&mut self, x: &Val) -> Option<(Word, Word)> {
+        let (numerator, denominator) = self.ratio(x);
+        let gcd = numbers::TWINS.iter().find(|twin| twin.name == "gcd")?;
+        let common = self.serve(Service::Twin(gcd.code), &[numerator, denominator]);
+        Some((self.divide(numerator, common).0, self.divide(denominator, common).0))
     }
 
     fn twin(&mut self, code: Code, call: &Expr, values: &[Val]) -> Option<Val> {
         let words = match code {
             Code::OfNumber(_) | Code::ListOfNumber(_) => self.numbers(1, call, values)?,
             Code::OfNumbers(_) | Code::ListOfNumbers(_) => self.numbers(2, call, values)?,
+            Code::OfThree(_) => self.numbers(3, call, values)?,
+            // Several numbers stand for the list of them.
+            Code::OfList(_) if values.len() > 1 => {
+                let numbers = self.numbers(values.len(), call, values)?;
+                self.sequences(&[Val::Fixed(numbers.into_iter().map(Val::from).collect())])
+            }
             Code::OfList(_) | Code::CountOfList(_) | Code::ListOfList(_) => self.lists_of_numbers(1, call, values)?,
             Code::OfLists(_) => self.lists_of_numbers(2, call, values)?,
         };
@@ -191,6 +269,13 @@ impl Emitter<'_, '_> {
     }
 
     fn collection(&mut self, operation: Operation, call: &Expr, values: &[Val]) -> Option<Val> {
+        if let (Operation::Intersection | Operation::Difference, [first, second, _, ..]) = (operation, values) {
+            let mut left = self.collection(operation, call, &[first.clone(), second.clone()])?;
+            for next in &values[2..] {
+                left = self.collection(operation, call, &[left, next.clone()])?;
+            }
+            return Some(left);
+        }
         if values.len() != operation.arity() {
             return None;
         }
@@ -208,6 +293,10 @@ impl Emitter<'_, '_> {
     }
 
     fn abs(&mut self, x: &Val) -> Val {
+        if is_wide(x) {
+            let sign = self.wide_order(x, &ZERO.into());
+            return self.arithmetic(Operator::Multiply, x, &sign.into());
+        }
         let (numerator, denominator) = self.ratio(x);
         let numerator = self.absolute(numerator);
         if denominator.known() == Some(1) {

@@ -18,6 +18,17 @@ impl Operation {
     }
 
     fn apply_in(self, machine: &mut Machine, first: Row, second: Option<Row>, room: &mut Vec<i64>) -> Option<i64> {
+        if let Self::Set | Self::Distinct = self
+            && let Some(set) = first.numbers().and_then(SmallSet::new)
+        {
+            return match self {
+                Self::Distinct => Some((set.size() == first.words().len()).into()),
+                _ => machine.list(|_, members| {
+                    set.write(members);
+                    Some(())
+                }),
+            };
+        }
         match self {
             Self::List => machine.block(first.words()),
             Self::Reverse => machine.list(|_, members| {
@@ -43,6 +54,39 @@ impl Operation {
                 let mut kept = Vec::new();
                 let kept = first.filtered(|member| second.holds(member) == (self == Self::Intersection), &mut kept);
                 set(machine, kept.sorted(None, room))
+            }
+        }
+    }
+}
+
+/// Numbers that lie close together, as bits.
+struct SmallSet {
+    least: i64,
+    words: [u64; 8],
+}
+
+impl SmallSet {
+    fn new(numbers: &[i64]) -> Option<Self> {
+        let mut set = Self {
+            least: *numbers.iter().min()?,
+            words: [0; 8],
+        };
+        for number in numbers {
+            let place = number.abs_diff(set.least);
+            *set.words.get_mut(usize::try_from(place / 64).ok()?)? |= 1 << (place % 64);
+        }
+        Some(set)
+    }
+
+    fn size(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    fn write(&self, members: &mut Vec<i64>) {
+        for (mut word, first) in self.words.into_iter().zip((0..).step_by(64)) {
+            while word != 0 {
+                members.push(self.least + (first + i64::from(word.trailing_zeros())));
+                word &= word - 1;
             }
         }
     }

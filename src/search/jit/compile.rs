@@ -7,21 +7,18 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use kernel::budget::Budget;
-use kernel::eval::{Context, Evaluator, Nesting, Plain};
-use kernel::tree::Relation::{AtMost, Equal, Less};
+use kernel::eval::{Context, Evaluator, Nesting, Plain, Silent};
 use kernel::tree::{Calling, Expr, Op, Origin, Program, Takes};
 use kernel::value::Value;
 
 use super::builtins::is_listed_by_engine;
-use super::emit::{Emitter, Label, Val, Word};
-use super::held::is_scalar;
+use super::emit::{Emitter, Word};
+use super::lasting::Lasting;
 use super::machine::{Machine, Register};
-use super::service::{MAX_CALLS, Recalled, Service, Tables, is_remembered};
-use super::unit::{Jit, Optimisation, Unit, signature};
+use super::service::Tables;
+use super::unit::{Jit, Optimisation, Unit, Width, signature};
 
 const MAX_NESTING: usize = 4;
-/// Deeper recursion goes to the plain evaluator, which can do without a stack.
-const MAX_DEPTH: i64 = 400;
 /// The nodes that may be gone through, since writing a definition out in place need not add any instruction.
 const MAX_VISITS: usize = 500_000;
 /// For working out one constant while compiling, and all of them.
@@ -54,7 +51,13 @@ impl Code {
 }
 
 /// Compiles what `entry` writes, with as much unrolling as keeps it small.
-pub fn compile(program: &Program, optimisation: Optimisation, entry: &dyn Fn(&mut Emitter)) -> Result<Code, String> {
+pub fn compile(
+    program: &Program,
+    lasting: &Lasting,
+    optimisation: Optimisation,
+    width: Width,
+    entry: &dyn Fn(&mut Emitter),
+) -> Result<Code, String> {
     // Compiled code does not count what it shares, as `Evaluator::admit` does, so sharing must not go deep.
     let from_library = program
         .functions
@@ -87,6 +90,8 @@ pub fn compile(program: &Program, optimisation: Optimisation, entry: &dyn Fn(&mu
         let steps = Budget::unlimited().with_steps(ALL_CONSTANT_STEPS);
         let mut unit = Unit {
             program,
+            lasting,
+            width,
             module,
             tables,
             unrolling,
@@ -187,6 +192,13 @@ impl Unit<'_> {
         }
     }
 
+    /// The members of a short domain.
+    pub fn written_out(&mut self, domain: &Value) -> Option<Value> {
+        let budget = self.steps.with_steps(CONSTANT_STEPS);
+        let mut evaluator = Evaluator::in_frame(self.context, &Silent, &budget, Vec::new(), Nesting::Inside);
+        evaluator.force(domain.clone()).ok()
+    }
+
     /// The value of an expression whose variables are known, if that is quick and leaves nothing for a certificate.
     pub fn evaluate_now(&mut self, expr: &Expr, slots: usize, known: Vec<(usize, Value)>) -> Option<Value> {
         let program = self.program;
@@ -229,85 +241,5 @@ impl Emitter<'_, '_> {
             self.fail();
         }
         self.live
-    }
-
-    pub fn call_function(&mut self, index: usize, words: &[Word]) -> Word {
-        let id = self
-            .unit
-            .functions
-            .get(&index)
-            .copied()
-            .unwrap_or_else(|| self.unit.declare(words.len()));
-        self.unit.functions.insert(index, id);
-        let callee = self.unit.module.declare_func_in_func(id, self.builder.func);
-        // Each function may get a mapping of its own, further away than a relative call reaches.
-        self.builder.func.dfg.ext_funcs[callee].colocated = false;
-        let arguments: Vec<_> = [Word::any(self.machine)]
-            .iter()
-            .chain(words)
-            .map(|&word| self.ssa(word))
-            .collect();
-        let call = self.builder.ins().call(callee, &arguments);
-        let result = Word::any(self.builder.inst_results(call)[0]);
-        self.require_success();
-        result
-    }
-
-    /// The body of a recursive function. One that gives a number or a truth remembers its latest results.
-    fn function(&mut self, index: usize, words: &[Word]) -> Word {
-        let function = &self.unit.program.functions[index];
-        let zero = Word::constant(0);
-        let arguments: Vec<Val> = words
-            .iter()
-            .zip(&function.parameters)
-            .map(|(&word, ty)| Self::typed(word, ty))
-            .collect();
-        let key = &words[..words.len().min(4)];
-        let mut result = self.cell();
-        let mut done = Label::default();
-        let mut found = Label::default();
-        let mut too_far = Label::default();
-        let recalled = self.serve(Service::Recall(index), key);
-        let word = self.get(Register::Passed);
-        self.put(&mut result, word);
-        self.jump_if(recalled, Equal, Word::constant(Recalled::Known as i64), true, &mut done);
-        self.poll(4);
-        let depth = self.get(Register::Depth);
-        let calls = self.get(Register::Calls);
-        let top = self.get(Register::Top);
-        let deeper = self.plus(depth, 1);
-        let more = self.plus(calls, 1);
-        let calls = self.select(depth, Equal, zero, zero, more);
-        self.set(Register::Calls, calls);
-        self.jump_if(
-            recalled,
-            Equal,
-            Word::constant(Recalled::ForTheEvaluator as i64),
-            true,
-            &mut too_far,
-        );
-        self.jump_if(depth, Less, Word::constant(MAX_DEPTH), false, &mut too_far);
-        self.jump_if(calls, AtMost, Word::constant(MAX_CALLS), false, &mut too_far);
-        self.set(Register::Depth, deeper);
-        let value = self.clauses(index, 0, &arguments);
-        let word = self.word(&value);
-        self.put(&mut result, word);
-        self.set(Register::Depth, depth);
-        self.jump(&mut found);
-        self.place(too_far);
-        let (operands, block) = self.operands(arguments.into_iter().zip(&function.parameters));
-        let word = self.serve(Service::Apply(index, operands), &[block]);
-        self.put(&mut result, word);
-        self.place(found);
-        if is_scalar(&function.result) {
-            self.set(Register::Top, top);
-        }
-        if is_remembered(function) {
-            let word = self.peek(&result);
-            self.set(Register::Passed, word);
-            self.serve(Service::Remember(index), key);
-        }
-        self.place(done);
-        self.peek(&result)
     }
 }

@@ -5,7 +5,7 @@
 use std::mem::offset_of;
 
 use super::held::{block_words, words_mut};
-use super::machine::Machine;
+use super::machine::{Machine, Register};
 use crate::domains::Shape;
 
 #[repr(C)]
@@ -16,6 +16,8 @@ struct Header {
     /// The most digits that a member has.
     capacity: i64,
     length: i64,
+    /// The steps after which it fails the case.
+    patience: u64,
 }
 
 /// Places in a cursor, in words.
@@ -23,13 +25,19 @@ pub const CAPACITY: i64 = offset_of!(Header, capacity) as i64 / 8;
 pub const LENGTH: i64 = offset_of!(Header, length) as i64 / 8;
 pub const DIGITS: i64 = size_of::<Header>() as i64 / 8;
 
+/// For a loop within a case. A long one that has not ended soon goes to the evaluator, which offers it as a loop of its
+/// own, to be pruned.
+pub fn patience(members: u64) -> u64 {
+    if members >= 1 << 21 { 1 << 16 } else { u64::MAX }
+}
+
 /// A cursor at the member of this rank.
 ///
 /// # Safety
 ///
 /// `ground` must be 0, or a block that lasts as long as the cursor is used.
 #[expect(unsafe_code)]
-pub unsafe fn open(machine: &mut Machine, shape: Shape, ground: i64, rank: u64) -> Option<i64> {
+pub unsafe fn open(machine: &mut Machine, shape: Shape, ground: i64, rank: u64, patience: u64) -> Option<i64> {
     let capacity = match shape {
         Shape::Perms(n) | Shape::Subsets(n) | Shape::Partitions(n) | Shape::Compositions(n) => n,
         Shape::Combinations(_, length) | Shape::Words(_, length) => length,
@@ -46,6 +54,7 @@ pub unsafe fn open(machine: &mut Machine, shape: Shape, ground: i64, rank: u64) 
         ground,
         capacity: capacity as i64,
         length: digits.len() as i64,
+        patience,
     };
     // SAFETY: the caller vouches for the ground set, and `head` has the size and alignment of a header.
     unsafe {
@@ -82,6 +91,11 @@ unsafe fn spell(header: &Header, rest: &mut [i64]) {
 pub unsafe extern "C" fn advance(machine: &mut Machine, address: i64) -> i64 {
     // SAFETY: `open` wrote a header there, and compiled code is waiting for this call.
     let header = unsafe { &mut *(address as *mut Header) };
+    header.patience -= 1;
+    if header.patience == 0 {
+        machine[Register::Failed] = 1;
+        return 0;
+    }
     // SAFETY: it claimed these words too.
     let rest = unsafe { words_mut(address + 8 * DIGITS, 2 * header.capacity) };
     let digits = &mut rest[..header.length as usize];

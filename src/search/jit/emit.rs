@@ -80,6 +80,8 @@ pub enum Val {
     Word(Word),
     /// A numerator and a positive denominator.
     Ratio(Word, Word),
+    /// An integer of two words, the low one first.
+    Wide(Word, Word),
     /// A block's members, held apart.
     Fixed(Rc<[Val]>),
     Seq(Seq),
@@ -377,7 +379,7 @@ impl Emitter<'_, '_> {
     pub fn serve(&mut self, service: Service, words: &[Word]) -> Word {
         self.allocations += usize::from(!matches!(
             service,
-            Service::Poll | Service::Power | Service::Order(_) | Service::Holds(_)
+            Service::Poll | Service::Power | Service::Wide(_) | Service::Order(_) | Service::Holds(_)
         ));
         let mut arguments = [Word::constant(0); 5];
         arguments[0] = Word::constant(self.unit.tables.services.len() as i64);

@@ -62,6 +62,12 @@ impl Emitter<'_, '_> {
         if *ty == Type::Bool { word.within(0, 1) } else { word }.into()
     }
 
+    fn hand_over(&mut self, expr: &Expr) {
+        self.unit
+            .handed_over
+            .insert(format!("{}: `{:.80}`", expr.span, expr.span.quote()));
+    }
+
     /// Has the plain evaluator evaluate all of an expression.
     fn evaluate(&mut self, expr: &Expr) -> Val {
         let free = expr.free();
@@ -71,10 +77,10 @@ impl Emitter<'_, '_> {
             .collect();
         let (operands, block) = self.operands(values);
         if operands.iter().any(|operand| matches!(operand, Operand::Passed(_))) {
-            self.unit.handed_over.insert(expr.span.quote());
+            self.hand_over(expr);
         }
         let service = Service::Evaluate {
-            expr: expr.clone(),
+            expr: self.unit.lasting.tree(expr),
             frame: self.frame.len(),
             slots: free.into_keys().collect(),
             operands,
@@ -86,7 +92,7 @@ impl Emitter<'_, '_> {
     pub fn operate(&mut self, expr: &Expr, arguments: Vec<Val>) -> Val {
         let arguments: Vec<Val> = arguments.into_iter().map(|value| self.settled(value)).collect();
         let (operands, block) = self.operands(arguments.into_iter().zip(expr.args.iter().map(|arg| &arg.ty)));
-        self.unit.handed_over.insert(expr.span.quote());
+        self.hand_over(expr);
         Self::typed(self.serve(Service::Operate(expr.clone(), operands), &[block]), &expr.ty)
     }
 

@@ -1,4 +1,4 @@
-//! IdleMoves, and the forms built on them. A short loop of known length is unrolled.
+//! Loops, and the forms built on them. A short loop of known length is unrolled.
 
 use kernel::tree::Relation::{AtLeast, Equal, Greater, Less};
 use kernel::tree::{Binding, Fold, Pattern, Reducer};
@@ -10,9 +10,10 @@ use super::emit::{ANY, Cell, Emitter, Label, MAX_LENGTH, NOTHING, Seq, Val, Word
 use super::held::is_scalar;
 use super::machine::Register;
 use super::service::{Operation, Service};
+use super::unit::Width;
 use crate::domains::Shape;
 
-/// IdleMoves may take this many turns in all between polls.
+/// Loops may take this many turns in all between polls.
 const UNPOLLED: u64 = 1 << 14;
 const ZERO: Word = Word::constant(0);
 
@@ -36,6 +37,8 @@ pub struct Gathering {
     reducer: Reducer,
     ty: Type,
     pub total: Cell,
+    /// The total's high word, if it has two.
+    pub high: Option<Cell>,
     pub cases: Cell,
 }
 
@@ -130,6 +133,8 @@ impl<'e, 'a> Emitter<'e, 'a> {
                     let more = emitter.advance(at);
                     emitter.jump_if(more, Equal, ZERO, true, done);
                 });
+                // It may have ended because the cursor gave up.
+                self.require_success();
                 return self.place(empty);
             }
             Val::Range(low, high) => (low, self.require_within(high, i64::MIN, i64::MAX - 1), None),
@@ -201,6 +206,11 @@ impl<'e, 'a> Emitter<'e, 'a> {
     }
 
     pub fn gathering(&mut self, reducer: Reducer, ty: &Type) -> Gathering {
+        let is_wide = self.unit.width == Width::TwoWords && *ty == Type::Number;
+        let high = match reducer {
+            Reducer::Sum | Reducer::Product | Reducer::Min | Reducer::Max if is_wide => Some(self.cell_with(ZERO)),
+            _ => None,
+        };
         let first = match reducer {
             Reducer::Product => Word::constant(1),
             Reducer::Min => Word::constant(i64::MAX),
@@ -212,6 +222,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             reducer,
             ty: ty.clone(),
             total: self.cell_with(first),
+            high,
             cases: self.cell_with(ZERO),
         }
     }
@@ -219,6 +230,14 @@ impl<'e, 'a> Emitter<'e, 'a> {
     pub fn gather(&mut self, gathering: &mut Gathering, value: &Val) {
         let total = self.peek(&gathering.total);
         let cases = self.peek(&gathering.cases);
+        let more = self.plus(cases, 1);
+        if let Some(high) = &mut gathering.high {
+            let so_far = Val::Wide(total, self.peek(high));
+            let words = self.wide_total(gathering.reducer, &so_far, cases, value);
+            self.put(&mut gathering.total, words.0);
+            self.put(high, words.1);
+            return self.put(&mut gathering.cases, more);
+        }
         let word = self.word(value);
         let total = match gathering.reducer {
             Reducer::Sum => self.ring(Add, total, word),
@@ -249,19 +268,38 @@ impl<'e, 'a> Emitter<'e, 'a> {
             _ => total,
         };
         self.put(&mut gathering.total, total);
-        let cases = self.plus(cases, 1);
-        self.put(&mut gathering.cases, cases);
+        self.put(&mut gathering.cases, more);
+    }
+
+    /// A sum, product or extreme of two words, which has had so many cases, with one more value.
+    fn wide_total(&mut self, reducer: Reducer, so_far: &Val, cases: Word, value: &Val) -> (Word, Word) {
+        let new = self.two_words(value);
+        let value = Val::Wide(new.0, new.1);
+        if let Reducer::Sum | Reducer::Product = reducer {
+            let total = self.arithmetic(if reducer == Reducer::Sum { Add } else { Multiply }, so_far, &value);
+            return self.two_words(&total);
+        }
+        let better = Word::constant(if reducer == Reducer::Min { -1 } else { 1 });
+        let order = self.wide_order(&value, so_far);
+        let order = self.select(cases, Equal, ZERO, better, order);
+        let old = self.two_words(so_far);
+        (
+            self.select(order, Equal, better, new.0, old.0),
+            self.select(order, Equal, better, new.1, old.1),
+        )
     }
 
     pub fn gathered(&mut self, gathering: &Gathering) -> Val {
         let total = self.peek(&gathering.total);
         let cases = self.peek(&gathering.cases).within(0, 1 << 62);
+        if let Reducer::Min | Reducer::Max = gathering.reducer {
+            self.require(cases, AtLeast, Word::constant(1));
+        }
+        if let Some(high) = &gathering.high {
+            return Val::Wide(total, self.peek(high));
+        }
         match gathering.reducer {
             Reducer::Count => cases,
-            Reducer::Min | Reducer::Max => {
-                self.require(cases, AtLeast, Word::constant(1));
-                total
-            }
             Reducer::List => self.collect(Operation::List, &gathering.ty, total),
             Reducer::Set => self.collect(Operation::Set, &gathering.ty, total),
             Reducer::Tally => self.collect(Operation::Tally, &gathering.ty, total),

@@ -127,6 +127,11 @@ impl<'w> Row<'w> {
         self.words
     }
 
+    /// Its words, if it is a list or set of numbers or truths.
+    pub fn numbers(self) -> Option<&'w [i64]> {
+        is_scalar(self.member_type()).then_some(self.words)
+    }
+
     pub fn members(self) -> impl Iterator<Item = Held<'w>> {
         self.words.iter().enumerate().map(move |(place, &word)| Held {
             word,

@@ -15,6 +15,7 @@ use memmap2::MmapMut;
 use super::heap::{HandleTable, Heap, Pool};
 use super::held::{Held, words_mut};
 use super::service::Tables;
+use crate::infection::boards::Board;
 
 const ARENA_WORDS: usize = 1 << 21;
 const PILE_WORDS: usize = 1 << 21;
@@ -49,8 +50,12 @@ pub enum Register {
     /// As they stood after the last whole member.
     Cases,
     Total,
+    /// The high word of a total of two.
+    HighTotal,
     Kept,
     Premise,
+    /// Not zero once the evaluator has any note for the certificate.
+    HasNotes,
     /// One more word to or from a service.
     Passed,
 }
@@ -67,6 +72,8 @@ pub struct Memory {
     pub once: HashMap<i64, Option<i64>>,
     /// The functions whose calls branch too much to go unremembered, and so are left to the plain evaluator.
     pub handed_over: Vec<usize>,
+    /// The grid that was last infected.
+    pub board: Option<(Value, Box<dyn Board>)>,
     /// Working space.
     pub listing: Vec<i64>,
     pub sorting: Vec<i64>,
@@ -83,6 +90,7 @@ impl Memory {
             lasting: Pool::default(),
             once: HashMap::default(),
             handed_over: Vec::new(),
+            board: None,
             listing: Vec::new(),
             sorting: Vec::new(),
             handles: Vec::new(),
@@ -139,6 +147,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         let fuel = self[Register::Fuel];
         self.registers = [0; REGISTERS];
         self[Register::Fuel] = fuel;
+        self[Register::HasNotes] = (!self.evaluator.notes.is_empty()).into();
         self[Register::Top] = self.arena;
         self[Register::Limit] = self.pile();
         self[Register::Pile] = self.pile();
@@ -196,7 +205,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         self.memory.handles.len() < 1 << 18
     }
 
-    fn handled(&self, handle: i64) -> &Value {
+    pub fn handled(&self, handle: i64) -> &Value {
         let tables = [
             &self.tables.constants.handles,
             &self.memory.lasting.handles,

@@ -12,10 +12,14 @@ use super::compile::{Code, compile};
 use super::emit::{Cell, Emitter, Label, NOTHING, Val, Word};
 use super::folds::Arena;
 use super::held::part_type;
+use super::lasting::Lasting;
 use super::machine::{Machine, Memory, Register};
 use super::service::Service;
-use super::unit::Optimisation;
+use super::unit::{Optimisation, Width};
 use crate::packed::{KeyLayout, Part, Slot};
+
+/// The states need the memory more than the results of calls do.
+const MEMORY_FOR_RESULTS: u64 = 8 << 20;
 
 const BATCH: usize = 512;
 
@@ -47,7 +51,13 @@ impl CompiledMoves {
             Optimisation::Quick
         };
         Ok(Self {
-            code: compile(program, optimisation, &|emitter| emitter.moves(layout, idle_moves))?,
+            code: compile(
+                program,
+                &Lasting::new(MEMORY_FOR_RESULTS),
+                optimisation,
+                Width::OneWord,
+                &|emitter| emitter.moves(layout, idle_moves),
+            )?,
             key_words: layout.words,
             idle: Mutex::default(),
         })

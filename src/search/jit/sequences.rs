@@ -11,6 +11,7 @@ use super::heap::{HandleTable, Heap, Pooled};
 use super::held::{is_scalar, part_type};
 use super::machine::Register;
 use super::service::{Operation, Service};
+use super::unit::Width;
 use crate::domains::{Shape, Shaped};
 
 /// The most members that are held apart.
@@ -20,6 +21,7 @@ const ONE: Word = Word::constant(1);
 /// A value that is set on several paths.
 pub enum Confluence {
     Word(Cell),
+    Wide(Cell, Cell),
     Tuple(Vec<Confluence>),
     Seq(Cell, Cell),
 }
@@ -37,7 +39,7 @@ impl Emitter<'_, '_> {
             return Val::Range(Word::constant(low), Word::constant(high));
         }
         let Some(Shaped { shape, ground }) = Shaped::of_collection(known) else {
-            return self.fail();
+            return self.unit.written_out(known).map_or_else(|| self.fail(), Val::Known);
         };
         let (make, a, b): (fn(usize, usize) -> Shape, _, _) = match shape {
             Shape::Perms(n) => (|n, _| Shape::Perms(n), n, 0),
@@ -90,6 +92,7 @@ impl Emitter<'_, '_> {
                 self.require(rest, Equal, Word::constant(0));
                 quotient
             }
+            Val::Wide(low, high) => self.narrowed(low, high),
             Val::Known(known) => match Pooled(&mut self.unit.tables.constants, HandleTable::Constants).encode(&known) {
                 Some(word) => Word::constant(word),
                 None => {
@@ -341,6 +344,7 @@ impl Emitter<'_, '_> {
         match ty {
             Type::Tuple(parts) => Confluence::Tuple(parts.iter().map(|part| self.confluence(part)).collect()),
             Type::List(_) | Type::Set(_) | Type::Str => Confluence::Seq(self.cell(), self.cell()),
+            Type::Number if self.unit.width == Width::TwoWords => Confluence::Wide(self.cell(), self.cell()),
             _ => Confluence::Word(self.cell()),
         }
     }
@@ -350,6 +354,11 @@ impl Emitter<'_, '_> {
             Confluence::Word(cell) => {
                 let word = self.word(value);
                 self.put(cell, word);
+            }
+            Confluence::Wide(low, high) => {
+                let words = self.two_words(value);
+                self.put(low, words.0);
+                self.put(high, words.1);
             }
             Confluence::Tuple(parts) => {
                 for (i, part) in parts.iter_mut().enumerate() {
@@ -368,6 +377,7 @@ impl Emitter<'_, '_> {
     pub fn met(&mut self, confluence: &Confluence) -> Val {
         match confluence {
             Confluence::Word(cell) => self.take(cell).into(),
+            Confluence::Wide(low, high) => Val::Wide(self.take(low), self.take(high)),
             Confluence::Tuple(parts) => Val::Fixed(parts.iter().map(|part| self.met(part)).collect()),
             Confluence::Seq(address, length) => Val::Seq(Seq {
                 address: self.take(address),

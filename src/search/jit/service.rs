@@ -1,11 +1,16 @@
 //! What compiled code may call out for.
 
+use std::sync::Arc;
+
 use kernel::tree::{Expr, Function};
+use kernel::value::number::Operator;
 use kernel::value::{Type, Value};
 
 use super::heap::Pool;
 use super::held::is_scalar;
+use super::lasting::Results;
 use crate::domains::Shape;
+use crate::infection::boards::Rule;
 use crate::twins::Code;
 
 /// What compiled code refers to.
@@ -13,13 +18,18 @@ use crate::twins::Code;
 pub struct Tables {
     pub services: Vec<Service>,
     pub constants: Pool,
+    pub results: Vec<Arc<Results>>,
 }
 
 /// Turns of loops between polls of the budget.
 pub const FUEL: i64 = 1 << 14;
+
 /// Past this many calls from one outermost call, recursion goes to the plain evaluator, whose memory forgets nothing
-/// that is still needed.
-pub const MAX_CALLS: i64 = 1 << 16;
+/// that is still needed. A sequence of lists is remembered only there, so it goes soon.
+pub fn most_calls(function: &Function) -> i64 {
+    let is_sequence = !is_remembered(function) && function.parameters.iter().all(is_scalar);
+    if is_sequence { 24 } else { 1 << 16 }
+}
 
 /// An operand of the plain evaluator.
 pub enum Operand {
@@ -33,6 +43,12 @@ pub enum Service {
     /// Every service polls the budget once the fuel has run out. This one does nothing else.
     Poll,
     Power,
+    /// On two integers of two words each, low word first. The result's high word is left in [`Register::Passed`].
+    Wide(Operator),
+    /// On a grid and a sequence of its cells, which has this type.
+    Infection(Rule, Type),
+    /// A list of lists or sets, of this type, as one list.
+    Flatten(Type),
     Twin(Code),
     /// On one or two sequences of this type.
     Collection(Operation, Type),
@@ -58,7 +74,7 @@ pub enum Service {
     Apply(usize, Vec<Operand>),
     /// The plain evaluator evaluates an expression in a frame with these slots set.
     Evaluate {
-        expr: Expr,
+        expr: Arc<Expr>,
         frame: usize,
         slots: Vec<usize>,
         operands: Vec<Operand>,

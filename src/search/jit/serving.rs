@@ -3,14 +3,16 @@
 
 use std::hash::BuildHasher;
 
+use kernel::library::infection::Grid;
 use kernel::value::number::Operator;
 use kernel::value::{Res, Value};
 
-use super::cursor;
 use super::heap::{HandleTable, Heap, Pooled};
 use super::held::{Held, Row, block_words, is_scalar, part_type, words};
 use super::machine::{CALL_WORDS, Machine, Register};
-use super::service::{FUEL, MAX_CALLS, Operand, Recalled, Service, is_remembered};
+use super::service::{FUEL, Operand, Recalled, Service, is_remembered, most_calls};
+use super::{cursor, wide};
+use crate::infection::boards::{self, Answer, Rule};
 use crate::twins::Code;
 
 /// The longest domain that is written out for compiled code.
@@ -31,6 +33,11 @@ pub unsafe extern "C" fn serve(machine: &mut Machine, site: i64, a: i64, b: i64,
             Service::Twin(Code::OfNumbers(twin)) => twin(a, b),
             // SAFETY, for both: the caller's promise.
             Service::Twin(Code::OfList(twin) | Code::CountOfList(twin)) => twin(unsafe { words(a, b) }),
+            Service::Wide(operator) => {
+                let result = wide::apply(operator, wide::joined(a, b), wide::joined(c, d))?;
+                machine[Register::Passed] = (result >> 64) as i64;
+                Some(result as i64)
+            }
             _ => unsafe { machine.perform(site, given) },
         });
     word.unwrap_or_else(|| {
@@ -88,7 +95,8 @@ impl<'m> Machine<'m, '_> {
             Service::Collect(..) => (self[Register::Pile] - a) / 64,
             Service::Operate(..) | Service::Apply(..) | Service::Evaluate { .. } => 4,
             Service::Poll | Service::Power | Service::Open(_) | Service::Unmask | Service::Mask(_) => 0,
-            Service::Recall(_) | Service::Remember(_) => 0,
+            Service::Recall(_) | Service::Remember(_) | Service::Wide(_) | Service::Twin(Code::OfThree(_)) => 0,
+            Service::Infection(..) | Service::Flatten(_) => 16,
         };
         if self[Register::Fuel] <= 0 {
             self[Register::Fuel] = FUEL;
@@ -136,6 +144,13 @@ impl<'m> Machine<'m, '_> {
             Service::Power => Operator::Power.on_words(a, b),
             Service::Twin(Code::OfNumber(twin)) => twin(a),
             Service::Twin(Code::OfNumbers(twin)) => twin(a, b),
+            Service::Twin(Code::OfThree(twin)) => twin(a, b, c),
+            Service::Wide(_) => unreachable!("it is served at once"),
+            Service::Infection(rule, ty) => self.infect(*rule, a, row(b, c, ty)),
+            Service::Flatten(ty) => self.list(|_, members| {
+                members.extend(row(a, b, ty).members().flat_map(|part| part.row().words()));
+                Some(())
+            }),
             Service::Twin(Code::ListOfNumber(twin)) => self.list(|_, members| twin(a, members)),
             Service::Twin(Code::ListOfNumbers(twin)) => self.list(|_, members| twin(a, b, members)),
             Service::Twin(Code::OfList(twin) | Code::CountOfList(twin)) => twin(numbers(a, b)),
@@ -151,11 +166,14 @@ impl<'m> Machine<'m, '_> {
                 let end = std::mem::replace(&mut self[Register::Pile], a);
                 operation.apply(self, row(a, (end - a) / 8, ty), None)
             }
-            Service::Open(shape) => match shape(a as usize, b as usize) {
-                shape if shape.count(&[]) == 0 => Some(0),
-                // SAFETY: the ground set's block is older than the cursor, so it is not rewound before it.
-                shape => unsafe { cursor::open(self, shape, c, 0) },
-            },
+            Service::Open(shape) => {
+                let shape = shape(a as usize, b as usize);
+                match shape.count(&[]) {
+                    0 => Some(0),
+                    // SAFETY: the ground set's block is older than the cursor, so it is not rewound before it.
+                    members => unsafe { cursor::open(self, shape, c, 0, cursor::patience(members)) },
+                }
+            }
             Service::Unmask => self.list(|_, members| {
                 let picked = block(a).iter().enumerate().filter(|(place, _)| b >> place & 1 == 1);
                 members.extend(picked.map(|(_, member)| member));
@@ -217,6 +235,23 @@ impl<'m> Machine<'m, '_> {
         Some(address)
     }
 
+    /// `grid` is a handle.
+    fn infect(&mut self, rule: Rule, grid: i64, cells: Row) -> Option<i64> {
+        let grid = self.handled(grid);
+        if self.memory.board.as_ref().is_none_or(|(known, _)| known != grid) {
+            self.memory.board = Some((grid.clone(), boards::board(&Grid::of(grid)?)?));
+        }
+        let (_, board) = self.memory.board.as_ref()?;
+        match board.apply(rule, &mut cells.members().map(|cell| cell.row().words()))? {
+            Answer::Number(number) => Some(number),
+            Answer::Cells { axes, coordinates } => self.list(|machine, members| {
+                coordinates
+                    .chunks(axes)
+                    .try_for_each(|cell| machine.block(cell).map(|block| members.push(block)))
+            }),
+        }
+    }
+
     fn recall(&mut self, function: usize, key: Option<Key>) -> Recalled {
         if let Some(key) = key {
             let Some(entry) = self.remembered_call(key.hash()).filter(|entry| entry[1..] == key.words) else {
@@ -225,7 +260,8 @@ impl<'m> Machine<'m, '_> {
             self[Register::Passed] = entry[0];
             return Recalled::Known;
         }
-        if self[Register::Calls] >= MAX_CALLS && !self.memory.handed_over.contains(&function) {
+        let most = most_calls(&self.evaluator.context.program.functions[function]);
+        if self[Register::Calls] >= most && !self.memory.handed_over.contains(&function) {
             self.memory.handed_over.push(function);
         }
         if self.memory.handed_over.contains(&function) {
@@ -254,6 +290,7 @@ impl<'m> Machine<'m, '_> {
                 Ok(value)
             }
         });
+        self[Register::HasNotes] = (!self.evaluator.notes.is_empty()).into();
         value
             .inspect_err(|failure| self.halt = failure.halt().cloned())
             .ok()

@@ -3,13 +3,16 @@
 
 use std::any::Any;
 use std::ops::{ControlFlow, Range};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use kernel::budget::Halt;
 use kernel::eval::{Evaluator, Sweep, Total};
 use kernel::tree::{Binding, Reducer, Relation};
-use kernel::value::{Source, Spacing, Type, Value, stop_if, unfolded};
+use kernel::value::number::Operator;
+use kernel::value::{Failure, Source, Spacing, Type, Value, stop_if, unfolded};
 
 use super::builtins::is_listed_by_engine;
 use super::compile::{Code, compile};
@@ -18,12 +21,17 @@ use super::emit::{Emitter, Label, NOTHING, Val, Word};
 use super::folds::Arena;
 use super::heap::Heap;
 use super::held::{Held, is_scalar};
+use super::lasting::Lasting;
 use super::machine::{Machine, Memory, Register};
-use super::unit::Optimisation;
+use super::unit::{Optimisation, Width};
+use super::wide;
 use crate::domains::{Shape, Shaped};
 use crate::packed::{KeyLayout, Layer};
 use crate::plainly::run_to_stop;
 
+/// A longer list is not written out again for each batch.
+const MAX_PASSED: usize = 1 << 10;
+const MAX_FAILURES: u64 = 1000;
 const BATCH: u64 = 1 << 12;
 /// The positions from which a loop repays tens of milliseconds of compiling.
 const THOROUGH_FROM: u64 = 1 << 20;
@@ -33,6 +41,8 @@ const THOROUGH_FROM: u64 = 1 << 20;
 pub enum Feed {
     /// Consecutive integers within these bounds.
     Integers(i64, i64),
+    /// The same, where they may need two words.
+    WideIntegers,
     Cursor(Shape),
     /// Packed states.
     Keys(Arc<KeyLayout>),
@@ -53,6 +63,7 @@ impl Feed {
                     if high < 1 << 31 { 1 << 31 } else { i64::MAX },
                 )
             }
+            Some(Source::Range(..)) => Self::WideIntegers,
             _ => Shaped::of_collection(sweep.collection).map_or(Self::Words, |shaped| Self::Cursor(shaped.shape)),
         }
     }
@@ -64,6 +75,7 @@ pub struct Specialisation {
     pub feed: Feed,
     pub captured: Vec<Option<Value>>,
     pub optimisation: Optimisation,
+    pub width: Width,
 }
 
 impl Specialisation {
@@ -83,14 +95,23 @@ impl Specialisation {
             feed: Feed::of(sweep),
             captured,
             optimisation,
+            width: Width::OneWord,
         }
+    }
+
+    /// Whether it holds a list that cannot be passed at run time.
+    pub fn has_long_constant(&self) -> bool {
+        self.captured
+            .iter()
+            .flatten()
+            .any(|value| value.items().len() >= MAX_PASSED)
     }
 
     /// Passes at run time whatever can be.
     pub fn generalise(&mut self) {
         for known in &mut self.captured {
             known.take_if(|value| {
-                !matches!(value, Value::Domain(_) | Value::Big(_) | Value::Infinity) && value.items().len() < 1 << 10
+                !matches!(value, Value::Domain(_) | Value::Big(_) | Value::Infinity) && value.items().len() < MAX_PASSED
             });
         }
     }
@@ -101,6 +122,8 @@ pub struct CompiledLoop {
     shape: Specialisation,
     /// Memories not in use. They keep the constants and calls that earlier chunks worked out.
     idle: Mutex<Vec<Memory>>,
+    /// The members that it has left to the evaluator.
+    failures: AtomicU64,
 }
 
 /// Whether compiled code keeps the loop's total in a register, or leaves each value on the pile.
@@ -112,7 +135,7 @@ fn keeps_total(reducer: Reducer, ty: &Type) -> bool {
 }
 
 impl CompiledLoop {
-    pub fn new(evaluator: &Evaluator, sweep: &Sweep, shape: Specialisation) -> Result<Self, String> {
+    pub fn new(evaluator: &Evaluator, sweep: &Sweep, shape: Specialisation, lasting: &Lasting) -> Result<Self, String> {
         let fold = sweep.fold;
         let mut later = fold.binders.iter().zip(&fold.node.args).skip(sweep.binder + 1);
         if let Some((_, source)) =
@@ -124,14 +147,24 @@ impl CompiledLoop {
             ));
         }
         let slots = evaluator.frame().len();
-        let code = compile(evaluator.context.program, shape.optimisation, &|emitter| {
-            emitter.sweep(sweep, &shape, slots)
-        })?;
+        let code = compile(
+            evaluator.context.program,
+            lasting,
+            shape.optimisation,
+            shape.width,
+            &|emitter| emitter.sweep(sweep, &shape, slots),
+        )?;
         Ok(Self {
             code,
             shape,
             idle: Mutex::default(),
+            failures: AtomicU64::new(0),
         })
+    }
+
+    /// Whether it fails so often that wider integers are worth a try.
+    pub fn is_failing(&self) -> bool {
+        self.failures.load(Relaxed) > MAX_FAILURES
     }
 
     /// The parts of each case that the plain evaluator works out.
@@ -216,6 +249,7 @@ impl Run<'_, '_> {
                 if let Some(stop) = run_to_stop(self.machine.evaluator, self.sweep, at..end, self.total)? {
                     return Ok(Some(stop));
                 }
+                self.compiled.failures.fetch_add(end - at, Relaxed);
                 at = end;
             }
         }
@@ -225,7 +259,7 @@ impl Run<'_, '_> {
     /// Goes through any listing, a member at a time. A stop is known only to be somewhere in the positions.
     fn members(&mut self, positions: Range<u64>) -> Result<Option<Range<u64>>, Halt> {
         let meter = self.machine.evaluator.meter.budget().meter();
-        let cases = self.total.cases;
+        let cases = self.total.cases.clone();
         let mut halt = None;
         let flow = self.sweep.listing.walk(positions.clone(), &meter, &mut |member| {
             let outcome = meter.tick(20).and_then(|()| {
@@ -256,6 +290,10 @@ impl Run<'_, '_> {
     fn source(&mut self, positions: Range<u64>) -> Option<i64> {
         match (&self.compiled.shape.feed, self.sweep.collection.source()) {
             (Feed::Integers(..), Some(Source::Range(low, _))) => (low + positions.start).try_into().ok(),
+            (Feed::WideIntegers, Some(Source::Range(low, _))) => {
+                let first = i128::try_from(low + positions.start).ok()?;
+                self.machine.block(&[first as i64, (first >> 64) as i64])
+            }
             (Feed::Cursor(_), _) => {
                 let Shaped { shape, ground } = Shaped::of_collection(self.sweep.collection)?;
                 let ground = if shape.has_ground() {
@@ -266,7 +304,7 @@ impl Run<'_, '_> {
                 // SAFETY: the ground set was just written, and lasts until the next batch.
                 #[expect(unsafe_code)]
                 unsafe {
-                    cursor::open(&mut self.machine, shape, ground, positions.start)
+                    cursor::open(&mut self.machine, shape, ground, positions.start, u64::MAX)
                 }
             }
             (Feed::Keys(_), _) => (self.sweep.listing as &dyn Any)
@@ -306,10 +344,22 @@ impl Run<'_, '_> {
         };
         machine.halt.take().map_or(Ok(()), Err)?;
         let cases = machine[Register::Cases];
-        let totals = [machine[Register::Total]];
+        let mut totals = &[machine[Register::Total]][..cases.min(1) as usize];
+        let is_wide = self.compiled.shape.width == Width::TwoWords && fold.body.ty == Type::Number;
+        if let (true, &[low]) = (
+            is_wide && matches!(fold.reducer, Reducer::Sum | Reducer::Min | Reducer::Max),
+            totals,
+        ) {
+            let total = wide::joined(low, machine[Register::HighTotal]);
+            self.total
+                .absorb(&machine.evaluator.meter, total.into())
+                .map(drop)
+                .map_err(as_halt)?;
+            totals = &[];
+        }
         let values = match fold.reducer {
             Reducer::Forall | Reducer::Exists | Reducer::First | Reducer::Count => &[],
-            reducer if keeps_total(reducer, &fold.body.ty) => &totals[..cases.min(1) as usize],
+            reducer if keeps_total(reducer, &fold.body.ty) => totals,
             _ => machine.kept(),
         };
         if matches!(fold.reducer, Reducer::Tally | Reducer::Set) && is_scalar(&fold.body.ty) {
@@ -324,11 +374,7 @@ impl Run<'_, '_> {
             machine.evaluator.meter.tick(unfolded(&value))?;
             self.total.absorb(&machine.evaluator.meter, value).map(drop)
         }) {
-            // A sum or product can outgrow a limit here. Any other error is one that compiled code should have met.
-            return Err(failure
-                .limit_as_halt()
-                .into_outcome()
-                .unwrap_or_else(|error| Halt::Io(error.one_line())));
+            return Err(as_halt(failure));
         }
         debug_assert!(
             machine[Register::Position] as u64 <= count,
@@ -338,6 +384,14 @@ impl Run<'_, '_> {
         machine.evaluator.premise_met |= machine[Register::Premise] != 0;
         Ok(Some(machine[Register::Position] as u64))
     }
+}
+
+/// A sum or product can outgrow a limit as it is taken in. Any other error is one that compiled code should have met.
+fn as_halt(failure: Failure) -> Halt {
+    failure
+        .limit_as_halt()
+        .into_outcome()
+        .unwrap_or_else(|error| Halt::Io(error.one_line()))
 }
 
 impl Emitter<'_, '_> {
@@ -374,6 +428,10 @@ impl Emitter<'_, '_> {
                     })
                     .within(*low, *high)
                     .into(),
+                Feed::WideIntegers => {
+                    let first = Val::Wide(emitter.load(source, 1), emitter.load(source, 2));
+                    emitter.arithmetic(Operator::Add, &first, &at.into())
+                }
                 Feed::Cursor(shape) => emitter.at_cursor(source, *shape, true),
                 Feed::Keys(layout) => {
                     let key = emitter.key_at(source, at, layout);
@@ -413,6 +471,10 @@ impl Emitter<'_, '_> {
             ]
             .into_iter()
             .for_each(|(register, word)| emitter.set(register, word));
+            if let Some(high) = &gathering.high {
+                let high = emitter.peek(high);
+                emitter.set(Register::HighTotal, high);
+            }
             emitter.put(&mut position, next);
             emitter.jump_if(next, Relation::Less, end, false, done);
             if let Feed::Cursor(_) = shape.feed {

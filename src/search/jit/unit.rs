@@ -11,6 +11,7 @@ use kernel::budget::Budget;
 use kernel::eval::Context;
 use kernel::tree::Program;
 
+use super::lasting::Lasting;
 use super::service::Tables;
 
 /// How much compiling the work ahead can repay.
@@ -20,8 +21,18 @@ pub enum Optimisation {
     Thorough,
 }
 
+/// The integers that arithmetic is done in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Width {
+    OneWord,
+    /// Wherever a result might not fit one.
+    TwoWords,
+}
+
 pub struct Unit<'a> {
     pub program: &'a Program,
+    pub lasting: &'a Lasting,
+    pub width: Width,
     pub module: Jit,
     pub tables: Tables,
     /// The most copies that unrolling may make of any code.

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::driver::{Driver, Settings, Share};
 use super::halts::{CANCELLED, PENDING, WhileWanted};
+use super::record::Record;
 
 /// Work that is another shard's is tried for this long first, so that small things need no further round of shards.
 const GRACE: Duration = Duration::from_millis(400);
@@ -98,6 +99,31 @@ impl<'a> Job<'a> {
             .solve(&format!("{name} of {}", self.question), &self.budget, search)
     }
 
+    /// A choice that is made once, and saved with the rounds that depend on it.
+    pub fn lasting<T: Serialize + DeserializeOwned>(&self, name: &str, choose: impl FnOnce() -> T) -> T {
+        let saved = |record: &Record| T::deserialize(record.rounds.get(name)?.get(&0)?).ok();
+        if let Some(choice) = self.driver.journal().records.get(&self.question).and_then(saved) {
+            return choice;
+        }
+        let choice = choose();
+        self.note_chunk(name, 0, &choice);
+        choice
+    }
+
+    fn note_chunk(&self, round: &str, chunk: u64, result: &impl Serialize) {
+        if let Some(Ok(json)) = self.driver.store.as_ref().map(|_| serde_json::to_value(result)) {
+            let mut journal = self.driver.journal();
+            let record = journal.records.entry(self.question.clone()).or_default();
+            record.rounds.entry(round.into()).or_default().insert(chunk, json);
+            record.unsaved = true;
+        }
+    }
+
+    /// Whether it is part of a chunk of another job, and so has only the one thread.
+    pub fn is_within_a_chunk(&self) -> bool {
+        rayon::current_thread_index().is_some()
+    }
+
     /// After a halt the items are all there, in some order.
     pub fn sort<T: Ord + Send>(&self, items: &mut [T]) -> Result<(), Halt> {
         fn halves<T: Ord + Send>(items: &mut [T], ways: usize, budget: &Budget) -> Result<(), Halt> {
@@ -165,12 +191,7 @@ impl<'a> Job<'a> {
         }
         let recorded = |chunk, budget: &Budget| {
             let result = work(chunk, budget)?;
-            if let (Some(_), Ok(json)) = (&self.driver.store, serde_json::to_value(&result)) {
-                let mut journal = self.driver.journal();
-                let record = journal.records.entry(self.question.clone()).or_default();
-                record.rounds.entry(name.into()).or_default().insert(chunk, json);
-                record.unsaved = true;
-            }
+            self.note_chunk(name, chunk, &result);
             Ok(result)
         };
         let mut pass = |budget: &Budget, wanted: &dyn Fn(u64) -> bool| {
@@ -296,7 +317,7 @@ impl<'a> Job<'a> {
         };
         let helpers = self.threads().min(todo.len());
         // Within a chunk the threads are busy already, and one that waited for them might wait for itself.
-        if helpers <= 1 || rayon::current_thread_index().is_some() {
+        if helpers <= 1 || self.is_within_a_chunk() {
             worker();
         } else {
             match self.driver.pool() {

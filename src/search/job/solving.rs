@@ -59,6 +59,16 @@ impl Driver {
         Ok(answer)
     }
 
+    /// Whether a question has a saved answer, or any saved chunk.
+    pub fn has_work(&self, question: &str) -> bool {
+        self.load(question).is_some()
+            || self
+                .journal()
+                .records
+                .get(question)
+                .is_some_and(|record| !record.rounds.is_empty())
+    }
+
     /// A job for a search that is carried on from question to question. Its saved state lasts until [`Driver::tidy`].
     pub fn open(&self, question: &str, budget: &Budget) -> Job<'_> {
         self.load(question);

@@ -31,6 +31,11 @@ pub enum Work<'a> {
         question: &'a LoopQuestion,
         has_premise: bool,
     },
+    /// The same loop, cut into intervals of its own.
+    Intervals {
+        question: &'a LoopQuestion,
+        has_premise: bool,
+    },
     Answer(&'a SystemQuestion),
     /// A breadth-first search that is carried on from question to question.
     States {
@@ -75,6 +80,9 @@ impl<'a> Keys<'a> {
                 json!({"claim": claim(), "upto": upto.map(IBig::to_string), "search": search}),
             ),
             Work::Loop { question, has_premise } => ("chunks", json!({"loop": question, "premise": has_premise})),
+            Work::Intervals { question, has_premise } => {
+                ("intervals", json!({"loop": question, "premise": has_premise}))
+            }
             Work::Answer(question) => ("answer", json!(question)),
             Work::States {
                 start,

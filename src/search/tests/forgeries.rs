@@ -65,7 +65,8 @@ fn rejects(source: &str, changes: Json, reason: &str) {
 fn a_damaged_file_is_rejected() {
     let text = certify(OPEN).to_text();
     assert_rejected(&text[..text.len() / 2], "malformed");
-    rejects(OPEN, json!({"/format": 2}), "unknown format version 2");
+    rejects(OPEN, json!({"/format": 3}), "unknown format version 3");
+    rejects(OPEN, json!({"/format": 2}), "it is in format version 1, and says 2");
     rejects(OPEN, json!({"/trust_me": true}), "unknown field");
     rejects(OPEN, json!({"/cases": "09"}), "not a plain value");
     rejects(OPEN, json!({"/id": "d"}), "its id is not");
@@ -429,5 +430,51 @@ fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
     assert!(
         accepted > 50,
         "only {accepted} changes were harmless, so the second half is hardly tested"
+    );
+}
+
+#[test]
+fn a_pruned_count_is_rejected_if_an_interval_is_miscounted_or_a_cut_is_moved() {
+    const QUEENS: &str =
+        "claim c: count(p in perms(9) where forall i in 1..9, j in i+1..9: abs(p[i] - p[j]) != j - i) > 0";
+    let at = |field: &str| format!("/answers/0/finding/evidence/0/{field}");
+    rejects(QUEENS, json!({at("cases/3"): "1000"}), "chunk 3 gives another result");
+    rejects(QUEENS, json!({at("cases/3"): "-1"}), "not a whole number");
+    rejects(QUEENS, json!({at("cuts/0"): "[9]"}), "the cuts do not ascend");
+    rejects(QUEENS, json!({at("cuts/0"): "[]"}), "gives another result");
+    rejects(QUEENS, json!({at("cuts"): []}), "a chunk is missing or extra");
+    rejects(QUEENS, json!({"/format": 1}), "it is in format version 2");
+}
+
+#[test]
+fn an_extreme_is_rejected_unless_its_witness_attains_it_and_nothing_beats_it() {
+    const SPARSE: &str =
+        "claim c: max(len(S) for S in subsets(1..20) where forall a, b in S where a < b: 2b - a not in S) > 0";
+    let member = "/answers/0/finding/evidence/0/member";
+    let answer = "/answers/0/finding/answer";
+    rejects(SPARSE, json!({answer: "[10]"}), "does not attain");
+    rejects(SPARSE, json!({member: "{1, 2, 3}", answer: "[3]"}), "does not attain");
+    rejects(SPARSE, json!({member: "{1, 2, 3}", answer: "[]"}), "does not attain");
+    rejects(
+        SPARSE,
+        json!({member: "{1, 2, 4}", answer: "[3]"}),
+        "another case is better",
+    );
+    rejects(SPARSE, json!({member: "{1, 21}"}), "does not fit");
+    rejects(SPARSE, json!({member: "[1, 2]"}), "does not fit");
+}
+
+#[test]
+fn a_witness_past_the_last_position_must_be_the_first() {
+    const LATE: &str = "claim c: exists w in words(0..1, 70): w[1] = 1 and w[70] = 1";
+    let member = "/answers/0/finding/evidence/0/member";
+    let word = |end: &str| format!("[1, {}{end}]", "0, ".repeat(67));
+    rejects(LATE, json!({member: word("1, 1")}), "an earlier case ends the loop");
+    rejects(LATE, json!({member: word("0, 0")}), "does not end the loop");
+    let exhausted = json!({"kind": "recount", "form": "exhausted"});
+    rejects(
+        LATE,
+        json!({"/format": 1, "/answers/0/finding/answer": "false", "/answers/0/finding/evidence/0": exhausted}),
+        "said to be exhausted",
     );
 }

@@ -20,6 +20,12 @@ use crate::shared::Handover;
 use crate::{families, jit};
 
 const NUMBERS: &str = "list(-4..9) ++ [97, 1681, 2^32 + 15, 3215031751, 2^63 - 25, 2^63 - 1, -2^63, 1/2, -7/2]";
+const FEW_NUMBERS: &str = "[-3, 0, 1, 6, 2^63 - 25]";
+const SEEDED: [&str; 3] = [
+    "a in [grid(2, 3), torus(3, 2), torus(3, 3, threshold: 1), grid(1, 4, threshold: 0)], b in subsets(cells(grid(2, 3)))",
+    "n in [8, 9, 12, 17, 33], a in [grid(n, n), torus(n, n - 1, threshold: 3)], k in 1..3, b in [[(i, 1 + ((k * i^k) mod 7)) for i in 1..n]]",
+    "a in [grid(2, 3, 2), torus(3, 5, 5), torus(2, 3, 4, threshold: 1)], b in subsets(cells(grid(2, 3, 2)), 2)",
+];
 const LISTS: &str = "[w for n in 0..4, w in words(0..3, n)] ++ list(perms(5)) ++ [[70, -1, 70, 99, 2], list(0..130)]";
 const SHORT_LISTS: &str = "[w for n in 0..3, w in words(1..3, n)] ++ [[2, 4, 1, 3], [5, 1, 4, 2, 3, 1]]";
 const SETS: &str = "list(subsets([0, 1, 3]))";
@@ -56,8 +62,21 @@ fn trials(name: &str) -> Vec<Trial> {
         binders,
         call: format!("{name}(a, b)"),
     });
+    let seeded = SEEDED.map(|binders| Trial {
+        binders: binders.into(),
+        call: format!("{name}(a, b)"),
+    });
+    let three = [FEW_NUMBERS, SETS].map(|kind| Trial {
+        binders: format!("a in {kind}, b in {kind}, c in {kind}"),
+        call: format!("{name}(a, b, c)"),
+    });
     let is_typed = |Trial { binders, call }: &Trial| expression(&format!("[{call} for {binders}]")).is_some();
-    one.into_iter().chain(two).filter(is_typed).collect()
+    one.into_iter()
+        .chain(two)
+        .chain(seeded)
+        .chain(three)
+        .filter(is_typed)
+        .collect()
 }
 
 /// Each case of a trial: its arguments, and the call's value if it has one.
@@ -75,6 +94,18 @@ fn no_two_built_ins_share_a_name_and_all_compiled_code_is_for_one() {
     assert_eq!(
         Vec::from_iter(jit::compiled_names().filter(|name| !names.contains(name))),
         [""; 0]
+    );
+}
+
+#[test]
+fn every_built_in_has_compiled_code_unless_an_engine_answers_it_or_it_works_on_handles() {
+    let compiled: BTreeSet<&str> = jit::compiled_names().collect();
+    let others = builtins().filter(|builtin| !builtin.searches() && !compiled.contains(builtin.name));
+    assert_eq!(
+        Vec::from_iter(others.map(|builtin| builtin.name)),
+        [
+            "play", "weigh", "coin", "grid", "torus", "cells", "picture", "moves", "sliding", "parities", "bfile"
+        ]
     );
 }
 

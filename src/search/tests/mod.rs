@@ -12,6 +12,8 @@ mod identities;
 mod infection_evidence;
 mod keys;
 mod library;
+mod prefixes;
+mod pruning;
 pub mod samples;
 mod sliding_evidence;
 
@@ -28,6 +30,7 @@ use kernel::resolve::modules::Modules;
 use kernel::resolve::{self, Data};
 use kernel::tree::Program;
 
+use crate::ir::Passes;
 use crate::job::{Driver, Settings};
 use crate::shared::Handover;
 use crate::verdict::{Outcome, Reach, Verdict};
@@ -94,6 +97,7 @@ fn summary(outcome: &Outcome) -> String {
             ..
         } => {
             let said = Certificate {
+                format: 1,
                 search: Search::Plain,
                 answers: Vec::new(),
                 ..*certificate.clone()
@@ -122,6 +126,29 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
         .unwrap_or(usual)
 }
 
+/// Half of the seeds make every pass, and each of the others leaves one out.
+fn passes(seed: u64) -> Passes {
+    let mut passes = Passes::default();
+    let Passes {
+        unroll,
+        bits,
+        lists,
+        prune,
+        split,
+        relax,
+        bound,
+        solve,
+        hoist,
+        narrow,
+    } = &mut passes;
+    let switches = [unroll, bits, lists, prune, split, relax, bound, solve, hoist, narrow];
+    if seed % 2 == 1 {
+        let left_out = seed as usize / 2 % switches.len();
+        *switches[left_out] = false;
+    }
+    passes
+}
+
 /// Runs generated statements every way, and counts their verdicts.
 fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) -> BTreeMap<String, u64> {
     on_large_stack(|| {
@@ -133,7 +160,8 @@ fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) 
             let program = program(&format!("{PRELUDE}{statement}"));
             let expected = decide(&plain, &program);
             // Saved answers would let one seed stand in for another's work.
-            let single = verifier(Search::Engines, Handover::AtOnce, 1);
+            let mut single = verifier(Search::Engines, Handover::AtOnce, 1);
+            single.passes = passes(seed);
             let found = decide(if seed % 4 == 0 { &parallel } else { &single }, &program);
             assert_eq!(summary(&found), summary(&expected), "seed {seed}: {statement}");
             assert!(

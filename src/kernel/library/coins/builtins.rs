@@ -13,6 +13,7 @@ use crate::library::ask;
 use crate::library::signatures::takes;
 use crate::tree::{Builtin, Call, Choice, Cost, Gives, Takes, Totality};
 use crate::value::Type::{self, Bool, Number, Str};
+use crate::value::prefixes::Growing;
 use crate::value::{Class, Host, Listing, Res, Spacing, Value};
 
 const MAX_COINS: u64 = 1_000_000_000;
@@ -271,6 +272,10 @@ impl Class for Strategies {
 
     fn listing(self: Arc<Self>, meter: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         rules::strategies(self.coins, &self.puzzle, self.depth, meter)
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        None
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {

@@ -13,7 +13,8 @@ use crate::library::signatures::{lists_of_numbers, takes};
 use crate::tree::{Builtin, Call, Cost, Gives, Takes, Totality};
 use crate::value::Type::Number;
 use crate::value::number::Operator;
-use crate::value::prefixes::{Counted, PrefixTree, by_rank};
+use crate::value::outline::{Outline, Times};
+use crate::value::prefixes::{Counted, Growing, PrefixTree, by_rank};
 use crate::value::{Class, Host, Listing, Res, Spacing, Value, is_permutation, join, unfolded};
 
 pub const BUILTINS: &[Builtin] = &[
@@ -147,6 +148,20 @@ impl Counted for Perms {
     }
 }
 
+impl Growing for Perms {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        Times::exactly(self.n - prefix.len())
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::between(1, self.n as i64)
+    }
+
+    fn exact_count(&self, prefix: &[usize], meter: &Meter) -> Res {
+        factorial(&(self.n - prefix.len()).into(), meter)
+    }
+}
+
 impl Class for Perms {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -154,6 +169,10 @@ impl Class for Perms {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {
@@ -203,6 +222,20 @@ impl Counted for Words {
     }
 }
 
+impl Growing for Words {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        Times::exactly(self.length - prefix.len())
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::of_any(&self.letters)
+    }
+
+    fn exact_count(&self, prefix: &[usize], _: &Meter) -> Res {
+        power(self.letters.len(), self.length - prefix.len())
+    }
+}
+
 impl Class for Words {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -210,6 +243,10 @@ impl Class for Words {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, _: &mut dyn Host) -> Res {
@@ -267,6 +304,17 @@ impl Counted for Partitions {
     }
 }
 
+impl Growing for Partitions {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        let left = remainder(self.n, prefix);
+        Times::new(left.min(1), left)
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::between(1, self.n as i64)
+    }
+}
+
 impl Class for Partitions {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -274,6 +322,10 @@ impl Class for Partitions {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {
@@ -317,6 +369,21 @@ impl Counted for Compositions {
     }
 }
 
+impl Growing for Compositions {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        let left = remainder(self.n, prefix);
+        Times::new(left.min(1), left)
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::between(1, self.n as i64)
+    }
+
+    fn exact_count(&self, prefix: &[usize], _: &Meter) -> Res {
+        power(2, remainder(self.n, prefix).saturating_sub(1))
+    }
+}
+
 impl Class for Compositions {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -324,6 +391,10 @@ impl Class for Compositions {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, _: &mut dyn Host) -> Res {
@@ -385,6 +456,16 @@ impl Counted for DyckPaths {
     }
 }
 
+impl Growing for DyckPaths {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        Times::exactly(2 * self.n - prefix.len())
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::Between(-1, 1)
+    }
+}
+
 impl Class for DyckPaths {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -392,6 +473,10 @@ impl Class for DyckPaths {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {

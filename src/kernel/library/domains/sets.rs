@@ -11,7 +11,8 @@ use crate::library::signatures::{numeric, takes};
 use crate::tree::{Builtin, Call, Cost, Gives, Takes, Totality};
 use crate::value::Type::{self, Number};
 use crate::value::number::integer;
-use crate::value::prefixes::{Counted, PrefixTree, by_rank};
+use crate::value::outline::{Outline, Run, Times};
+use crate::value::prefixes::{Counted, Growing, PrefixTree, by_rank};
 use crate::value::{Class, Host, Listing, Res, Spacing, Value, is_permutation, join};
 
 /// The largest n in `graphs(n)` and `set_partitions(n)`.
@@ -130,6 +131,20 @@ impl Counted for Subsets {
     }
 }
 
+impl Growing for Subsets {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        Times::new(0, self.ground.len() - next_place(prefix))
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::of_any(&self.ground)
+    }
+
+    fn exact_count(&self, prefix: &[usize], _: &Meter) -> Res {
+        power(2, self.ground.len() - next_place(prefix))
+    }
+}
+
 impl Class for Subsets {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -137,6 +152,10 @@ impl Class for Subsets {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, _: &mut dyn Host) -> Res {
@@ -185,6 +204,21 @@ impl Counted for Combinations {
     }
 }
 
+impl Growing for Combinations {
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        Times::exactly(self.size - prefix.len())
+    }
+
+    fn any_part(&self) -> Outline {
+        Outline::of_any(&self.ground)
+    }
+
+    fn exact_count(&self, prefix: &[usize], meter: &Meter) -> Res {
+        let left = self.ground.len() - next_place(prefix);
+        binomial(&left.into(), &(self.size - prefix.len()).into(), meter)
+    }
+}
+
 impl Class for Combinations {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -192,6 +226,10 @@ impl Class for Combinations {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {
@@ -250,6 +288,34 @@ impl Counted for SetPartitions {
     }
 }
 
+impl Growing for SetPartitions {
+    fn beginning(&self, prefix: &[usize]) -> Value {
+        if self.is_member(prefix) {
+            self.member(prefix)
+        } else {
+            self.member(&[prefix, &[0]].concat())
+        }
+    }
+
+    fn fixed_parts(&self, prefix: &[usize]) -> Vec<Value> {
+        let finished = prefix.iter().rposition(|&digit| digit == 0).map_or(0, |end| end + 1);
+        self.member(&prefix[..finished]).items().to_vec()
+    }
+
+    fn parts_to_come(&self, prefix: &[usize]) -> Times {
+        self.open_block(prefix)
+            .map_or(Times::exactly(0), |open| Times::new(1, open.unused + 1))
+    }
+
+    fn any_part(&self) -> Outline {
+        let points = Run {
+            member: Outline::between(1, self.n as i64),
+            times: Times::new(1, self.n),
+        };
+        Outline::Row([points].into())
+    }
+}
+
 impl Class for SetPartitions {
     fn spacing(&self) -> Spacing {
         Spacing::Dense
@@ -257,6 +323,10 @@ impl Class for SetPartitions {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(by_rank(self))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        Some(self)
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {

@@ -14,6 +14,7 @@ use crate::source::brief;
 use crate::tree::{Builtin, Call, Choice, Cost, Gives, Takes, Totality};
 use crate::value::Type::{self, Bool, Never, Number, Str};
 use crate::value::number::integer;
+use crate::value::prefixes::Growing;
 use crate::value::{Blame, Class, Failure, Host, Listing, Res, Spacing, Value};
 
 const MAX_CELLS: u64 = 1 << 22;
@@ -299,6 +300,10 @@ impl Class for Filling {
 
     fn listing(self: Arc<Self>, _: &Meter) -> Result<Arc<dyn Listing>, Halt> {
         Ok(rules::filling(&self.grid, self.size))
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        None
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {

@@ -10,7 +10,7 @@ use super::question::PermsQuestion;
 use crate::budget::{Halt, Meter};
 use crate::library::ask;
 use crate::library::numbers::counting::arrangements;
-use crate::value::prefixes::{PrefixTree, Pruned, by_prefix};
+use crate::value::prefixes::{Growing, PrefixTree, Pruned, by_prefix};
 use crate::value::{Class, Host, Listing, Res, Spacing, Value, is_permutation};
 
 /// The longest pattern, and the longest permutation that `avoiders` builds.
@@ -166,6 +166,10 @@ impl Class for Avoiders {
         let prefix = self.length.saturating_sub(5).min(3);
         let left = self.length - prefix;
         by_prefix(self, prefix, arrangements(left, left).min(1 << 20), meter)
+    }
+
+    fn growing(self: Arc<Self>) -> Option<Arc<dyn Growing>> {
+        None
     }
 
     fn length(&self, host: &mut dyn Host) -> Res {

@@ -1,8 +1,9 @@
 //! What a claim would cost, found by running it with an oracle that tries a little of each big thing and forecasts
 //! the rest. The answers that it makes up keep the evaluation going, and mean nothing.
 
+mod loops;
+
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -12,23 +13,21 @@ use kernel::eval::{Context, Evaluator, Nesting, Oracle, Sweep, Total, WrittenSys
 use kernel::library::Question;
 use kernel::tree::{Program, Reducer};
 use kernel::value::{
-    Class, Failure, Flow, GameValue, Inquiry, Items, Listing, Res, Spacing, State, StateQuestion, Value, integers,
+    Class, Failure, Flow, GameValue, Inquiry, Items, Listing, Res, State, StateQuestion, Value, integers,
 };
 
 use crate::engines::{Answers, Engines};
 use crate::families;
-use crate::jit::{CompiledLoop, IdleMoves, Specialisation};
-use crate::job::{CANCELLED, Driver, Forecast, Settings};
-use crate::plainly::run_to_stop;
+use crate::ir::Passes;
+use crate::jit::IdleMoves;
+use crate::job::{Driver, Forecast, Settings};
 use crate::shared::{Handover, Shared};
 use crate::statespace::{DENSE_LIMIT, Packed};
 
 /// For trying one thing, for one value of n, and for one claim.
 const TRIAL: Duration = Duration::from_millis(40);
-const STEP: Duration = Duration::from_millis(400);
-const CLAIM: Duration = Duration::from_millis(2500);
-/// Loops with no more cases than this are part of a case, and are not counted.
-const SHORT: f64 = 64.0;
+const STEP: Duration = Duration::from_millis(1200);
+const CLAIM: Duration = Duration::from_millis(3500);
 const MAX_ROWS: u32 = 24;
 
 /// The cost of a finite claim, or of one value of an open binder.
@@ -42,7 +41,7 @@ pub struct Cost {
     pub seconds: f64,
     /// Some of the work could not be estimated, or depends on an answer that was not worked out.
     pub is_partial: bool,
-    /// The cases and memory are for every state that a system's types allow, and it may reach far fewer.
+    /// The figures are for all that the search might meet, and it may meet far less.
     pub is_ceiling: bool,
 }
 
@@ -53,6 +52,8 @@ pub struct Plan {
     pub is_compiled: bool,
     /// What is left to the plain evaluator, and why.
     pub obstacles: BTreeSet<String>,
+    /// What cuts a loop short, and what keeps one from being cut short.
+    pub pruning: BTreeSet<String>,
     pub costs: Vec<Cost>,
 }
 
@@ -85,10 +86,11 @@ impl Planner<'_> {
     fn trial<T>(
         &self,
         evaluator: &mut Evaluator,
+        time: Duration,
         work: impl FnOnce(&mut Evaluator) -> Res<T>,
     ) -> Res<Option<(T, Duration)>> {
         let started = Instant::now();
-        let budget = evaluator.meter.budget().within(TRIAL);
+        let budget = evaluator.meter.budget().within(time);
         match evaluator.with_budget(&budget, work) {
             Err(failure) if failure.halt().is_some() => Ok(None),
             outcome => outcome.map(|answer| Some((answer, started.elapsed()))),
@@ -105,7 +107,7 @@ impl Planner<'_> {
         let name = &start.instance.name;
         let engine = format!("states of {name}");
         let is_new = !self.plan.lock().expect("no holder panics").engines.contains(&engine);
-        let answer = self.trial(evaluator, work)?;
+        let answer = self.trial(evaluator, TRIAL, work)?;
         let mut forecast = Forecast {
             engine,
             time: answer.as_ref().map(|answer| answer.1),
@@ -138,8 +140,7 @@ impl Planner<'_> {
         self.note(|plan, _| {
             plan.is_compiled = true;
             plan.obstacles.extend(
-                handed_over
-                    .map(|part| format!("`{part:.80}` has no compiled form, and is evaluated plainly in each case")),
+                handed_over.map(|part| format!("{part} has no compiled form, and is evaluated plainly in each case")),
             );
         });
     }
@@ -156,7 +157,7 @@ impl Oracle for Planner<'_> {
         let mut forecast = engine.forecast();
         let may_be_quick = forecast.time.is_none_or(|time| time < 4 * TRIAL) && forecast.disk == 0;
         let answer = if may_be_quick {
-            self.trial(evaluator, |evaluator| self.engines.ask(evaluator, question))?
+            self.trial(evaluator, TRIAL, |evaluator| self.engines.ask(evaluator, question))?
         } else {
             None
         };
@@ -195,81 +196,8 @@ impl Oracle for Planner<'_> {
         Ok(value.unwrap_or(GameValue::from_options(&[])))
     }
 
-    /// Times runs of positions spread over the loop, each longer than the last.
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
-        let positions = sweep.listing.positions();
-        let code = CompiledLoop::new(evaluator, sweep, Specialisation::of(evaluator, sweep));
-        match &code {
-            Ok(code) => self.compiled(code.handed_over()),
-            Err(cause) => self.note(|plan, _| _ = plan.obstacles.insert(cause.clone())),
-        }
-        let frame = evaluator.frame().to_vec();
-        let budget = evaluator.meter.budget().within(4 * TRIAL);
-        let worker = &mut Evaluator::in_frame(evaluator.context, &self.engines, &budget, frame, Nesting::Inside);
-        let mut sample = Total::new(sweep.fold.reducer);
-        let mut tried = 0;
-        let mut spent = Duration::ZERO;
-        for (turn, place) in [0.5, 0.25, 0.75, 0.125, 0.625, 0.375, 0.875, 0.0625]
-            .into_iter()
-            .cycle()
-            .enumerate()
-            .take(24)
-        {
-            // A short loop is simply run, in order.
-            let length = if positions <= 64 {
-                1
-            } else {
-                (1u64 << turn).min(positions / 8)
-            };
-            let start = if positions <= 64 {
-                tried
-            } else {
-                (place * positions as f64) as u64
-            }
-            .min(positions.saturating_sub(length));
-            if tried >= positions || spent > TRIAL {
-                break;
-            }
-            let range = start..start + length;
-            let started = Instant::now();
-            let outcome = match &code {
-                Ok(code) => code.run(worker, sweep, range, &mut sample),
-                Err(_) => run_to_stop(worker, sweep, range, &mut sample),
-            };
-            let Ok(stop) = outcome else { break };
-            tried += stop.map_or(length, |stop| stop.end - start);
-            spent += started.elapsed();
-        }
-        let scale = positions as f64 / tried.max(1) as f64;
-        let cases = if sweep.collection.spacing() != Spacing::Uneven {
-            (sample.cases as f64 * scale).max(positions as f64)
-        } else {
-            positions as f64 * sweep.listing.weight() as f64
-        };
-        let time = Duration::try_from_secs_f64(spent.as_secs_f64() * scale).unwrap_or(Duration::MAX);
-        let engine = "cases".into();
-        self.add(Forecast {
-            engine,
-            cases: (cases > SHORT).then_some(cases),
-            time: (tried > 0 || positions == 0).then_some(time),
-            ..Forecast::default()
-        });
-        if let Some(exact) = self
-            .trial(evaluator, |evaluator| {
-                Ok(
-                    (time < TRIAL / 4 && !sweep.fold.reducer.stops_early() && total.reducer == sweep.fold.reducer)
-                        .then(|| self.engines.sweep(evaluator, sweep, total)),
-                )
-            })?
-            .and_then(|outcome| outcome.0)
-        {
-            return exact;
-        }
-        total.merge(&evaluator.meter, sample.cases, &sample.summary())?;
-        if total.reducer == Reducer::First {
-            return Err(self.made_up(CANCELLED).into());
-        }
-        Ok(ControlFlow::Continue(()))
+        self.forecast_loop(evaluator, sweep, total)
     }
 }
 
@@ -282,7 +210,11 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
     let answers = Answers::default();
     let context = Context::new(program);
     let planner = Planner {
-        engines: Engines::new(Shared::new(program, &driver, Handover::WhenLarge), &answers),
+        engines: Engines::new(
+            Shared::new(program, &driver, Handover::WhenLarge, Passes::default()),
+            &answers,
+            budget,
+        ),
         plan: Mutex::default(),
     };
     let budget = budget.within(CLAIM);
@@ -303,7 +235,7 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
             if cost.seconds == 0.0 {
                 cost.seconds = started.elapsed().as_secs_f64();
             }
-            cost.cases = cost.cases.max(total.cases.max(1) as f64);
+            cost.cases = cost.cases.max(total.cases.to_f64().value().max(1.0));
         });
     };
     match evaluator.enter_statement()? {

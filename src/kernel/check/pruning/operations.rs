@@ -1,0 +1,184 @@
+//! The nodes that need all their arguments, applied to outlines. The invariant is that of [`super::foresight`].
+
+use std::collections::BTreeSet;
+
+use super::arithmetic::{arithmetic, reduce};
+use super::foresight::{Foresight, exact_values};
+use crate::tree::{Builtin, Cost, Expr, Op, Reducer, Totality};
+use crate::value::number::Operator;
+use crate::value::outline::{Outline, Run, Times, placed};
+use crate::value::{Type, Value};
+
+/// The most values that are tried one by one, and the longest range that is written out.
+const MAX_TRIED: usize = 256;
+
+impl Foresight<'_> {
+    pub fn operate(&mut self, expr: &Expr, arguments: &[Outline]) -> Option<Outline> {
+        let size = |argument: &Outline| {
+            if let Outline::Row(runs) = argument {
+                runs.len() as u64
+            } else {
+                0
+            }
+        };
+        self.evaluator
+            .meter
+            .tick(4 + arguments.iter().map(size).sum::<u64>() / 8)
+            .ok()?;
+        if let Some(values) = exact_values(arguments) {
+            return self.exactly(expr, values);
+        }
+        if !expr.ty.is_data() || expr.args.iter().any(|arg| !arg.ty.is_data()) {
+            return None;
+        }
+        self.roughly(expr, arguments).or_else(|| self.try_each(expr, arguments))
+    }
+
+    fn exactly(&mut self, expr: &Expr, values: Vec<Value>) -> Option<Outline> {
+        let value = match (&expr.op, &values[..]) {
+            (Op::Arithmetic(operator), [a, b]) => self.evaluator.meter.arithmetic(*operator, a, b),
+            (Op::Index, [whole, index]) => self.evaluator.index(whole.clone(), index),
+            _ => self.evaluator.operate(expr, values),
+        };
+        value.ok().map(Outline::Exactly)
+    }
+
+    fn roughly(&mut self, expr: &Expr, arguments: &[Outline]) -> Option<Outline> {
+        let ty = &expr.ty;
+        match (&expr.op, arguments) {
+            (Op::Tuple | Op::List | Op::Set, _) => Some(Outline::collection(each_once(arguments), ty)),
+            (Op::Negate, [x]) => arithmetic(Operator::Subtract, &Outline::between(0, 0), x),
+            (Op::Arithmetic(operator), [a, b]) => arithmetic(*operator, a, b),
+            (Op::Range, [low, high]) => range(low.bounds()?, high.bounds()?),
+            (Op::Concat, [a, b]) => Some(Outline::collection([a.runs()?, b.runs()?].concat(), ty)),
+            (Op::Index, [whole, index]) => {
+                let (first, last) = index.bounds()?;
+                let runs = whole.runs()?;
+                places(&runs, first, last)?
+                    .iter()
+                    .map(|run| run.member.clone())
+                    .reduce(Outline::or)
+            }
+            (
+                Op::Slice,
+                [
+                    whole,
+                    Outline::Exactly(Value::Int(first)),
+                    Outline::Exactly(Value::Int(last)),
+                ],
+            ) => {
+                let runs = whole.runs()?;
+                let part = if last < first {
+                    &[]
+                } else {
+                    places(&runs, *first, *last)?
+                };
+                self.evaluator.meter.tick(part.len() as u64 / 2).ok()?;
+                Some(Outline::collection(part.to_vec(), ty))
+            }
+            (Op::Builtin(builtin), _) => self.builtin(builtin, expr, arguments),
+            (Op::Defined("distinct", _), [Outline::Row(runs)]) => {
+                let sure: Vec<&Value> = runs.iter().filter_map(Run::sure).collect();
+                let has_repeat = BTreeSet::from_iter(&sure).len() < sure.len();
+                Some(Outline::of_truth(has_repeat.then_some(false)))
+            }
+            (Op::Defined(_, function), _) => self.call(*function, arguments),
+            _ => None,
+        }
+    }
+
+    fn builtin(&mut self, builtin: &Builtin, call: &Expr, arguments: &[Outline]) -> Option<Outline> {
+        let ty = &call.ty;
+        let operands = || match arguments {
+            [collection] => collection.runs().map(|runs| runs.to_vec()),
+            several => Some(each_once(several)),
+        };
+        let outline = match (builtin.name, arguments) {
+            ("len", [Outline::SetOf(runs)]) => size_of_set(runs),
+            ("len", [Outline::Row(runs)]) => reduce(Reducer::Count, runs.to_vec(), ty),
+            ("sum", _) => reduce(Reducer::Sum, operands()?, ty),
+            ("min", _) => reduce(Reducer::Min, operands()?, ty),
+            ("max", _) => reduce(Reducer::Max, operands()?, ty),
+            ("set", [Outline::Row(runs)]) => Some(Outline::SetOf(runs.clone())),
+            ("list", [row @ Outline::Row(_)]) => Some(row.clone()),
+            ("sort", [row @ Outline::Row(_)]) if matches!(call.args[0].ty, Type::Set(_)) => Some(row.clone()),
+            ("sort", [Outline::Row(runs)]) => Some(Outline::Sorted(runs.clone())),
+            ("reverse", [Outline::Row(runs)]) => Some(Outline::Row(runs.iter().rev().cloned().collect())),
+            // These only grow as a list goes on.
+            ("lis" | "lds" | "inversions", [Outline::Row(runs)]) => {
+                let (so_far, _) = self.exactly(call, vec![known_start(runs)])?.bounds()?;
+                Some(Outline::Between(so_far, i64::MAX))
+            }
+            ("contains", [Outline::Row(runs), Outline::Exactly(pattern)]) => {
+                let so_far = self.exactly(call, vec![known_start(runs), pattern.clone()])?.truth()?;
+                Some(Outline::of_truth(so_far.then_some(true)))
+            }
+            _ => None,
+        };
+        let is_harmless = builtin.totality == Totality::Total && builtin.cost == Cost::Plain;
+        outline.or(is_harmless.then_some(Outline::Anything))
+    }
+
+    /// For a node whose unknown arguments are a few integers.
+    fn try_each(&mut self, expr: &Expr, arguments: &[Outline]) -> Option<Outline> {
+        let mut calls = vec![Vec::new()];
+        for argument in arguments {
+            let values: Vec<Value> = match *argument {
+                Outline::Exactly(ref value) => vec![value.clone()],
+                Outline::Between(low, high) if high.abs_diff(low) < (MAX_TRIED / calls.len()) as u64 => {
+                    (low..=high).map(Value::Int).collect()
+                }
+                _ => return None,
+            };
+            let extended = |call: &Vec<Value>| {
+                values
+                    .iter()
+                    .map(|value| [&call[..], std::slice::from_ref(value)].concat())
+                    .collect::<Vec<_>>()
+            };
+            calls = calls.iter().flat_map(extended).collect();
+        }
+        let result = |values| self.exactly(expr, values).and_then(|outline| self.forced(outline));
+        calls
+            .into_iter()
+            .map(result)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .reduce(Outline::or)
+    }
+}
+
+fn each_once(members: &[Outline]) -> Vec<Run> {
+    members.iter().cloned().map(Run::once).collect()
+}
+
+/// The members at these places, counting from 1, if they are surely there.
+fn places(runs: &[Run], first: i64, last: i64) -> Option<&[Run]> {
+    placed(runs).get(usize::try_from(first).ok()?.checked_sub(1)?..usize::try_from(last).ok()?)
+}
+
+fn known_start(runs: &[Run]) -> Value {
+    Value::list(placed(runs).iter().map_while(Run::sure).cloned())
+}
+
+/// Each end is given by its bounds.
+fn range(low: (i64, i64), high: (i64, i64)) -> Option<Outline> {
+    let run = |n: i64| Run {
+        member: Outline::between(n, n),
+        times: if low.1 <= n && n <= high.0 {
+            Times::ONCE
+        } else {
+            Times::ONCE.perhaps()
+        },
+    };
+    (high.1.checked_sub(low.0)? < MAX_TRIED as i64).then(|| Outline::Row((low.0..=high.1).map(run).collect()))
+}
+
+fn size_of_set(runs: &[Run]) -> Option<Outline> {
+    let sure = runs.iter().filter_map(Run::sure).collect::<BTreeSet<_>>().len() as i64;
+    let mut others = runs.iter().filter(|run| run.sure().is_none());
+    Some(Outline::between(
+        sure,
+        others.try_fold(sure, |most, run| most.checked_add(run.times.most))?,
+    ))
+}

@@ -1,0 +1,46 @@
+//! The intermediate form: a loop over a tree of prefixes, unrolled into a circuit on the choices that make a member.
+//!
+//! Invariant: no node of a circuit can fail. Whatever might is not unrolled, so nodes may be evaluated early, late, or not
+//! at all. The result is backtracking with forward checking, after Haralick and Elliott, "Increasing tree search efficiency
+//! for constraint satisfaction problems" (1980).
+//!
+//! | step | module |
+//! |---|---|
+//! | a member becomes a row of choices | `space`, `tree`, `member` |
+//! | the claim becomes a circuit, with the range of every value | `unroll`, `terms`, `relations`, `numbers`, `sets`, `builtins`, `perms` |
+//! | a loop becomes searches, each with its conditions | `goal` |
+//! | a condition on an entry at an unknown place becomes one for each place | `split` |
+//! | sums and extremes are bounded before they are known | `relax` |
+//! | conditions become masks of the values that a choice may take | `solve` |
+//! | what depends on a prefix alone is worked out once for that prefix | `hoist` |
+//! | each node and test gets its depth | `schedule` |
+
+mod builtins;
+mod circuit;
+mod constants;
+mod cover;
+mod gate;
+mod goal;
+mod hoist;
+mod member;
+mod numbers;
+mod perms;
+mod relations;
+mod relax;
+mod schedule;
+mod sets;
+mod solve;
+mod space;
+mod split;
+mod terms;
+mod tree;
+mod unroll;
+
+pub use circuit::Circuit;
+pub use cover::{Interval, Piece, Visit, cover};
+pub use gate::{Gate, Node, Range};
+pub use goal::{Counting, Exit, Gather, Goal, Search, Unrolling, unroll};
+pub use schedule::{Leaf, Passes, Schedule};
+pub use sets::Packing;
+pub use space::{Space, WORDS};
+pub use tree::Tree;

@@ -1,0 +1,159 @@
+//! Circuits for the built-ins on permutations. Each is made of parts that a prefix settles.
+
+use kernel::value::{Type, Value, is_permutation};
+
+use super::gate::{Gate, Node, Range};
+use super::space::Space;
+use super::terms::{Member, Term, Terms};
+
+impl Terms<'_> {
+    fn entries(&mut self, list: &Term) -> Option<Vec<Node>> {
+        self.fixed(list)?.iter().map(|entry| self.scalar(entry)).collect()
+    }
+
+    /// The entries times a sign, less the least that any can be, if they are then places in a word.
+    fn places(&mut self, list: &Term, sign: i64) -> Option<Vec<Node>> {
+        let entries: Vec<Node> = self
+            .entries(list)?
+            .into_iter()
+            .map(|entry| self.circuit.linear([(entry, sign)], 0))
+            .collect();
+        let range = entries
+            .iter()
+            .map(|&entry| self.circuit.range(entry))
+            .reduce(Range::hull)
+            .filter(|range| range.size() <= 60)?;
+        self.spend(8 * entries.len())?;
+        Some(
+            entries
+                .into_iter()
+                .map(|entry| self.circuit.plus(entry, -range.low))
+                .collect(),
+        )
+    }
+
+    /// Whether the entries are one of the permutations that the loop goes through, in any order.
+    fn is_permuted(&mut self, entries: &[Node]) -> bool {
+        let Space::Perms { n, .. } = self.space else {
+            return false;
+        };
+        let mut number = |&entry: &Node| {
+            let choice = self.circuit.plus(entry, -1);
+            if let Gate::Choice(number) = *self.circuit.gate(choice) {
+                Some(number)
+            } else {
+                None
+            }
+        };
+        let Some(mut numbers) = entries.iter().map(&mut number).collect::<Option<Vec<usize>>>() else {
+            return false;
+        };
+        numbers.sort_unstable();
+        numbers.len() == n && numbers[0] % n == 0 && numbers.iter().copied().eq(numbers[0]..numbers[0] + n)
+    }
+
+    pub fn inversions(&mut self, list: &Term) -> Option<Node> {
+        let mut pairs = Vec::new();
+        if self.entries(list).is_some_and(|entries| self.is_permuted(&entries))
+            && let Some(places) = self.places(list, 1)
+        {
+            // Each entry is inverted with the smaller ones that are not yet used.
+            let circuit = &mut self.circuit;
+            let mut unused = circuit.constant((1 << places.len()) - 1);
+            for (&place, left) in places.iter().zip((0..places.len() as i64).rev()) {
+                let bit = circuit.bit(place);
+                let lower = circuit.plus(bit, -1);
+                let smaller = circuit.and(vec![unused, lower]);
+                let count = circuit.popcount(smaller);
+                pairs.push(circuit.narrow(count, Range::new(0, left)));
+                unused = circuit.xor(unused, bit);
+            }
+            return Some(circuit.sum(pairs));
+        }
+        let members = self.loose_members(list)?;
+        for (place, later) in members.iter().enumerate() {
+            for earlier in &members[..place] {
+                let is_inverted = self.less(&later.term, &earlier.term)?;
+                pairs.push(self.circuit.all([earlier.present, later.present, is_inverted]));
+            }
+        }
+        Some(self.circuit.sum(pairs))
+    }
+
+    /// By patience sorting. The last entries of the best chains are the bits of a word.
+    pub fn longest_rise(&mut self, list: &Term, sign: i64) -> Option<Node> {
+        let places = self.places(list, sign)?;
+        let circuit = &mut self.circuit;
+        let zero = circuit.constant(0);
+        let everything = circuit.constant(-1);
+        let mut ends = zero;
+        let mut new_chains = Vec::new();
+        for place in places {
+            let from_here = circuit.shift(everything, place);
+            let above = circuit.and(vec![ends, from_here]);
+            new_chains.push(circuit.equal(above, zero));
+            let negative = circuit.negative(above);
+            let replaced = circuit.and(vec![above, negative]);
+            let kept = circuit.xor(ends, replaced);
+            let bit = circuit.bit(place);
+            ends = circuit.or(vec![kept, bit]);
+        }
+        Some(circuit.sum(new_chains))
+    }
+
+    pub fn has_pattern(&mut self, list: &Term, pattern: &Value) -> Option<Node> {
+        let letters = Some(pattern.items()).filter(|letters| is_permutation(letters) && letters.len() <= 16)?;
+        let entries = self.entries(list)?;
+        let mut ascending: Vec<usize> = (0..letters.len()).collect();
+        ascending.sort_by_key(|&place| &letters[place]);
+        let mut occurrences = Vec::new();
+        let mut todo = vec![Vec::new()];
+        while let Some(places) = todo.pop() {
+            self.spend(1 + letters.len())?;
+            if places.len() < letters.len() {
+                let next = places.last().map_or(0, |last| last + 1);
+                todo.extend((next..entries.len()).map(|place| [&places[..], &[place]].concat()));
+                continue;
+            }
+            let rises = ascending
+                .windows(2)
+                .map(|pair| self.circuit.less(entries[places[pair[0]]], entries[places[pair[1]]]));
+            let rises: Vec<Node> = rises.collect();
+            occurrences.push(self.circuit.all(rises));
+        }
+        Some(self.circuit.any(occurrences))
+    }
+
+    pub fn inverse(&mut self, list: &Term) -> Option<Vec<Member>> {
+        let entries = self.entries(list).filter(|entries| self.is_permuted(entries))?;
+        let n = entries.len() as i64;
+        self.spend(entries.len().pow(2))?;
+        // Each place is written in the field that its entry names.
+        let bits = i64::from(n.ilog2() + 1);
+        let fields = 64 / bits;
+        let mut places = Vec::new();
+        for first in (1..=n).step_by(fields as usize) {
+            let circuit = &mut self.circuit;
+            let written = entries.iter().zip(1..).map(|(&entry, place)| {
+                let place = circuit.constant(place);
+                let up = circuit.linear([(entry, bits)], -bits * first);
+                circuit.shift(place, up)
+            });
+            let written = written.collect();
+            let word = circuit.or(written);
+            for field in 0..fields.min(n + 1 - first) {
+                let down = circuit.constant(-bits * field);
+                let shifted = circuit.shift(word, down);
+                let mask = circuit.constant((1 << bits) - 1);
+                let place = circuit.and(vec![shifted, mask]);
+                places.push(circuit.narrow(place, Range::new(1, n)));
+            }
+        }
+        Some(
+            places
+                .into_iter()
+                .map(|place| self.always(self.typed(place, &Type::Number)))
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,296 @@
+//! Random claims of the kinds that are pruned: conditions on the members of a tree of prefixes.
+
+use fastrand::Rng;
+
+/// `x` is the member. In a form, `$B` is a truth about it, `$N` a number, `$K` a small constant and `$R` a relation.
+struct Family {
+    /// Each with a small size, and one that is large enough for the checker to prune.
+    domains: &'static [[&'static str; 2]],
+    truths: &'static [&'static str],
+    numbers: &'static [&'static str],
+}
+
+pub const PRELUDE: &str = "
+def rises(w, i) = w[i] < w[i + 1]
+def height(w, 0) = 0
+def height(w, i) = height(w, i - 1) + w[i]
+def apart(a, b) = abs(a - b) > 1
+";
+
+const LISTS: Family = Family {
+    domains: &[
+        ["perms(5)", "perms(7)"],
+        ["perms(4)", "perms(7)"],
+        ["words(0..1, 8)", "words(0..1, 12)"],
+        ["words(1..3, 5)", "words(1..3, 8)"],
+        ["words({-2, 1, 5}, 4)", "words({-2, 1, 5, 6}, 6)"],
+        ["words(1..70, 1)", "words(1..70, 2)"],
+        ["partitions(11)", "partitions(29)"],
+        ["compositions(7)", "compositions(13)"],
+        ["dyck_paths(5)", "dyck_paths(9)"],
+    ],
+    truths: &[
+        "forall i in 1..len(x), j in i+1..len(x): abs(x[i] - x[j]) != j - i",
+        "forall i in 1..len(x)-1: x[i] + $K $R x[i+1]",
+        "forall i in 1..len(x)-1: apart(x[i], x[i+1])",
+        "forall i in 1..len(x)-2: rises(x, i) iff not rises(x, i + 1)",
+        "forall i in 1..len(x)-1: is_prime(x[i] + x[i+1]) or i > $K",
+        "not exists i in 1..len(x), j in i+1..len(x), k in j+1..len(x): x[i] + x[k] = 2 * x[j]",
+        "exists i in 1..len(x): x[i] $R i",
+        "forall h in 1..len(x) div 2, i in 1..len(x)-2h+1 where h > $K: x[i..i+h-1] != x[i+h..i+2h-1]",
+        "len(x) > 7 and x[1..4] = x[5..8]",
+        "len(x) > 4 and x[1..4] $R x[2..5]",
+        "forall d in 1..$K: distinct([x[i+d] - x[i] for i in 1..len(x)-d])",
+        "distinct([(x[i] + i) mod 5 for i in 1..len(x) where i <= $K + 1])",
+        "distinct([(x[i], x[i+1]) for i in 1..len(x)-1])",
+        "distinct([100 * x[i] + 999 * x[i+1] for i in 1..len(x)-1])",
+        "len(set(x)) = len(x)",
+        "forall i in 1..len(x): x[x[i]] $R i",
+        "forall i in 1..len(x): x[(x[(x[i] mod len(x)) + 1] mod len(x)) + 1] != i",
+        "forall i in 1..len(x): height(x, i) $R $K * i",
+        "forall i in 1..len(x): x[i] mod i = 0 or i mod x[i] = 0",
+        "forall a in x: a in {1, 2, 3, 5, 8} or a / 2 $R $K",
+        "x[$K] $R $K",
+        "x[1] $R x[2]",
+        "x $R reverse(x)",
+        "avoids(x, [1, 3, 2])",
+        "contains(x, [2, 1, 4, 3])",
+        "$K in x",
+        "sort(x) $R x",
+        "sort([abs(x[i+1] - x[i]) for i in 1..len(x)-1]) = 1..len(x)-1",
+        "{x[i] - i for i in 1..len(x) where i < 4} = {-1, 0, $K}",
+        "distinct([x[i] - i for i in 1..len(x)])",
+        "distinct(x)",
+        "1 / (x[1] - $K) > 0",
+        "gcd(x) = 1",
+    ],
+    numbers: &[
+        "len(x)",
+        "sum(x)",
+        "max(x)",
+        "min(x)",
+        "len(set(x))",
+        "x[len(x)]",
+        "sum(i * x[i] for i in 1..len(x))",
+        "sum(abs(x[i] - x[i+1]) for i in 1..len(x)-1)",
+        "count(i in 1..len(x) where x[i] $R i)",
+        "count(i in 1..x[1] where i in x)",
+        "product((a mod 3) + 1 for a in x)",
+        "max(x[i] - i for i in 1..len(x))",
+        "descents(x)",
+        "inversions(x)",
+        "major_index(inverse(x))",
+        "inversions(reverse(x))",
+        "lis(x)",
+        "lds(x)",
+        "xor(abs(a) for a in x)",
+        "len({a + b for a in x, b in x})",
+        "sum(x ++ [$K]) div x[1]",
+    ],
+};
+
+const SETS: Family = Family {
+    domains: &[
+        ["subsets(1..7)", "subsets(1..12)"],
+        ["subsets({-3, 0, 1, 4, 6, 7})", "subsets(-3..9)"],
+        ["subsets(1..9, 4)", "subsets(1..16, 5)"],
+        ["subsets(1..70, 1)", "subsets(0..99, 2)"],
+    ],
+    truths: &[
+        "forall a, b in x where a < b: 2b - a not in x",
+        "forall a, b in x: a + b not in x",
+        "forall a, b in x where a < b: (a + b) / 2 not in x",
+        "forall a, b in x where a != b: apart(a, b)",
+        "forall a, b in x where a < b: b mod a != 0",
+        "forall a in x: a + $K in x or a > 5",
+        "distinct([b - a for a, b in x where a < b])",
+        "len({a + b for a, b in x where a <= b}) = count(a, b in x where a <= b)",
+        "exists a in x: a $R $K",
+        "$K in x",
+        "$K not in x",
+        "is_subset({1, $K}, x)",
+        "x = {1, 4} or x = {a + 1 for a in x}",
+        "intersection(x, {a + 1 for a in x}) = {}",
+        "len(x) > 1 and list(x)[2] $R $K",
+        "forall k in 1..6: exists a in x: abs(a - k) <= 1",
+    ],
+    numbers: &[
+        "len(x)",
+        "sum(x)",
+        "max(x)",
+        "max(union(x, {0})) - min(union(x, {9}))",
+        "len({a + b for a in x, b in x})",
+        "len({(a mod 3, b mod 2) for a in x, b in x})",
+        "len({40a - b for a in x, b in x})",
+        "sum({a mod 4 for a in x})",
+        "len(difference(x, {2, 3}))",
+        "count(a, b in x where a + b in x)",
+        "sum(a^2 for a in x)",
+    ],
+};
+
+const GRAPHS: Family = Family {
+    domains: &[["graphs(4)", "subsets([(i, j) for i in 1..4, j in 1..3])"]],
+    truths: &[
+        "not exists i in 1..4, j in i+1..4, k in j+1..4: (i, j) in x and (i, k) in x and (j, k) in x",
+        "forall v in 1..4: count((a, b) in x where a = v or b = v) $R $K",
+        "forall (a, b) in x: a + b != $K",
+        "distinct([e[1] for e in x])",
+        "(1, 2) in x iff (2, 3) in x",
+    ],
+    numbers: &["len(x)", "sum(a * b for (a, b) in x)", "len({e[2] for e in x})"],
+};
+
+const ROWS: Family = Family {
+    domains: &[
+        ["words(perms(3), 3)", "words(perms(3), 5)"],
+        ["words(words(0..1, 3), 2)", "words(words(0..1, 3), 4)"],
+        ["words({[1, 2, 2], [3, 1, 0], [0, 0, 1]}, 4)", "words(dyck_paths(3), 5)"],
+    ],
+    truths: &[
+        "forall j in 1..$K: distinct([x[i][j] for i in 1..len(x)])",
+        "x[1] = 1..3",
+        "x[1] $R x[2]",
+        "distinct(x)",
+        "forall r in x: r[1] $R r[3]",
+        "forall j in 1..3: sum(r[j] for r in x) $R 2 * $K",
+    ],
+    numbers: &[
+        "sum(x[i][(i mod 3) + 1] for i in 1..len(x))",
+        "len(set(x))",
+        "sum(inversions(r) for r in x)",
+    ],
+};
+
+const BLOCKS: Family = Family {
+    domains: &[
+        ["set_partitions(5)", "set_partitions(8)"],
+        ["words(subsets(1..3), 2)", "words(subsets(1..3), 4)"],
+    ],
+    truths: &[
+        "forall B in x: len(B) $R $K",
+        "forall B in x, a in B: a + 1 not in B",
+        "forall B in x, a, b in B: a + b not in B",
+        "exists B in x: 1 in B and $K in B",
+        "{$K} in x",
+    ],
+    numbers: &[
+        "len(x)",
+        "max(len(B) for B in x)",
+        "count(B in x where sum(B) mod 2 = 0)",
+    ],
+};
+
+const LETTERS: Family = Family {
+    domains: &[
+        ["words(\"abc\", 4)", "words(\"abc\", 8)"],
+        ["words({\"a\", \"bb\"}, 8)", "words({\"a\", \"bb\"}, 12)"],
+    ],
+    truths: &[
+        "forall i in 1..len(x)-1: x[i] $R x[i+1]",
+        "x[$K] $R \"b\"",
+        "x[1..len(x) div 2] = x[len(x) div 2 + 1..len(x)]",
+        "\"a\" in x",
+    ],
+    numbers: &[
+        "count(c in x where c = \"a\")",
+        "count(i in 2..len(x) where x[i] != x[i-1])",
+    ],
+};
+
+const TRUTHS: &[&str] = &[
+    "$B and $B",
+    "$B and $B",
+    "$B or $B",
+    "not $B",
+    "$B implies $B",
+    "$N $R $K",
+    "$N $R 3 * $K",
+    "$N $R $N",
+    "$N = $K (mod 3)",
+    "if $B then $B else $B",
+];
+
+const NUMBERS: &[&str] = &[
+    "$N + $N",
+    "$N - 2 * $N",
+    "$N * $N",
+    "$N mod 3",
+    "($N - 4) div 3",
+    "floor($N / 2)",
+    "max($N, $N)",
+    "if $B then $N else $K",
+    "abs($N - 5)",
+];
+
+/// `$D` is the domain.
+const STATEMENTS: &[&str] = &[
+    "claim c: forall x in $D: $B",
+    "claim c: forall x in $D: not $B or not $B",
+    "claim c: forall x in $D where $B: $N < 1000",
+    "claim c: forall x in $D where $B: $B",
+    "claim c: forall x in $D: $B implies $N < 1000",
+    "claim c: forall x in $D, m in 1..2 where $B: $N + m $R 3 * $K",
+    "claim c: forall m in 1..2, x in $D where $B: $N > m - 99",
+    "table c for z in 1..1: \"v\" = count(x in $D where $B)",
+    "table c for z in 1..1: \"v\" = count(x in $D where $B and $B)",
+    "table c for z in 1..1: \"v\" = count(x in $D, m in 1..3 where $B and $N $R m)",
+    "table c for z in 1..1: \"v\" = exists x in $D: $B and $B",
+    "table c for z in 1..1: \"v\" = first(x for x in $D where $B)",
+    "table c for z in 1..1: \"v\" = sum($N for x in $D where $B)",
+    "table c for z in 1..1: \"v\" = min($N for x in $D where $B)",
+    "table c for z in 1..1: \"v\" = max($N for x in $D where $B)",
+    "table c for z in 1..1: \"v\" = min($N for x in $D)",
+    "table c for z in 1..1: \"v\" = max($N - m for x in $D, m in 1..2)",
+    "table c for z in 1..1: \"v\" = tally(($N, $B) for x in $D where $B)",
+    "table c for z in 1..1: \"v\" = {$N for x in $D where $B}",
+    "table c for z in 1..1: \"v\" = [x for x in $D where $B and $B]",
+    "table c for x in $D where $B and $B: \"v\" = $N",
+];
+
+#[derive(Clone, Copy)]
+pub enum Size {
+    Small,
+    Large,
+}
+
+pub fn statement(rng: &mut Rng, size: Size) -> String {
+    let family = choose(
+        rng,
+        &[
+            &LISTS, &LISTS, &LISTS, &LISTS, &SETS, &SETS, &SETS, &GRAPHS, &ROWS, &BLOCKS, &LETTERS,
+        ],
+    );
+    let domain = choose(rng, family.domains)[size as usize];
+    let form = choose(rng, STATEMENTS).replace("$D", domain);
+    fill(rng, family, &form, 2)
+}
+
+fn choose<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+    options[rng.usize(..options.len())]
+}
+
+fn fill(rng: &mut Rng, family: &Family, form: &str, depth: u32) -> String {
+    let mut parts = form.split('$');
+    let mut text = parts.next().unwrap_or_default().to_string();
+    for part in parts {
+        let is_compound = depth > 0 && rng.u8(..3) == 0;
+        let forms = match &part[..1] {
+            "B" if is_compound => TRUTHS,
+            "B" => family.truths,
+            "N" if is_compound => NUMBERS,
+            "N" => family.numbers,
+            "K" => &["1", "2", "3", "4"],
+            _ => &["<", "<=", "=", "!=", ">", ">="],
+        };
+        let form = choose(rng, forms);
+        let filled = fill(rng, family, form, depth.saturating_sub(1));
+        text += &if part.starts_with(['B', 'N']) {
+            format!("({filled})")
+        } else {
+            filled
+        };
+        text += &part[1..];
+    }
+    text
+}

@@ -1,0 +1,148 @@
+//! Pruned searches against the plain evaluator, and the checker's own pruning against both.
+
+use kernel::budget::Budget;
+use kernel::certificate::{Certificate, Decision, Search};
+use kernel::check::Status;
+use kernel::eval::{Context, Evaluator, Plain, on_large_stack};
+use kernel::evidence::Piece;
+use kernel::evidence::cases::LoopRecount;
+use kernel::library::Exhibit;
+
+use super::prefixes::{self, Size};
+use super::{agree, certify, decide, examine, program, seeds, verifier};
+use crate::ir::Tree;
+use crate::shared::Handover;
+
+#[test]
+fn pruned_searches_agree_with_plain_ones() {
+    let verdicts = agree(seeds(0..2000), |generator| {
+        prefixes::PRELUDE.to_string() + &prefixes::statement(&mut generator.rng, Size::Small)
+    });
+    assert!(
+        ["proved", "refuted", "vacuous", "error"]
+            .iter()
+            .all(|verdict| verdicts[*verdict] > 20),
+        "{verdicts:?}"
+    );
+}
+
+#[test]
+fn the_checker_prunes_to_the_same_results() {
+    let verdicts = agree(seeds(0..300), |generator| {
+        prefixes::PRELUDE.to_string() + &prefixes::statement(&mut generator.rng, Size::Large)
+    });
+    assert!(verdicts["proved"] > 100 && verdicts["refuted"] > 10, "{verdicts:?}");
+}
+
+#[test]
+fn each_tree_ranks_its_members_as_the_kernel_lists_them() {
+    for domain in [
+        "perms(5)",
+        "words({2, 5, 7}, 4)",
+        "words(perms(3), 3)",
+        "words(words(0..1, 2), 3)",
+        "subsets(1..6)",
+        "subsets(1..8, 3)",
+        "partitions(12)",
+        "compositions(7)",
+        "dyck_paths(5)",
+        "set_partitions(6)",
+    ] {
+        let program = program(&format!("claim c: len({domain}) > 0"));
+        let context = Context::new(&program);
+        let mut evaluator = Evaluator::new(&context, &Plain, &Budget::unlimited());
+        let collection = evaluator.lazy(&program.statement.body.args[0].args[0]).unwrap();
+        let tree = Tree::of(&collection).unwrap();
+        let members = evaluator.force(collection).unwrap();
+        for (member, rank) in members.items().iter().zip(0u64..) {
+            let mut digits = tree.seek(rank).unwrap();
+            assert!(tree.value(&digits) <= *member, "{member}");
+            assert!(
+                rank == 0 || tree.value(&digits) > members.items()[rank as usize - 1],
+                "{member}"
+            );
+            while !tree.is_member(&digits) {
+                digits.push(tree.children(&digits)[0]);
+            }
+            assert_eq!((tree.value(&digits), tree.rank(&digits)), (member.clone(), rank.into()));
+        }
+        assert_eq!(tree.seek(members.items().len() as u64), None, "{domain}");
+    }
+}
+
+fn checked(source: &str) -> Certificate {
+    let certificate = Certificate::parse(&certify(source).to_text()).unwrap();
+    let examination = on_large_stack(|| examine(&certificate, u64::MAX));
+    assert_eq!(examination.status, Status::Checked, "{source}: {examination:?}");
+    certificate
+}
+
+#[test]
+fn domains_with_more_members_than_positions_are_settled_and_checked() {
+    for truth in [
+        "count(w in words(0..1, 80) where forall i in 1..79: w[i] <= w[i+1]) = 81",
+        "count(p in perms(25) where p[1] < p[2]) = 25! / 2",
+        "count(S in subsets(1..100) where 3 in S and 5 not in S) = 2^98",
+        "count(S in subsets(1..70, 35) where 1 in S and 2 not in S) = binomial(68, 34)",
+        "first(p for p in perms(22) where p[1] = 22) = [22] ++ list(1..21)",
+        "[w for w in words(0..1, 70) where sum(w) = 70] = [[1 for i in 1..70]]",
+        "min(sum(abs(p[i] - i) for i in 1..21) for p in perms(21) where p[1] = 2) = 2",
+    ] {
+        assert_eq!(
+            checked(&format!("claim c: {truth}")).verdict,
+            Decision::Proved,
+            "{truth}"
+        );
+    }
+    let cases = |source: &str| checked(source).cases.to_string();
+    let progression = "exists d in 1..4, a in 1..9-2d: w[a] = w[a+d] = w[a+2d]";
+    assert_eq!(
+        cases(&format!("claim c: forall w in words(0..1, 70): {progression}")),
+        (1u128 << 70).to_string()
+    );
+    assert_eq!(
+        cases(&format!(
+            "claim c: forall w in words(0..1, 70) where w[2] = 0: {progression}"
+        )),
+        (1u128 << 69).to_string()
+    );
+    assert_eq!(
+        cases("claim c: forall w in words(0..1, 70): w[2] = 0"),
+        ((1u128 << 68) + 1).to_string()
+    );
+}
+
+#[test]
+fn a_long_loop_inside_compiled_code_is_pruned_too() {
+    let source = "claim c: sum(count(p in perms(n) where forall i in 1..n: abs(p[i] - i) <= 1) for k in 1..70, n in [3 + 12 * (k div 70)])
+        = 69 * 3 + 987";
+    assert_eq!(certify(source).verdict, Decision::Proved);
+}
+
+#[test]
+fn work_that_lies_in_a_corner_is_cut_evenly() {
+    let source = "claim c: count(p in perms(14) where p[1] = 14 and p[2] = 13 and forall i in 1..13: abs(p[i] - p[i+1]) < 5) > 0";
+    let [Exhibit::Loop { finding, .. }] = &certify(source).answers[..] else {
+        panic!("it has one loop")
+    };
+    let [Piece::Recount(LoopRecount::Intervals { cases, .. })] = &finding.evidence[..] else {
+        panic!("{finding:?}")
+    };
+    let cases: Vec<u64> = cases.iter().map(|cases| cases.as_u64().unwrap()).collect();
+    assert!(cases.iter().all(|&own| 4 * own < cases.iter().sum()), "{cases:?}");
+}
+
+#[test]
+fn branch_and_bound_gives_the_same_certificate_on_any_threads() {
+    let program = program(
+        "claim c: min(max(S) for S in subsets(0..40, 7) where distinct([b - a for a, b in S where a < b])) = 25",
+    );
+    let texts = [1, 2, 3, 4].map(|threads| {
+        let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Handover::WhenLarge, threads), &program));
+        outcome.certificate().unwrap().to_text()
+    });
+    assert!(
+        texts[0].contains("{0, 1, 4, 10, 18, 23, 25}") && texts.iter().all(|text| *text == texts[0]),
+        "{texts:?}"
+    );
+}

@@ -1,0 +1,209 @@
+//! A loop over a tree of prefixes as loop nests: whether to make them, and in which form.
+//!
+//! Every decision here rests on counts of work and never on time, since the form of the evidence follows from it.
+
+mod counter;
+mod division;
+mod estimate;
+mod run;
+
+use kernel::eval::{Evaluator, Role, Sweep};
+use kernel::source::Span;
+
+use crate::ir::{self, Circuit, Counting, Gather, Goal, Packing, Passes, Schedule, Search, Space, Tree, Unrolling};
+use crate::jit::Nest;
+use crate::shared::Handover;
+use counter::Counter;
+use estimate::Estimate;
+
+pub use run::{Ending, Rivals};
+
+/// The members from which a loop repays unrolling: in general, and where it is run again for each case of another.
+const WORTH_UNROLLING: u64 = 1 << 16;
+const WORTH_UNROLLING_INSIDE: u64 = 1 << 19;
+/// For unrolling one loop: a few seconds' worth. A short one gets less, as it could not repay so much.
+const MAX_FUEL: u64 = 20_000_000;
+/// The instructions that one unit of fuel takes, and that running one survivor of a sieve does.
+const PER_FUEL: f64 = 400.0;
+const PER_SURVIVOR: f64 = 1500.0;
+/// A sieve must leave at most one member in so many.
+const SELECTIVITY: f64 = 8.0;
+/// With more values than this, a tally's chunks must be few.
+const SMALL_TALLY: u64 = 256;
+
+pub struct Unrolled {
+    pub tree: Tree,
+    work: Work,
+    pub estimate: Estimate,
+    /// Whether it passes over what cannot beat the best value so far. It then counts no cases.
+    pub is_bounded: bool,
+    /// The first part that could not be unrolled.
+    pub obstacle: Option<Span>,
+    /// The parts of the condition that say something of a prefix.
+    pub pruning: Vec<Span>,
+}
+
+enum Work {
+    Count(Counter),
+    Total(Nest, Option<Packing>),
+    Sieve {
+        finder: Nest,
+        is_decisive: bool,
+        counting: Counting<Counter>,
+        premise: Option<Nest>,
+    },
+}
+
+/// Why a loop is not unrolled.
+pub enum Refusal {
+    /// It is short, or is over no tree of prefixes.
+    Unsuited,
+    /// With the first part that could not be unrolled, if one is to blame.
+    Failed(Option<Span>),
+}
+
+impl Unrolled {
+    pub fn new(evaluator: &Evaluator, sweep: &Sweep, mut passes: Passes, handover: Handover) -> Result<Self, Refusal> {
+        let members = sweep.listing.positions();
+        let least = if sweep.role == Role::Inner {
+            WORTH_UNROLLING_INSIDE
+        } else {
+            WORTH_UNROLLING
+        };
+        if !passes.unroll || members < handover.allow(least) || members == 0 {
+            return Err(Refusal::Unsuited);
+        }
+        passes.bound &= !sweep.is_counted(evaluator.context.program);
+        let fuel = if handover == Handover::AtOnce {
+            MAX_FUEL / 100
+        } else {
+            MAX_FUEL.min(members / 4)
+        };
+        let attempt = |space: Option<Space>, fuel: u64| {
+            let tree = Tree::of(sweep.collection).ok_or(Refusal::Unsuited)?;
+            let unrolling = ir::unroll(evaluator, sweep, &tree, space.unwrap_or(tree.space), fuel as usize);
+            let obstacle = unrolling.obstacle.clone();
+            Self::compile(space.unwrap_or(tree.space), tree, unrolling, passes, handover)
+                .ok_or(Refusal::Failed(obstacle))
+        };
+        let Some(Space::Subsets { n }) = Tree::of(sweep.collection)
+            .map(|tree| tree.space)
+            .filter(|_| passes.bits)
+        else {
+            return attempt(None, fuel);
+        };
+        match attempt(Some(Space::Bits { n }), fuel) {
+            Ok(bits) if passes.lists && !bits.is_bounded => {
+                // The other form may take a tenth of the time at stake.
+                let fuel = fuel.min((bits.estimate.instructions / PER_FUEL / 10.0) as u64);
+                let lists = attempt(None, fuel)
+                    .ok()
+                    .filter(|lists| lists.estimate.instructions < bits.estimate.instructions);
+                Ok(lists.unwrap_or(bits))
+            }
+            Err(_) if passes.lists => attempt(None, fuel),
+            outcome => outcome,
+        }
+    }
+
+    fn compile(space: Space, tree: Tree, unrolling: Unrolling, passes: Passes, handover: Handover) -> Option<Self> {
+        let Unrolling {
+            circuit,
+            goal,
+            obstacle,
+            pruning,
+            fuel_left,
+        } = unrolling;
+        let mut compiler = Compiler {
+            circuit,
+            space,
+            passes,
+            fuel: fuel_left,
+            has_ceilings: false,
+        };
+        let work = match goal? {
+            Goal::Total(search, _) if search.gather == Gather::Cases => {
+                Work::Count(Counter::new(&search, &mut compiler)?)
+            }
+            Goal::Total(search, packing) => Work::Total(compiler.nest(&search)?, packing),
+            Goal::Sieve {
+                finder,
+                is_decisive,
+                counting,
+                premise,
+            } => Work::Sieve {
+                finder: compiler.nest(&finder)?,
+                is_decisive,
+                counting: match counting {
+                    Counting::AsRun => Counting::AsRun,
+                    Counting::By(search) => Counting::By(Counter::new(&search, &mut compiler)?),
+                },
+                premise: premise.map_or(Some(None), |search| compiler.nest(&search).map(Some))?,
+            },
+        };
+        let mut estimate = Estimate::of(work.leading_nest(), &tree);
+        if let Work::Sieve {
+            is_decisive, counting, ..
+        } = &work
+        {
+            if !is_decisive {
+                if estimate.leaves * handover.allow(SELECTIVITY) > tree.count(&[]).to_f64().value() {
+                    return None;
+                }
+                estimate.instructions += estimate.leaves * PER_SURVIVOR;
+            }
+            if let Counting::By(counter) = counting {
+                let counted = Estimate::of(&counter.nest, &tree);
+                estimate.instructions += counted.instructions;
+            }
+        }
+        Some(Self {
+            tree,
+            work,
+            estimate,
+            is_bounded: compiler.has_ceilings,
+            obstacle,
+            pruning,
+        })
+    }
+
+    /// Whether it meets far fewer prefixes than there are members.
+    pub fn prunes(&self) -> bool {
+        self.estimate.prefixes * 4.0 < self.tree.count(&[]).to_f64().value()
+    }
+
+    /// Whether the chunks of positions would serve it badly, or not at all.
+    pub fn needs_own_chunks(&self) -> bool {
+        let is_large_tally = matches!(self.work.leading_nest().gather, Gather::Tally(size) if size > SMALL_TALLY);
+        self.prunes() || self.is_bounded || is_large_tally || *self.tree.count(&[]) >= u64::MAX.into()
+    }
+
+    /// Whether it leaves some members to be run as they are written.
+    pub fn has_survivors(&self) -> bool {
+        matches!(self.work, Work::Sieve { is_decisive: false, .. })
+    }
+}
+
+impl Work {
+    fn leading_nest(&self) -> &Nest {
+        match self {
+            Self::Count(Counter { nest, .. }) | Self::Total(nest, _) | Self::Sieve { finder: nest, .. } => nest,
+        }
+    }
+}
+
+struct Compiler {
+    circuit: Circuit,
+    space: Space,
+    passes: Passes,
+    fuel: usize,
+    has_ceilings: bool,
+}
+
+impl Compiler {
+    fn nest(&mut self, search: &Search) -> Option<Nest> {
+        let schedule = Schedule::new(&mut self.circuit, self.space, search, self.passes, self.fuel);
+        self.has_ceilings |= schedule.has_ceilings;
+        Nest::new(&self.circuit, &schedule)
+    }
+}
