@@ -1,16 +1,20 @@
 //! Remembered calls in many tables, so that threads seldom wait for one another.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use kernel::eval::memo::{Memo, Table};
 
 const SHARDS: usize = 32;
 
-pub struct ShardedMemo([Mutex<Table>; SHARDS]);
+/// Its clones share its tables.
+#[derive(Clone)]
+pub struct ShardedMemo(Arc<[Mutex<Table>; SHARDS]>);
 
 impl Default for ShardedMemo {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| Mutex::new(Table::one_of(SHARDS as u64))))
+        Self(Arc::new(std::array::from_fn(|_| {
+            Mutex::new(Table::one_of(SHARDS as u64))
+        })))
     }
 }
 

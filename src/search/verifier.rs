@@ -62,7 +62,8 @@ impl Verifier {
         budget: &Budget,
         work: impl FnOnce(&mut Evaluator, &Engines) -> T,
     ) -> T {
-        let context = Context::with_memo::<ShardedMemo>(program);
+        let memos = [ShardedMemo::default(), ShardedMemo::default()];
+        let context = Context::with_memos(program, memos.clone().map(|memo| Box::new(memo) as _));
         let shared = Shared::new(program, &self.driver, self.handover, self.passes);
         self.driver.begin(shared.keys.of(&Work::Claim));
         let engines = Engines::new(shared, &self.answers, budget);
@@ -70,6 +71,11 @@ impl Verifier {
         self.driver.progress.begin(&program.statement.id);
         let outcome = work(&mut Evaluator::new(&context, oracle, budget), &engines);
         self.driver.progress.clear();
+        drop(context);
+        // Freeing millions of remembered calls takes seconds, which a run that is over does not have.
+        if let Err(Halt::Time | Halt::Stopped) = budget.poll() {
+            let _ = std::thread::Builder::new().spawn(move || drop(memos));
+        }
         outcome
     }
 

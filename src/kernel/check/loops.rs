@@ -63,7 +63,7 @@ pub fn sweep(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, tota
         ([Witness(LoopWitness::Member { member })], false) if is_extreme && is_member(evaluator, sweep, member)? => {
             let mut own = Total::new(total.reducer);
             let _ = evaluator.case(sweep.fold, sweep.binder, member.clone(), &mut own)?;
-            if own.best().is_none() || own.summary() != *answer {
+            if own.kept().is_none() || own.summary() != *answer {
                 return reject("the witness does not attain the answer");
             }
             let _ = sample(examiner, evaluator, sweep, End::Last, &mut own)?;

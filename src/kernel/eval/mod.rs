@@ -38,16 +38,16 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self::with_memo::<OneTable>(program)
+        Self::with_memos(program, [Box::new(OneTable::default()), Box::new(OneTable::default())])
     }
 
-    pub fn with_memo<M: Memo + Default + 'static>(program: &'a Program) -> Self {
+    pub fn with_memos(program: &'a Program, [memo, system_memo]: [Box<dyn Memo>; 2]) -> Self {
         Self {
             program,
             graphs: Graphs::default(),
             hasher: RandomState::default(),
-            memo: Box::new(M::default()),
-            system_memo: Box::new(M::default()),
+            memo,
+            system_memo,
         }
     }
 }

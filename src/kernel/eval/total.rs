@@ -57,8 +57,8 @@ impl Total {
         *self.counts.entry(value).or_default() += times;
     }
 
-    /// Of a `min` or a `max`, so far.
-    pub fn best(&self) -> Option<&Value> {
+    /// The sum, product or extreme so far.
+    pub fn kept(&self) -> Option<&Value> {
         self.kept.as_ref()
     }
 

@@ -131,6 +131,13 @@ impl Terms<'_> {
                 }
                 kept
             }
+            ("subsets", [set @ Term::Set(..), size @ ..]) => {
+                let size = size
+                    .first()
+                    .map_or(Some(None), |size| size.known()?.as_u64().map(Some))?;
+                let members = self.members(set, member)?;
+                self.subsets(&members, size.map(|size| size as usize))?
+            }
             ("inverse", [list]) => self.inverse(list)?,
             _ => return None,
         };

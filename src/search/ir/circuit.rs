@@ -260,7 +260,11 @@ impl Circuit {
         let corners = ends(a).map(|x| ends(b).map(|y| x * y)).concat();
         let low = corners.iter().copied().fold(i128::MAX, i128::min);
         let high = corners.iter().copied().fold(i128::MIN, i128::max);
-        self.checked(Gate::Product(a.min(b), a.max(b)), low, high)
+        self.checked(
+            Gate::Product(a.min(b), a.max(b)),
+            if a == b { low.max(0) } else { low },
+            high,
+        )
     }
 
     pub fn max(&mut self, a: Node, b: Node) -> Node {
@@ -373,6 +377,11 @@ impl Circuit {
             (Some(_), _) => yes,
             _ if yes == no => yes,
             (None, &Gate::Not(denied)) => self.select(denied, no, yes),
+            (None, _)
+                if self.range(truth) == Range::TRUTH && (self.known(yes), self.known(no)) == (Some(1), Some(0)) =>
+            {
+                truth
+            }
             (None, _) => self.node(Gate::Select(truth, yes, no), self.range(yes).hull(self.range(no))),
         }
     }

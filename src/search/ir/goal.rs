@@ -8,7 +8,7 @@ use kernel::value::Type;
 
 use super::circuit::Circuit;
 use super::constants::Constants;
-use super::gate::Node;
+use super::gate::{Gate, Node};
 use super::relax::{Side, is_worth_relaxing};
 use super::sets::Packing;
 use super::space::Space;
@@ -48,11 +48,17 @@ pub enum Gather {
     Max,
     /// Each value is a key, which is less than this.
     Tally(u64),
+    /// Each value is a key, and they are too many to count in an array. It pauses when it has a batch of them.
+    Keys,
 }
 
 pub enum Goal {
     /// The search does all of the loop's work. For `min` it finds the greatest of the negatives.
-    Total(Search, Option<Packing>),
+    Total {
+        search: Search,
+        packing: Option<Packing>,
+        counting: Counting<Search>,
+    },
     /// The search finds the members whose cases must be run. At all others nothing happens.
     Sieve {
         finder: Search,
@@ -64,9 +70,9 @@ pub enum Goal {
     },
 }
 
-/// How a sieve comes by the number of cases.
+/// How a search that passes over some cases comes by the number of cases.
 pub enum Counting<S> {
-    /// They are all among those that are run, or their number is of no interest.
+    /// It passes over none, or their number is of no interest.
     AsRun,
     By(S),
 }
@@ -274,12 +280,12 @@ impl Unroller<'_> {
                         .circuit
                         .linear([(extreme, if fold.reducer == Reducer::Min { -1 } else { 1 })], 0)
                 }
-                (Gather::Tally(_), [only]) => {
+                (Gather::Tally(_), [only]) if self.terms.circuit.known(only.present) == Some(1) => {
                     tallied.push(&only.term);
                     reading.cases
                 }
                 (Gather::Tally(_), _) => return None,
-                (Gather::Cases | Gather::Members, _) => reading.cases,
+                (Gather::Cases | Gather::Members | Gather::Keys, _) => reading.cases,
             };
             total.exits.push(Exit {
                 length: reading.length,
@@ -288,17 +294,56 @@ impl Unroller<'_> {
                 value,
             });
         }
-        let Gather::Tally(_) = gather else {
-            return Some(Goal::Total(total, None));
+        let mut packing = None;
+        if let Gather::Tally(_) = gather {
+            let (keys, packed) = self.terms.pack(tallied, &fold.body.ty, 1 << 60)?;
+            total
+                .exits
+                .iter_mut()
+                .zip(keys)
+                .for_each(|(exit, key)| exit.value = key);
+            total.gather = if packed.size <= MAX_TALLY {
+                Gather::Tally(packed.size)
+            } else {
+                Gather::Keys
+            };
+            packing = Some(packed);
+        }
+        let counting = if gather == Gather::Sum {
+            self.pass_over_zeros(&mut total)
+        } else {
+            Counting::AsRun
         };
-        let (keys, packing) = self.terms.pack(tallied, &fold.body.ty, MAX_TALLY)?;
-        total
-            .exits
-            .iter_mut()
-            .zip(keys)
-            .for_each(|(exit, key)| exit.value = key);
-        total.gather = Gather::Tally(packing.size);
-        Some(Goal::Total(total, Some(packing)))
+        Some(Goal::Total {
+            search: total,
+            packing,
+            counting,
+        })
+    }
+
+    /// A term that is 0 unless some conditions hold makes them conditions of the search.
+    fn pass_over_zeros(&mut self, sum: &mut Search) -> Counting<Search> {
+        let every_case = Search {
+            gather: Gather::Cases,
+            exits: sum.exits.clone(),
+        };
+        let circuit = &mut self.terms.circuit;
+        let mut counting = Counting::AsRun;
+        for exit in &mut sum.exits {
+            let (terms, 0) = circuit.as_linear(exit.value) else {
+                continue;
+            };
+            let [(only, _)] = terms[..] else { continue };
+            let truth = match *circuit.gate(only) {
+                Gate::Select(truth, _, no) if circuit.known(no) == Some(0) => truth,
+                _ => only,
+            };
+            if let Gate::All(_) = circuit.gate(truth) {
+                exit.condition = circuit.all([exit.condition, truth]);
+                counting = Counting::By(every_case.clone());
+            }
+        }
+        counting
     }
 
     /// Work that may come to nothing, and then leaves no trace.

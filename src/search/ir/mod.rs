@@ -7,7 +7,7 @@
 //! | step | module |
 //! |---|---|
 //! | a member becomes a row of choices | `space`, `tree`, `member` |
-//! | the claim becomes a circuit, with the range of every value | `unroll`, `terms`, `relations`, `numbers`, `sets`, `builtins`, `perms` |
+//! | the claim becomes a circuit, with the range of every value | `unroll`, `terms`, `relations`, `numbers`, `sets`, `identities`, `builtins`, `perms` |
 //! | a loop becomes searches, each with its conditions | `goal` |
 //! | a condition on an entry at an unknown place becomes one for each place | `split` |
 //! | sums and extremes are bounded before they are known | `relax` |
@@ -22,6 +22,7 @@ mod cover;
 mod gate;
 mod goal;
 mod hoist;
+mod identities;
 mod member;
 mod numbers;
 mod perms;

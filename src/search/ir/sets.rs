@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use kernel::value::{Type, Value};
 
 use super::circuit::Circuit;
 use super::gate::{Node, Range};
-use super::terms::{Member, Order, Term, Terms, scalar_value};
+use super::terms::{MAX_MEMBERS, Member, Members, Order, Term, Terms, scalar_value};
 
 /// The most words that a set is held in.
 const MAX_WORDS: u64 = 16;
@@ -160,77 +161,96 @@ impl Terms<'_> {
     }
 
     pub fn length(&mut self, collection: &Term, ty: &Type) -> Option<Node> {
-        if let Term::Set(members, Order::Loose) = collection
-            && let Some((keyed, packing)) = self.keyed(members, ty)
-        {
-            let words = words(&mut self.circuit, &keyed, packing.size);
-            let counts: Vec<Node> = words.into_iter().map(|word| self.circuit.popcount(word)).collect();
-            let length = self.circuit.sum(counts);
-            self.sizes.insert(length, (Rc::clone(members), ty.clone()));
-            return Some(self.circuit.narrow(length, Range::new(0, members.len() as i64)));
-        }
-        let members = self.members(collection, ty)?;
-        Some(self.circuit.sum(members.iter().map(|member| member.present)))
-    }
-
-    /// The truth of an equation that says, in other words, that nothing repeats.
-    pub fn as_distinctness(&mut self, a: &Term, b: &Term) -> Option<Node> {
-        self.is_rearranged(a, b)
-            .or_else(|| self.is_rearranged(b, a))
-            .or_else(|| self.has_no_repeat(a, b))
-    }
-
-    /// If one side is the size of a set and the other is how many members went into it.
-    fn has_no_repeat(&mut self, a: &Term, b: &Term) -> Option<Node> {
-        let ((Term::Scalar(size), other) | (other, Term::Scalar(size))) = (a, b) else {
-            return None;
+        let Term::Set(members, Order::Loose) = collection else {
+            let members = self.loose_members(collection)?;
+            return Some(self.circuit.sum(members.iter().map(|member| member.present)));
         };
-        let (members, ty) = self.sizes.get(size)?.clone();
-        let count = self.circuit.sum(members.iter().map(|member| member.present));
-        (self.scalar(other)? == count).then(|| self.distinct(&members, &ty))?
+        let mut seen = HashSet::default();
+        let is_new = |member: &&Member| {
+            if let Term::Scalar(node) = member.term {
+                seen.insert((member.present, node))
+            } else {
+                true
+            }
+        };
+        let members: Members = members.iter().filter(is_new).cloned().collect();
+        let length = match self.keyed(&members, ty) {
+            Some((keyed, packing)) => {
+                let words = words(&mut self.circuit, &keyed, packing.size);
+                let counts: Vec<Node> = words.into_iter().map(|word| self.circuit.popcount(word)).collect();
+                self.circuit.sum(counts)
+            }
+            None => {
+                let repeats = self.repeats(&members, ty)?;
+                let present = members.iter().map(|member| (member.present, 1));
+                self.circuit
+                    .linear(present.chain(repeats.into_iter().map(|repeat| (repeat, -1))), 0)
+            }
+        };
+        let range = Range::new(0, members.len() as i64);
+        self.sizes.insert(length, (members, ty.clone()));
+        Some(self.circuit.narrow(length, range))
     }
 
-    /// If some numbers, sorted or as a set, are to be just as many known ones that ascend.
-    fn is_rearranged(&mut self, arranged: &Term, known: &Term) -> Option<Node> {
-        let members = match arranged {
-            Term::Set(members, Order::Loose) => Rc::clone(members),
-            Term::List(sorted) => Rc::clone(&self.sortings.iter().find(|sorting| Rc::ptr_eq(&sorting.0, sorted))?.1),
-            _ => return None,
-        };
-        let known = self.forced(known.clone())?;
-        let numbers = known.known()?.items();
-        let is_sure = |member: &Member| self.circuit.known(member.present) == Some(1);
-        let is_alike = numbers.len() == members.len() && members.iter().all(is_sure);
-        if !is_alike || !numbers.is_sorted_by(|a, b| a < b) || numbers.iter().any(|number| number.as_i64().is_none()) {
-            return None;
+    /// For each member, whether it is there and equals an earlier one. It is for values that do not fit a few words of bits.
+    fn repeats(&mut self, members: &[Member], ty: &Type) -> Option<Vec<Node>> {
+        let keys = self
+            .pack(members.iter().map(|member| &member.term), ty, 1 << 60)
+            .map(|packed| packed.0);
+        let mut repeats = Vec::new();
+        for (i, a) in members.iter().enumerate() {
+            let mut clashes = Vec::new();
+            for (j, b) in members[..i].iter().enumerate() {
+                self.spend(1)?;
+                let is_equal = match &keys {
+                    Some(keys) => self.circuit.equal(keys[i], keys[j]),
+                    None => self.equal(&a.term, &b.term)?,
+                };
+                clashes.push(self.circuit.all([a.present, b.present, is_equal]));
+            }
+            repeats.push(self.circuit.any(clashes));
         }
-        let both = [
-            self.includes(&known, &Term::List(Rc::clone(&members)))?,
-            self.distinct(&members, &Type::Number)?,
-        ];
-        Some(self.circuit.all(both))
+        Some(repeats)
+    }
+
+    /// All of them, or those of one size, in their order.
+    pub fn subsets(&mut self, members: &[Member], size: Option<usize>) -> Option<Vec<Member>> {
+        let mut subsets = Vec::new();
+        let mut todo: Vec<Vec<usize>> = vec![Vec::new()];
+        while let Some(places) = todo.pop() {
+            self.spend(2 + places.len()).filter(|()| subsets.len() < MAX_MEMBERS)?;
+            if size.is_none_or(|size| places.len() == size) {
+                let present = self.circuit.all(places.iter().map(|&place| members[place].present));
+                let chosen: Vec<Member> = places
+                    .iter()
+                    .map(|&place| self.always(members[place].term.clone()))
+                    .collect();
+                let known = chosen
+                    .iter()
+                    .map(|member| member.term.known().cloned())
+                    .collect::<Option<Vec<Value>>>();
+                let term = known.map_or_else(
+                    || Term::Set(chosen.into(), Order::Ascending),
+                    |known| Term::Known(Value::set(known)),
+                );
+                subsets.push(Member { present, term });
+            }
+            if size.is_none_or(|size| places.len() < size) {
+                let further = places.last().map_or(0, |last| last + 1)..members.len();
+                todo.extend(further.rev().map(|place| [&places[..], &[place]].concat()));
+            }
+        }
+        Some(subsets)
     }
 
     /// Each member is tested against the set of those that were known before it.
     pub fn distinct(&mut self, members: &[Member], ty: &Type) -> Option<Node> {
-        let mut clashes = Vec::new();
         let Some((mut keyed, packing)) = self.keyed(members, ty) else {
-            let keys = self
-                .pack(members.iter().map(|member| &member.term), ty, 1 << 60)
-                .map(|packed| packed.0);
-            for (i, a) in members.iter().enumerate() {
-                for (j, b) in members[..i].iter().enumerate() {
-                    self.spend(1)?;
-                    let is_equal = match &keys {
-                        Some(keys) => self.circuit.equal(keys[i], keys[j]),
-                        None => self.equal(&a.term, &b.term)?,
-                    };
-                    clashes.push(self.circuit.all([a.present, b.present, is_equal]));
-                }
-            }
-            let has_clash = self.circuit.any(clashes);
-            return Some(self.circuit.not(has_clash));
+            let repeats = self.repeats(members, ty)?;
+            let has_repeat = self.circuit.any(repeats);
+            return Some(self.circuit.not(has_repeat));
         };
+        let mut clashes = Vec::new();
         let mut previous = 0;
         for member in &mut keyed {
             member.depth = self.circuit.depth(member.present).max(self.circuit.depth(member.key));

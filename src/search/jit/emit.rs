@@ -401,11 +401,16 @@ impl Emitter<'_, '_> {
         let fuel = self.plus(fuel, -turns);
         self.set(Register::Fuel, fuel);
         self.jump_if(fuel, Relation::Greater, Word::constant(0), true, &mut onward);
+        self.seldom();
+        self.serve(Service::Poll, &[]);
+        self.place(onward);
+    }
+
+    /// Says that the code from here to the next label is seldom run.
+    pub fn seldom(&mut self) {
         if let (Some(block), true) = (self.builder.current_block(), self.live) {
             self.builder.set_cold_block(block);
         }
-        self.serve(Service::Poll, &[]);
-        self.place(onward);
     }
 
     /// Claims words at a register's address, the arena's or the pile's, and returns it.

@@ -171,6 +171,7 @@ impl Emitter<'_, '_> {
                 self.place(done);
                 return self.take(&truth).into();
             }
+            Op::If if let Some(value) = self.without_a_branch(expr) => return value,
             Op::If => {
                 let mut otherwise = Label::default();
                 self.test(&args[0], false, &mut otherwise);
@@ -374,9 +375,15 @@ impl Emitter<'_, '_> {
     fn call(&mut self, index: usize, arguments: Vec<Val>) -> Val {
         let function = &self.unit.program.functions[index];
         if function.calling != Calling::Recursive
-            && !(function.calling == Calling::Remembered && is_remembered(function))
+            && !(function.calling == Calling::Remembered && is_remembered(function) && is_scalar(&function.result))
         {
             return self.clauses(index, 0, &arguments);
+        }
+        if let Some(value) = (function.calling == Calling::Recursive)
+            .then(|| self.chain(index, &arguments))
+            .flatten()
+        {
+            return value;
         }
         let words: Vec<Word> = arguments.iter().map(|argument| self.word(argument)).collect();
         self.allocations += usize::from(!is_scalar(&function.result));

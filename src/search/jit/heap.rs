@@ -2,11 +2,47 @@
 
 use kernel::value::Value;
 
+use super::held::{Held, is_scalar};
+
 /// Blocks and handles that outlive a case.
 #[derive(Default)]
 pub struct Pool {
     blocks: Vec<Box<[i64]>>,
     pub handles: Vec<Value>,
+}
+
+/// Copies of the results of remembered calls.
+#[derive(Default)]
+pub struct Copies {
+    blocks: Vec<Box<[i64]>>,
+    words: usize,
+}
+
+impl Copies {
+    const MAX_WORDS: usize = 1 << 21;
+
+    pub fn is_full(&self) -> bool {
+        self.words > Self::MAX_WORDS
+    }
+
+    /// Of a value that holds no handle. `None` if there is no room.
+    pub fn copy(&mut self, value: Held) -> Option<i64> {
+        if is_scalar(value.ty()) {
+            return Some(value.word());
+        }
+        if self.is_full() {
+            return None;
+        }
+        let mut block = Vec::with_capacity(1 + value.row().words().len());
+        block.push(value.row().words().len() as i64);
+        for member in value.row().members() {
+            block.push(self.copy(member)?);
+        }
+        // The allocator and the list of blocks take some too.
+        self.words += block.len() + 4;
+        self.blocks.push(block.into());
+        self.blocks.last().map(|block| block.as_ptr() as i64)
+    }
 }
 
 /// Somewhere that values can be written as words.

@@ -8,12 +8,14 @@ use crate::ir::{Circuit, Gate, Gather, Node, Schedule, WORDS};
 pub const RESUME: usize = 0;
 pub const FUEL_LEFT: usize = 1;
 pub const CASES: usize = 2;
-/// The sum, or the greatest value.
+/// The sum, the greatest value, or how many keys are waiting.
 pub const TOTAL: usize = 3;
 /// No shorter member than this is gathered.
 pub const FLOOR: usize = 4;
 /// The length of the last prefix that passed its tests.
 pub const REACHED: usize = 5;
+/// In a batch.
+pub const KEYS: usize = 1 << 10;
 const LEVELS: usize = 6;
 const LEVEL: usize = 1 + 2 * WORDS;
 
@@ -35,7 +37,7 @@ pub struct Layout {
     pub kept: HashMap<Node, usize>,
     /// Of the options of each pick, which have room for a power of two.
     pub arrays: HashMap<Vec<Node>, usize>,
-    /// Where the counts of a tally begin. They have room for a power of two, and end the array.
+    /// Where the counts of a tally, or the waiting keys, begin. They have room for a power of two, and end the array.
     pub tally: usize,
     /// The array as a walker gets it.
     pub fresh: Vec<i64>,
@@ -61,8 +63,10 @@ impl Layout {
             }
         }
         let tally = fresh.len();
-        if let Gather::Tally(size) = schedule.gather {
-            fresh.resize(tally + size.next_power_of_two() as usize, 0);
+        match schedule.gather {
+            Gather::Tally(size) => fresh.resize(tally + size.next_power_of_two() as usize, 0),
+            Gather::Keys => fresh.resize(tally + KEYS, 0),
+            Gather::Members | Gather::Cases | Gather::Sum | Gather::Max => {}
         }
         Self {
             kept,

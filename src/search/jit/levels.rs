@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData};
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 
 use super::gates::Gates;
-use super::layout::{self, CASES, FLOOR, FUEL_LEFT, REACHED, RESUME, TOTAL};
+use super::layout::{self, CASES, FLOOR, FUEL_LEFT, KEYS, REACHED, RESUME, TOTAL};
 use crate::ir::{Gather, Leaf, Schedule};
 
 /// The innermost loops that use no fuel have at most so many turns between them.
@@ -16,6 +16,7 @@ pub const UNFUELLED: usize = 256;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pause {
     Finished,
+    /// Or it has a batch of keys.
     OutOfFuel,
     Found,
 }
@@ -273,6 +274,22 @@ impl Writer<'_, '_> {
                 self.require_better(value, head);
                 self.set(TOTAL, value);
                 return self.pause(Pause::Found, onward);
+            }
+            Gather::Keys => {
+                let waiting = self.get(TOTAL);
+                let entry = self.gates.entry(self.gates.memory, waiting, KEYS);
+                self.gates.builder.ins().store(
+                    MemFlagsData::trusted(),
+                    value,
+                    entry,
+                    8 * self.gates.layout.tally as i32,
+                );
+                let one = self.gates.constant(1);
+                self.add(TOTAL, one);
+                let last = self.gates.constant(KEYS as i64 - 1);
+                let is_full = self.gates.builder.ins().icmp(IntCC::Equal, waiting, last);
+                self.require(is_full, head);
+                return self.pause(Pause::OutOfFuel, onward);
             }
             Gather::Tally(size) => {
                 let entry = self

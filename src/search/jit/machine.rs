@@ -12,7 +12,7 @@ use kernel::eval::Evaluator;
 use kernel::value::{Type, Value, state};
 use memmap2::MmapMut;
 
-use super::heap::{HandleTable, Heap, Pool};
+use super::heap::{Copies, HandleTable, Heap, Pool};
 use super::held::{Held, words_mut};
 use super::service::Tables;
 use crate::infection::boards::Board;
@@ -67,6 +67,8 @@ pub struct Memory {
     /// Which entries of that table have been written. To read a page before writing it costs a second fault, and one
     /// that interrupts every other thread.
     has_call: BitVec,
+    /// The blocks that its entries point at.
+    pub results: Copies,
     pub lasting: Pool,
     /// The results of expressions that are the same in every case, by site.
     pub once: HashMap<i64, Option<i64>>,
@@ -87,6 +89,7 @@ impl Memory {
         Ok(Self {
             words,
             has_call: BitVec::repeat(false, CALLS),
+            results: Copies::default(),
             lasting: Pool::default(),
             once: HashMap::default(),
             handed_over: Vec::new(),
@@ -154,6 +157,11 @@ impl<'m, 'a> Machine<'m, 'a> {
         self[Register::PileLimit] = self.pile() + 8 * PILE_WORDS as i64;
         self[Register::Kept] = self.pile();
         self.memory.handles.clear();
+        // No case is in hand, so nothing else points at them.
+        if self.memory.results.is_full() {
+            self.memory.has_call.fill(false);
+            self.memory.results = Copies::default();
+        }
     }
 
     /// What the whole members so far have left on the pile.

@@ -5,6 +5,8 @@
 
 mod arithmetic;
 mod builtins;
+mod chains;
+mod choices;
 mod collections;
 mod compile;
 mod cursor;

@@ -241,8 +241,22 @@ impl Walker<'_> {
         &mut self.memory[TOTAL]
     }
 
-    /// By key.
+    /// The keys that have been met since this was last asked, if they are many.
+    pub fn take_keys(&mut self) -> &[i64] {
+        let waiting = if self.nest.gather == Gather::Keys {
+            std::mem::take(self.total()) as usize
+        } else {
+            0
+        };
+        &self.memory[self.nest.layout.tally..][..waiting]
+    }
+
+    /// By key, if the keys are few.
     pub fn tally(&self) -> &[i64] {
-        &self.memory[self.nest.layout.tally..]
+        if self.nest.gather == Gather::Keys {
+            &[]
+        } else {
+            &self.memory[self.nest.layout.tally..]
+        }
     }
 }

@@ -11,7 +11,7 @@ use kernel::tree::{Calling, Expr, Op, Program};
 use super::emit::{Cell, Emitter, Label, Val, Word};
 use super::held::is_scalar;
 use super::machine::Register;
-use super::service::{Recalled, Service, is_remembered, most_calls};
+use super::service::{MAX_CALLS, Recalled, Service, is_remembered};
 
 /// Deeper recursion goes to the plain evaluator, which can do without a stack.
 const MAX_DEPTH: i64 = 400;
@@ -34,11 +34,21 @@ fn calls_within(program: &Program, expr: &Expr) -> usize {
     };
     let calls = match expr.op {
         Op::If => parts.next().unwrap_or(0) + parts.max().unwrap_or(0),
-        Op::Fold(..) => 2 * parts.sum::<usize>(),
+        // Only the first collection of a loop is worked out just once.
+        Op::Fold(..) => parts.next().unwrap_or(0) + 2 * parts.sum::<usize>(),
         Op::Call(_, index) => own(index) + parts.sum::<usize>(),
         _ => parts.sum(),
     };
     calls.min(2)
+}
+
+/// Whether a function is recursive, and makes at most one recursive call and, for a number or truth, has no loop.
+fn is_single(program: &Program, index: usize) -> bool {
+    let function = &program.functions[index];
+    let is_dear =
+        |body: &Expr| is_scalar(&function.result) && program.reaches(body, |_| true, |node| node.as_fold().is_some());
+    let is_cheap = |body: &Expr| calls_within(program, body) <= 1 && !is_dear(body);
+    function.calling == Calling::Recursive && function.clauses.iter().all(|clause| is_cheap(&clause.body))
 }
 
 impl Emitter<'_, '_> {
@@ -78,11 +88,29 @@ impl Emitter<'_, '_> {
         let mut too_far = Label::default();
         let depth = self.get(Register::Depth);
         let top = self.get(Register::Top);
-        let entry = self.look_up(index, words, &mut result, &mut done);
-        let is_latest = self.goes_to_the_latest(index, entry, depth);
+        let is_single = is_single(self.unit.program, index);
+        // With more arguments, a look-up would miss the cache and cost more than the single call that it saves.
+        let entry = if is_single && words.len() > 1 {
+            ZERO
+        } else {
+            self.look_up(index, words, &mut result, &mut done)
+        };
+        let has_no_entry = self.truth(entry, Equal, ZERO);
+        let (is_recalled, is_kept) = match (is_single && is_remembered(function), is_scalar(&function.result)) {
+            (false, _) => (has_no_entry, has_no_entry),
+            // A list is copied to be kept, so only the outermost is.
+            (true, false) => (has_no_entry, self.truth(depth, Equal, ZERO)),
+            (true, true) => {
+                let link = self.raw(depth, Word::constant(LINKS - 1), |builder, depth, mask| {
+                    builder.ins().band(depth, mask)
+                });
+                let is_due = self.select(link, Equal, Word::constant(LINKS - 1), has_no_entry, ZERO);
+                (is_due, is_due)
+            }
+        };
 
         let mut unknown = Label::default();
-        self.jump_if(is_latest, Equal, ZERO, true, &mut unknown);
+        self.jump_if(is_recalled, Equal, ZERO, true, &mut unknown);
         let recalled = self.serve(Service::Recall(index), key);
         let word = self.get(Register::Passed);
         self.put(&mut result, word);
@@ -102,7 +130,7 @@ impl Emitter<'_, '_> {
         let calls = self.select(depth, Equal, ZERO, ZERO, more);
         self.set(Register::Calls, calls);
         self.jump_if(depth, Less, Word::constant(MAX_DEPTH), false, &mut too_far);
-        self.jump_if(calls, AtMost, Word::constant(most_calls(function)), false, &mut too_far);
+        self.jump_if(calls, AtMost, Word::constant(MAX_CALLS), false, &mut too_far);
         let deeper = self.plus(depth, 1);
         self.set(Register::Depth, deeper);
         let value = self.clauses(index, 0, &arguments);
@@ -123,7 +151,7 @@ impl Emitter<'_, '_> {
         }
         let word = self.peek(&result);
         self.share(entry, word);
-        self.jump_if(is_latest, Equal, ZERO, true, &mut done);
+        self.jump_if(is_kept, Equal, ZERO, true, &mut done);
         if is_remembered(function) {
             self.set(Register::Passed, word);
             self.serve(Service::Remember(index), key);
@@ -133,7 +161,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Jumps with the result if the shared table has it. Otherwise gives the address of its entry, or 0 if it has none.
-    fn look_up(&mut self, index: usize, words: &[Word], result: &mut Cell, done: &mut Label) -> Word {
+    pub fn look_up(&mut self, index: usize, words: &[Word], result: &mut Cell, done: &mut Label) -> Word {
         let Some(table) = self.unit.lasting.results(self.unit.program, index) else {
             return ZERO;
         };
@@ -162,7 +190,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A result that may rest on a note for the certificate is not shared, as the note would not go with it.
-    fn share(&mut self, entry: Word, result: Word) {
+    pub fn share(&mut self, entry: Word, result: Word) {
         let mut onward = Label::default();
         self.jump_if(entry, Equal, ZERO, true, &mut onward);
         let has_notes = self.get(Register::HasNotes);
@@ -170,23 +198,5 @@ impl Emitter<'_, '_> {
         let stored = self.raw(result, UNKNOWN, |builder, a, b| builder.ins().bxor(a, b));
         self.store(entry, 0, stored);
         self.place(onward);
-    }
-
-    /// Whether a call with this entry, at this depth, goes to the table of the latest calls.
-    fn goes_to_the_latest(&mut self, index: usize, entry: Word, depth: Word) -> Word {
-        let program = self.unit.program;
-        let function = &program.functions[index];
-        let is_single = function
-            .clauses
-            .iter()
-            .all(|clause| calls_within(program, &clause.body) <= 1);
-        if function.calling != Calling::Recursive || !is_remembered(function) || !is_single {
-            return self.truth(entry, Equal, ZERO);
-        }
-        let link = self.raw(depth, Word::constant(LINKS - 1), |builder, depth, mask| {
-            builder.ins().band(depth, mask)
-        });
-        let either = self.raw(entry, link, |builder, a, b| builder.ins().bor(a, b));
-        self.truth(either, Equal, ZERO)
     }
 }

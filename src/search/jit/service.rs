@@ -7,7 +7,6 @@ use kernel::value::number::Operator;
 use kernel::value::{Type, Value};
 
 use super::heap::Pool;
-use super::held::is_scalar;
 use super::lasting::Results;
 use crate::domains::Shape;
 use crate::infection::boards::Rule;
@@ -23,13 +22,9 @@ pub struct Tables {
 
 /// Turns of loops between polls of the budget.
 pub const FUEL: i64 = 1 << 14;
-
 /// Past this many calls from one outermost call, recursion goes to the plain evaluator, whose memory forgets nothing
-/// that is still needed. A sequence of lists is remembered only there, so it goes soon.
-pub fn most_calls(function: &Function) -> i64 {
-    let is_sequence = !is_remembered(function) && function.parameters.iter().all(is_scalar);
-    if is_sequence { 24 } else { 1 << 16 }
-}
+/// that is still needed.
+pub const MAX_CALLS: i64 = 1 << 16;
 
 /// An operand of the plain evaluator.
 pub enum Operand {
@@ -89,7 +84,7 @@ pub enum Recalled {
 
 /// Whether a function's calls can go in the table, if their arguments are short.
 pub fn is_remembered(function: &Function) -> bool {
-    function.parameters.len() <= 4 && is_scalar(&function.result) && function.parameters.iter().all(Type::is_data)
+    function.parameters.len() <= 4 && function.result.is_data() && function.parameters.iter().all(Type::is_data)
 }
 
 /// On lists and sets of any type.

@@ -10,7 +10,7 @@ use kernel::value::{Res, Value};
 use super::heap::{HandleTable, Heap, Pooled};
 use super::held::{Held, Row, block_words, is_scalar, part_type, words};
 use super::machine::{CALL_WORDS, Machine, Register};
-use super::service::{FUEL, Operand, Recalled, Service, is_remembered, most_calls};
+use super::service::{FUEL, MAX_CALLS, Operand, Recalled, Service, is_remembered};
 use super::{cursor, wide};
 use crate::infection::boards::{self, Answer, Rule};
 use crate::twins::Code;
@@ -188,7 +188,7 @@ impl<'m> Machine<'m, '_> {
             Service::Recall(function) => Some(self.recall(*function, key(*function)) as i64),
             Service::Remember(function) => {
                 if let Some(key) = key(*function) {
-                    self.remember(&key);
+                    self.remember(&key, held(self[Register::Passed], &program.functions[*function].result));
                 }
                 Some(0)
             }
@@ -260,8 +260,7 @@ impl<'m> Machine<'m, '_> {
             self[Register::Passed] = entry[0];
             return Recalled::Known;
         }
-        let most = most_calls(&self.evaluator.context.program.functions[function]);
-        if self[Register::Calls] >= most && !self.memory.handed_over.contains(&function) {
+        if self[Register::Calls] >= MAX_CALLS && !self.memory.handed_over.contains(&function) {
             self.memory.handed_over.push(function);
         }
         if self.memory.handed_over.contains(&function) {
@@ -271,8 +270,10 @@ impl<'m> Machine<'m, '_> {
         }
     }
 
-    fn remember(&mut self, key: &Key) {
-        let result = self[Register::Passed];
+    fn remember(&mut self, key: &Key, result: Held) {
+        let Some(result) = self.memory.results.copy(result) else {
+            return;
+        };
         let entry = self.call_entry(key.hash());
         entry[0] = result;
         entry[1..].copy_from_slice(&key.words);

@@ -43,6 +43,15 @@ def primes = [p for p in 1..30 where is_prime(p)]
 def ways(xs) = if len(xs) <= 1 then len(xs) else ways(xs[2..len(xs)]) + ways(xs[1..len(xs) - 1]) + xs[1] mod 2
 def coprime(k) = count(i in 1..k, j in 1..k where gcd(i, j) = 1)
 def upward(n) = 1..n
+def euclid(a, 0) = a
+def euclid(a, b) = euclid(b, a mod b)
+def peak(n) = if n <= 1 or n > 999 then n else max(n, peak(if n mod 2 = 0 then n / 2 else 3n + 1))
+def falling(n, k) = if k <= 0 or k > 30 then 1 else falling(n - 1, k - 1) * n
+def climb(n, k) = if n <= 0 or n > 700 then k else let m = n - 1: k + climb(m, k)
+def avoid(xs, k, i) = i > len(xs) or (xs[i] != k and avoid(xs, k, i + 1))
+def horner(n, k) = if n <= 0 or n > 300 then k else (3 * horner(n - 1, k) + n) mod 101
+def paths(i, j) = if i <= 0 or j <= 0 or i + j > 40 then 1 else paths(i - 1, j) + paths(i, j - 1)
+def rows(n) = if n <= 0 or n > 9 then [[1]] else rows(n - 1) ++ [[n, len(rows(n - 2))]]
 ";
 
 /// In a form, a letter after `$` stands for an expression of its sort in `LETTERS`; K is a small number, and D a domain
@@ -94,6 +103,15 @@ pub fn forms(sort: Sort) -> &'static [&'static str] {
             "$P[1]",
             "$P[2]",
             "fib($N)",
+            "euclid($N, $N)",
+            "peak(9 * $K + $N)",
+            "falling($N, 7 * $K)",
+            "climb(130 * $K + $K, $N)",
+            "(if avoid($L, $N, 1) then 1 else 0)",
+            "horner(33 * $K, $N)",
+            "paths($K, $N)",
+            "sum(rows($N)[1 + $K])",
+            "pow_mod($N, $N, $N)",
             "ways($L)",
             "coprime($K)",
             "steps($N)",

@@ -26,6 +26,7 @@ impl Unrolled {
         let wanted = match nest.gather {
             _ if self.is_bounded => by_time.min(MAX_BOUNDED_CHUNKS),
             Gather::Tally(size) => (self.estimate.prefixes / PREFIXES_EACH).min(MAX_TALLIED / size as f64),
+            Gather::Keys => by_time / 50.0,
             _ if is_recounted => by_time.max(self.estimate.prefixes / PREFIXES_EACH),
             _ => by_time,
         };

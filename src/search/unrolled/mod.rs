@@ -28,7 +28,7 @@ const PER_FUEL: f64 = 400.0;
 const PER_SURVIVOR: f64 = 1500.0;
 /// A sieve must leave at most one member in so many.
 const SELECTIVITY: f64 = 8.0;
-/// With more values than this, a tally's chunks must be few.
+/// From so many values on, a tally's chunks must be few.
 const SMALL_TALLY: u64 = 256;
 
 pub struct Unrolled {
@@ -45,7 +45,11 @@ pub struct Unrolled {
 
 enum Work {
     Count(Counter),
-    Total(Nest, Option<Packing>),
+    Total {
+        nest: Nest,
+        packing: Option<Packing>,
+        counting: Counting<Counter>,
+    },
     Sieve {
         finder: Nest,
         is_decisive: bool,
@@ -77,7 +81,7 @@ impl Unrolled {
         let fuel = if handover == Handover::AtOnce {
             MAX_FUEL / 100
         } else {
-            MAX_FUEL.min(members / 4)
+            MAX_FUEL.min(members)
         };
         let attempt = |space: Option<Space>, fuel: u64| {
             let tree = Tree::of(sweep.collection).ok_or(Refusal::Unsuited)?;
@@ -122,10 +126,18 @@ impl Unrolled {
             has_ceilings: false,
         };
         let work = match goal? {
-            Goal::Total(search, _) if search.gather == Gather::Cases => {
+            Goal::Total { search, .. } if search.gather == Gather::Cases => {
                 Work::Count(Counter::new(&search, &mut compiler)?)
             }
-            Goal::Total(search, packing) => Work::Total(compiler.nest(&search)?, packing),
+            Goal::Total {
+                search,
+                packing,
+                counting,
+            } => Work::Total {
+                nest: compiler.nest(&search)?,
+                packing,
+                counting: compiler.counting(counting)?,
+            },
             Goal::Sieve {
                 finder,
                 is_decisive,
@@ -134,28 +146,21 @@ impl Unrolled {
             } => Work::Sieve {
                 finder: compiler.nest(&finder)?,
                 is_decisive,
-                counting: match counting {
-                    Counting::AsRun => Counting::AsRun,
-                    Counting::By(search) => Counting::By(Counter::new(&search, &mut compiler)?),
-                },
+                counting: compiler.counting(counting)?,
                 premise: premise.map_or(Some(None), |search| compiler.nest(&search).map(Some))?,
             },
         };
         let mut estimate = Estimate::of(work.leading_nest(), &tree);
-        if let Work::Sieve {
-            is_decisive, counting, ..
-        } = &work
+        if let Work::Sieve { is_decisive: false, .. } = &work {
+            if estimate.leaves * handover.allow(SELECTIVITY) > tree.count(&[]).to_f64().value() {
+                return None;
+            }
+            estimate.instructions += estimate.leaves * PER_SURVIVOR;
+        }
+        if let Work::Total { counting, .. } | Work::Sieve { counting, .. } = &work
+            && let Counting::By(counter) = counting
         {
-            if !is_decisive {
-                if estimate.leaves * handover.allow(SELECTIVITY) > tree.count(&[]).to_f64().value() {
-                    return None;
-                }
-                estimate.instructions += estimate.leaves * PER_SURVIVOR;
-            }
-            if let Counting::By(counter) = counting {
-                let counted = Estimate::of(&counter.nest, &tree);
-                estimate.instructions += counted.instructions;
-            }
+            estimate.instructions += Estimate::of(&counter.nest, &tree).instructions;
         }
         Some(Self {
             tree,
@@ -174,7 +179,10 @@ impl Unrolled {
 
     /// Whether the chunks of positions would serve it badly, or not at all.
     pub fn needs_own_chunks(&self) -> bool {
-        let is_large_tally = matches!(self.work.leading_nest().gather, Gather::Tally(size) if size > SMALL_TALLY);
+        let is_large_tally = matches!(
+            self.work.leading_nest().gather,
+            Gather::Tally(SMALL_TALLY..) | Gather::Keys
+        );
         self.prunes() || self.is_bounded || is_large_tally || *self.tree.count(&[]) >= u64::MAX.into()
     }
 
@@ -187,7 +195,7 @@ impl Unrolled {
 impl Work {
     fn leading_nest(&self) -> &Nest {
         match self {
-            Self::Count(Counter { nest, .. }) | Self::Total(nest, _) | Self::Sieve { finder: nest, .. } => nest,
+            Self::Count(Counter { nest, .. }) | Self::Total { nest, .. } | Self::Sieve { finder: nest, .. } => nest,
         }
     }
 }
@@ -201,6 +209,13 @@ struct Compiler {
 }
 
 impl Compiler {
+    fn counting(&mut self, counting: Counting<Search>) -> Option<Counting<Counter>> {
+        Some(match counting {
+            Counting::AsRun => Counting::AsRun,
+            Counting::By(search) => Counting::By(Counter::new(&search, self)?),
+        })
+    }
+
     fn nest(&mut self, search: &Search) -> Option<Nest> {
         let schedule = Schedule::new(&mut self.circuit, self.space, search, self.passes, self.fuel);
         self.has_ceilings |= schedule.has_ceilings;

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use foldhash::HashMap;
 use kernel::budget::{Budget, Halt};
 use kernel::eval::{Evaluator, Total};
 use kernel::tree::Reducer;
@@ -61,7 +62,27 @@ impl Unrolled {
                 total.cases += counter.count(&self.tree, interval, &budget)?;
                 return Ok(Ending::Finished(None));
             }
-            Work::Total(nest, packing) => return gather(nest, packing.as_ref(), evaluator, interval, total, rivals),
+            Work::Total {
+                nest,
+                packing,
+                counting,
+            } => {
+                let before = total.cases.clone();
+                let (sum, best) = gather(nest, packing.as_ref(), &budget, interval, total, rivals)?;
+                if let Counting::By(counter) = counting {
+                    total.cases = &before + counter.count(&self.tree, interval, &budget)?;
+                }
+                let value = match &best {
+                    Some(Best { value, .. }) => {
+                        Some(Value::Int(if total.reducer == Reducer::Min { -value } else { *value }))
+                    }
+                    None => (nest.gather == Gather::Sum && total.cases > before).then(|| sum.into()),
+                };
+                if let Some(Err(failure)) = value.map(|value| total.absorb(&evaluator.meter, value)) {
+                    return Err(failure.halt().cloned().unwrap_or_else(contradiction));
+                }
+                return Ok(Ending::Finished(best.map(|best| best.digits)));
+            }
             Work::Sieve {
                 finder,
                 counting,
@@ -91,52 +112,62 @@ impl Unrolled {
     }
 }
 
+struct Best {
+    value: i64,
+    digits: Vec<usize>,
+}
+
+/// Adds the cases and any tally to the total. Gives the sum, and the member with the greatest value.
 fn gather(
     nest: &Nest,
     packing: Option<&Packing>,
-    evaluator: &Evaluator,
+    budget: &Budget,
     interval: Interval,
     total: &mut Total,
     rivals: Option<(&Rivals, u64)>,
-) -> Result<Ending, Halt> {
+) -> Result<(i128, Option<Best>), Halt> {
     let mut walker = nest.walker();
-    let mut sum = 0i128;
-    let mut best: Option<(i64, Vec<usize>)> = None;
-    let before = total.cases.clone();
+    let mut sum = 0;
+    let mut best: Option<Best> = None;
+    let mut tally = HashMap::<i64, i64>::default();
     cover(nest.space, interval, &mut |piece| {
         walker.begin(piece);
         loop {
             if let Some((rivals, chunk)) = rivals {
-                *walker.total() = rivals.to_beat(chunk, best.as_ref().map(|best| best.0));
+                *walker.total() = rivals.to_beat(chunk, best.as_ref().map(|best| best.value));
             }
             let pause = walker.go_on();
             total.cases += walker.take_cases();
+            walker
+                .take_keys()
+                .iter()
+                .for_each(|&key| *tally.entry(key).or_default() += 1);
             if nest.gather == Gather::Sum {
                 sum += i128::from(std::mem::take(walker.total()));
             }
             match pause {
                 Pause::Finished => return Ok(Visit::Done),
-                Pause::OutOfFuel => evaluator.meter.budget().poll()?,
-                Pause::Found => best = Some((*walker.total(), walker.digits())),
+                Pause::OutOfFuel => budget.poll()?,
+                Pause::Found => {
+                    best = Some(Best {
+                        value: *walker.total(),
+                        digits: walker.digits(),
+                    })
+                }
             }
         }
     })?;
-    let value = match &best {
-        Some((greatest, _)) => Some(Value::Int(if total.reducer == Reducer::Min {
-            -greatest
-        } else {
-            *greatest
-        })),
-        None => (nest.gather == Gather::Sum && total.cases > before).then(|| sum.into()),
-    };
-    if let Some(value) = value {
-        let absorbed = total.absorb(&evaluator.meter, value);
-        let _ = absorbed.map_err(|failure| failure.halt().cloned().unwrap_or_else(contradiction))?;
+    let counted = (0..)
+        .zip(walker.tally().iter().copied())
+        .filter(|&(_, times)| times > 0);
+    for (key, times) in counted.chain(tally) {
+        budget.poll()?;
+        total.add(
+            packing.expect("a tally has its packing").unpack(key as u64),
+            times as u64,
+        );
     }
-    for (key, &times) in (0..).zip(walker.tally()).filter(|&(_, &times)| times > 0) {
-        total.add(packing.expect("a tally has its packing").unpack(key), times as u64);
-    }
-    Ok(Ending::Finished(best.map(|best| best.1)))
+    Ok((sum, best))
 }
 
 /// Gives the place of the first of these members at which a search is to stop.

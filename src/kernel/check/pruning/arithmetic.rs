@@ -22,10 +22,11 @@ pub fn arithmetic(operator: Operator, a: &Outline, b: &Outline) -> Option<Outlin
             let results = [w?, x?, y?, z?];
             Some(Outline::between(results.into_iter().min()?, results.into_iter().max()?))
         }
-        Operator::Power if b_low == b_high && (0..64).contains(&b_low) => (0..b_low)
-            .try_fold(Outline::between(1, 1), |power, _| {
-                arithmetic(Operator::Multiply, &power, a)
-            }),
+        Operator::Power if b_low == b_high && (0..64).contains(&b_low) => {
+            let times_a = |power: Outline, _| arithmetic(Operator::Multiply, &power, a);
+            let (low, high) = (0..b_low).try_fold(Outline::between(1, 1), times_a)?.bounds()?;
+            Some(Outline::between(if b_low % 2 == 0 { low.max(0) } else { low }, high))
+        }
         Operator::Divide | Operator::Mod | Operator::Power => None,
     }
 }

@@ -251,7 +251,7 @@ impl<'s> Pruner<'s> {
 
 /// Whether a case with such a body leaves the total as it is, but for its count.
 fn changes_nothing(body: &Outline, total: &Total) -> bool {
-    let best = total.best().and_then(Value::as_i64);
+    let best = total.kept().and_then(Value::as_i64);
     match total.reducer {
         Reducer::Forall => body.truth() == Some(true),
         Reducer::Exists => body.truth() == Some(false),
@@ -261,6 +261,8 @@ fn changes_nothing(body: &Outline, total: &Total) -> bool {
             .bounds()
             .zip(best)
             .is_some_and(|((_, high), greatest)| high <= greatest),
-        Reducer::First | Reducer::Sum | Reducer::Product | Reducer::Tally | Reducer::List | Reducer::Set => false,
+        // A sum of zeros is not a sum of nothing.
+        Reducer::Sum => body.bounds() == Some((0, 0)) && total.kept().is_some(),
+        Reducer::First | Reducer::Product | Reducer::Tally | Reducer::List | Reducer::Set => false,
     }
 }

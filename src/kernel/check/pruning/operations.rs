@@ -82,6 +82,10 @@ impl Foresight<'_> {
                 let has_repeat = BTreeSet::from_iter(&sure).len() < sure.len();
                 Some(Outline::of_truth(has_repeat.then_some(false)))
             }
+            (Op::Defined("abs", _), &[Outline::Between(low, high)]) => {
+                let negated = (high.checked_neg()?, low.checked_neg()?);
+                Some(Outline::between(low.max(negated.0).max(0), high.max(negated.1)))
+            }
             (Op::Defined(_, function), _) => self.call(*function, arguments),
             _ => None,
         }
@@ -104,6 +108,12 @@ impl Foresight<'_> {
             ("sort", [row @ Outline::Row(_)]) if matches!(call.args[0].ty, Type::Set(_)) => Some(row.clone()),
             ("sort", [Outline::Row(runs)]) => Some(Outline::Sorted(runs.clone())),
             ("reverse", [Outline::Row(runs)]) => Some(Outline::Row(runs.iter().rev().cloned().collect())),
+            ("subsets", [Outline::Row(runs), size @ ..]) if matches!(call.args[0].ty, Type::Set(_)) => {
+                let size = size
+                    .first()
+                    .map_or(Some(None), |size| size.exact()?.as_u64().map(Some))?;
+                subsets(runs, size)
+            }
             // These only grow as a list goes on.
             ("lis" | "lds" | "inversions", [Outline::Row(runs)]) => {
                 let (so_far, _) = self.exactly(call, vec![known_start(runs)])?.bounds()?;
@@ -172,6 +182,36 @@ fn range(low: (i64, i64), high: (i64, i64)) -> Option<Outline> {
         },
     };
     (high.1.checked_sub(low.0)? < MAX_TRIED as i64).then(|| Outline::Row((low.0..=high.1).map(run).collect()))
+}
+
+/// Of a set whose size is known, in their order: all of them, or those of one size.
+fn subsets(members: &[Run], size: Option<u64>) -> Option<Outline> {
+    let mut found = Vec::new();
+    let mut todo = vec![Vec::new()];
+    while let Some(places) = todo.pop() {
+        if placed(members).len() < members.len() || found.len() + todo.len() > MAX_TRIED {
+            return None;
+        }
+        if size.is_none_or(|size| places.len() as u64 == size) {
+            let chosen: Vec<Run> = places.iter().map(|&place: &usize| members[place].clone()).collect();
+            let known = chosen
+                .iter()
+                .map(|run| run.sure().cloned())
+                .collect::<Option<Vec<Value>>>();
+            found.push(Run::once(known.map_or_else(
+                || Outline::Row(chosen.into()),
+                |known| Outline::Exactly(Value::set(known)),
+            )));
+        }
+        if size.is_none_or(|size| (places.len() as u64) < size && size <= members.len() as u64) {
+            let further = places.last().map_or(0, |last| last + 1)
+                ..=members
+                    .len()
+                    .checked_sub(size.map_or(1, |size| size as usize - places.len()))?;
+            todo.extend(further.rev().map(|place| [&places[..], &[place]].concat()));
+        }
+    }
+    Some(Outline::Row(found.into()))
 }
 
 fn size_of_set(runs: &[Run]) -> Option<Outline> {
