@@ -27,6 +27,8 @@ pub const WORK: &[&str] = &[
     "table c for n in 60..60: \"x\" = len(strategies(n, [\"LR\"], 5))",
     "claim c: capacity(9, [\"LR\", \"RL\"], oblivious: true) = 326",
     "claim c: distance(sliding(4, 4), sliding([[2, 11, 15, 13], [6, 12, 4, 0], [10, 5, 7, 3], [9, 1, 14, 8]])) = 48",
+    "claim c: count(p in perms(15) where forall i in 1..15, j in i+1..15: abs(p[i] - p[j]) != j - i) = 2279184",
+    "claim c: min(max(S) for S in subsets(0..80, 11) where 0 in S and distinct([b - a for a, b in S where a < b])) = 72",
 ];
 
 fn interrupted(desk: &Desk, line: &str, signal: &str, after: Duration) -> Ran {

@@ -14,9 +14,11 @@ mod memory;
 mod outputs;
 mod passes;
 mod privacy;
+mod pruned;
 mod resumed;
 mod shards;
 mod stored;
+mod turns;
 mod wandering;
 
 use std::collections::BTreeMap;

@@ -19,7 +19,7 @@ fn rounds(desk: &Desk, of: u64, flags: &str) -> Ran {
 
 #[test]
 fn three_shards_and_a_merge_give_the_same_bytes() {
-    let claims: String = [0, 1, 3, 6, 7, 8, 11]
+    let claims: String = [0, 1, 3, 6, 7, 8, 11, 13, 14]
         .iter()
         .map(|&i| WORK[i].replacen(" c", &format!(" c{i}"), 1) + "\n")
         .collect();

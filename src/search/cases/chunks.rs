@@ -4,16 +4,16 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use kernel::budget::{Budget, Halt};
-use kernel::eval::{Context, Evaluator, Nesting, Oracle, Sweep, Total};
+use kernel::eval::{Context, Evaluator, Nesting, Oracle, Role, Sweep, Total};
 use kernel::evidence::cases::chunk_starts;
 use kernel::evidence::json;
-use kernel::value::{Items, Value};
+use kernel::value::{Items, Spacing, Value};
 
 use super::part::{Part, Stop};
 use super::{Loops, estimate, searches};
 use crate::ir::Interval;
 use crate::jit::{CompiledLoop, Feed, Specialisation, Width};
-use crate::job::Job;
+use crate::job::{Job, is_within_a_chunk};
 use crate::plainly::run_to_stop;
 use crate::unrolled::{Ending, Rivals, Unrolled};
 
@@ -71,7 +71,14 @@ impl<'c> Chunks<'c> {
 
     /// The work is saved if it has a key.
     pub fn by_positions(&self, key: Option<String>) -> Result<Vec<Part>, Halt> {
-        let starts = chunk_starts(self.sweep.listing);
+        // Where a stop is known only to be somewhere in its chunk, the chunk must be short.
+        let is_one_chunk =
+            self.is_alone() && self.sweep.listing.positions() > 0 && self.sweep.collection.spacing() != Spacing::Uneven;
+        let starts = if is_one_chunk {
+            vec![0, self.sweep.listing.positions()]
+        } else {
+            chunk_starts(self.sweep.listing)
+        };
         let work =
             |chunk: u64, budget: &Budget| self.positions(starts[chunk as usize]..starts[chunk as usize + 1], budget);
         let chunks = starts.len() as u64 - 1;
@@ -114,7 +121,7 @@ impl<'c> Chunks<'c> {
             Ok((unrolled.is_bounded, parts.whole()?, cuts))
         };
         let unsaved = |job: &Job| {
-            let cuts = if job.is_within_a_chunk() {
+            let cuts = if self.is_alone() {
                 Vec::new()
             } else {
                 unrolled.cuts(is_recounted)
@@ -149,6 +156,11 @@ impl<'c> Chunks<'c> {
             .into_iter()
             .flatten()
             .flat_map(|code| code.handed_over())
+    }
+
+    /// Whether it leaves no evidence, and has only the one thread.
+    fn is_alone(&self) -> bool {
+        self.sweep.role == Role::Inner && (is_within_a_chunk() || self.loops.shared.driver.threads() == 1)
     }
 
     fn worker(&self, budget: &Budget) -> Evaluator<'c> {

@@ -40,6 +40,12 @@ impl Emitter<'_, '_> {
         if fits && low == high {
             return Word::constant(low as i64);
         }
+        if let (Multiply, false, Some(factor @ 2..), _) | (Multiply, false, _, Some(factor @ 2..)) =
+            (operator, fits, a.known(), b.known())
+            && a.known().and(b.known()).is_none()
+        {
+            return self.scaled(if a.known().is_some() { b } else { a }, factor);
+        }
         let a = self.ssa(a);
         let b = self.ssa(b);
         let instruction = self.builder.ins();
@@ -58,6 +64,25 @@ impl Emitter<'_, '_> {
             }
         };
         Word::between(result, clamp(low), clamp(high))
+    }
+
+    /// The word is tested first, so that what uses the product does not wait for the test.
+    fn scaled(&mut self, word: Word, factor: i64) -> Word {
+        let [least, most] = [i64::MIN / factor, i64::MAX / factor];
+        let word = self.require_within(word, least, most);
+        let product = match factor {
+            3 | 5 | 9 => self.raw(word, Word::constant(factor.ilog2().into()), |builder, word, places| {
+                let shifted = builder.ins().ishl(word, places);
+                builder.ins().iadd(word, shifted)
+            }),
+            _ => self.raw(word, Word::constant(factor), |builder, word, factor| {
+                builder.ins().imul(word, factor)
+            }),
+        };
+        product.within(
+            word.low.clamp(least, most) * factor,
+            word.high.clamp(least, most) * factor,
+        )
     }
 
     /// The quotient rounded down, and the remainder. Cranelift's division rounds towards zero, and traps on a zero

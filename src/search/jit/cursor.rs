@@ -28,7 +28,11 @@ pub const DIGITS: i64 = size_of::<Header>() as i64 / 8;
 /// For a loop within a case. A long one that has not ended soon goes to the evaluator, which offers it as a loop of its
 /// own, to be pruned.
 pub fn patience(members: u64) -> u64 {
-    if members >= 1 << 21 { 1 << 16 } else { u64::MAX }
+    if members >= 1 << 18 {
+        (members / 32).min(1 << 16)
+    } else {
+        u64::MAX
+    }
 }
 
 /// A cursor at the member of this rank.

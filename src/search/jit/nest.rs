@@ -87,7 +87,8 @@ impl Nest {
         let id = module.declare_anonymous_function(&context.func.signature).ok()?;
         let defined = module.define_function(id, &mut context);
         debug_assert!(defined.is_ok(), "{defined:?}");
-        defined.and_then(|()| module.finalize_definitions()).ok()?;
+        defined.ok()?;
+        module.finalize_definitions().ok()?;
         let address = module.get_finalized_function(id);
         // SAFETY: it was defined with one word as its parameter and one as its result, in the host's C convention.
         #[expect(unsafe_code)]

@@ -24,6 +24,6 @@ pub use lock::Lock;
 pub use machine::free_memory;
 pub use progress::Display;
 pub use record::{CLAIM, Fate};
-pub use rounds::Job;
+pub use rounds::{Job, is_within_a_chunk};
 pub use state::{Workspace, contradiction, fits, read_count, read_list, write_count, write_list};
 pub use store::{remove_saved_work, stem, unknown_format};

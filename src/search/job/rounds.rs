@@ -119,11 +119,6 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Whether it is part of a chunk of another job, and so has only the one thread.
-    pub fn is_within_a_chunk(&self) -> bool {
-        rayon::current_thread_index().is_some()
-    }
-
     /// After a halt the items are all there, in some order.
     pub fn sort<T: Ord + Send>(&self, items: &mut [T]) -> Result<(), Halt> {
         fn halves<T: Ord + Send>(items: &mut [T], ways: usize, budget: &Budget) -> Result<(), Halt> {
@@ -142,7 +137,7 @@ impl<'a> Job<'a> {
             );
             low.and(high)
         }
-        if self.threads() == 1 || items.len() < 1 << 15 || rayon::current_thread_index().is_some() {
+        if self.threads() == 1 || items.len() < 1 << 15 || is_within_a_chunk() {
             halves(items, 1, &self.budget)
         } else {
             self.driver
@@ -317,7 +312,7 @@ impl<'a> Job<'a> {
         };
         let helpers = self.threads().min(todo.len());
         // Within a chunk the threads are busy already, and one that waited for them might wait for itself.
-        if helpers <= 1 || self.is_within_a_chunk() {
+        if helpers <= 1 || is_within_a_chunk() {
             worker();
         } else {
             match self.driver.pool() {
@@ -340,6 +335,11 @@ impl<'a> Job<'a> {
     pub fn say(&self, message: &str) {
         self.driver.progress.say(message);
     }
+}
+
+/// Whether this thread is working on a chunk, so that any job which it starts has no other.
+pub fn is_within_a_chunk() -> bool {
+    rayon::current_thread_index().is_some()
 }
 
 fn gather<T>(chunks: u64, mut done: BTreeMap<u64, T>, halt: Option<Halt>, settles: impl Fn(&T) -> bool) -> Prefix<T> {

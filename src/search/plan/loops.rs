@@ -61,8 +61,14 @@ impl Planner<'_> {
                 *total = trial;
                 forecast.time = Some(took.saturating_sub(setting_up));
                 exact = Some(flow);
-            } else if may_end_early {
-                self.note(|_, cost| cost.is_ceiling = true);
+            } else {
+                self.note(|_, cost| {
+                    if may_end_early {
+                        cost.is_ceiling = true
+                    } else {
+                        cost.is_partial = true
+                    }
+                });
             }
         }
         forecast.time = forecast.time.map(|time| time.saturating_add(setting_up));
@@ -131,7 +137,7 @@ impl Planner<'_> {
             }
             _ => unrolled.estimate.instructions * SECONDS_EACH,
         };
-        let is_known = done > cuts.len() || done >= FAIR_SAMPLE || !unrolled.has_survivors();
+        let is_known = done > cuts.len() || done >= FAIR_SAMPLE || unrolled.is_all_in_nests();
         self.note(|_, cost| cost.is_partial |= !is_known);
         let members = unrolled.tree.count(&[]).to_f64().value();
         Forecast {

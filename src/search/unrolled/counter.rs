@@ -11,7 +11,7 @@ use crate::jit::{Nest, Pause};
 const FEW: usize = 64;
 
 pub struct Counter {
-    pub nest: Nest,
+    pub nest: Box<Nest>,
     method: Method,
 }
 

@@ -20,7 +20,7 @@ pub use run::{Ending, Rivals};
 
 /// The members from which a loop repays unrolling: in general, and where it is run again for each case of another.
 const WORTH_UNROLLING: u64 = 1 << 16;
-const WORTH_UNROLLING_INSIDE: u64 = 1 << 19;
+const WORTH_UNROLLING_INSIDE: u64 = 1 << 18;
 /// For unrolling one loop: a few seconds' worth. A short one gets less, as it could not repay so much.
 const MAX_FUEL: u64 = 20_000_000;
 /// The instructions that one unit of fuel takes, and that running one survivor of a sieve does.
@@ -46,15 +46,15 @@ pub struct Unrolled {
 enum Work {
     Count(Counter),
     Total {
-        nest: Nest,
+        nest: Box<Nest>,
         packing: Option<Packing>,
         counting: Counting<Counter>,
     },
     Sieve {
-        finder: Nest,
+        finder: Box<Nest>,
         is_decisive: bool,
         counting: Counting<Counter>,
-        premise: Option<Nest>,
+        premise: Option<Box<Nest>>,
     },
 }
 
@@ -186,9 +186,9 @@ impl Unrolled {
         self.prunes() || self.is_bounded || is_large_tally || *self.tree.count(&[]) >= u64::MAX.into()
     }
 
-    /// Whether it leaves some members to be run as they are written.
-    pub fn has_survivors(&self) -> bool {
-        matches!(self.work, Work::Sieve { is_decisive: false, .. })
+    /// Whether its estimate covers all its work. It does not cover running survivors, or keeping many keys.
+    pub fn is_all_in_nests(&self) -> bool {
+        !matches!(self.work, Work::Sieve { is_decisive: false, .. }) && self.work.leading_nest().gather != Gather::Keys
     }
 }
 
@@ -216,9 +216,9 @@ impl Compiler {
         })
     }
 
-    fn nest(&mut self, search: &Search) -> Option<Nest> {
+    fn nest(&mut self, search: &Search) -> Option<Box<Nest>> {
         let schedule = Schedule::new(&mut self.circuit, self.space, search, self.passes, self.fuel);
         self.has_ceilings |= schedule.has_ceilings;
-        Nest::new(&self.circuit, &schedule)
+        Nest::new(&self.circuit, &schedule).map(Box::new)
     }
 }
