@@ -21,7 +21,7 @@ fn each_verdict_has_its_exit_status_and_the_worst_wins() {
          claim vacuous.a: forall n in 1..0: false
          claim vacuous.b: forall n in 1..9: let m = n: forall k in 1..m: k > 9 implies false
          claim error: forall n in 1..9: 1 / (n - 3) < 5
-         claim undecided: forall p in perms(20): lis(p) > 0",
+         claim undecided: forall n in 1..10^18: isqrt(n) > 0",
     );
     for (id, status) in [
         ("proved", 0),

@@ -193,7 +193,7 @@ fn a_witness_after_an_error_is_no_witness() {
 
 #[test]
 fn a_report_remembers_what_earlier_runs_left_unsettled() {
-    let desk = Desk::with("claim fine: true  claim broken: 1 / 0 = 1  claim long: forall p in perms(20): lis(p) > 0");
+    let desk = Desk::with("claim fine: true  claim broken: 1 / 0 = 1  claim long: forall n in 1..10^18: isqrt(n) > 0");
     desk.run("verify c.claims --only long --time 100ms").exits(3);
     desk.run("report").exits(3);
     desk.run("verify c.claims --only broken").exits(2);

@@ -9,7 +9,11 @@ use serde_json::{Value as Json, json};
 use crate::{Ran, repository};
 
 fn paths() -> Vec<PathBuf> {
-    let folders = ["tests/fixtures/format-1", "tests/fixtures/format-1/more-forms"];
+    let folders = [
+        "tests/fixtures/format-1",
+        "tests/fixtures/format-1/more-forms",
+        "tests/fixtures/format-2",
+    ];
     let entries = folders
         .iter()
         .flat_map(|folder| std::fs::read_dir(repository(folder)).unwrap());
@@ -27,10 +31,10 @@ fn certificates() -> Vec<Json> {
 }
 
 #[test]
-fn format_1_certificates_are_checked() {
+fn stored_certificates_are_checked() {
     let mut checker = std::process::Command::new(env!("CARGO_BIN_EXE_everycase-check"));
     let lines = Ran::from(checker.arg("--json").args(paths()).output().unwrap()).lines();
-    assert_eq!(lines.len(), 22);
+    assert_eq!(lines.len(), 26);
     for line in lines {
         // The checker cannot confirm a probable prime.
         let status = if line["id"] == "assumes" {

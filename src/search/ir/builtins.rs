@@ -210,9 +210,8 @@ impl Terms<'_> {
                 .iter()
                 .map(|argument| argument.known().or_else(|| unpacked.next()).cloned());
             let values = values.collect::<Option<Vec<Value>>>()?;
-            table.push(Term::Known(
-                self.constants.get(|evaluator| function(evaluator, values))?,
-            ));
+            let entry = self.constants.get(|evaluator| function(evaluator, values))?;
+            table.push(self.forced(Term::Known(entry))?);
         }
         self.pick(&table, keys[0], &call.ty)
     }

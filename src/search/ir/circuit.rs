@@ -141,6 +141,10 @@ impl Circuit {
 
     /// Records what is known of a node for reasons that its operands do not show.
     pub fn narrow(&mut self, node: Node, range: Range) -> Node {
+        // After an overflow it may be some other node, which outlives the failed work.
+        if self.has_overflowed {
+            return node;
+        }
         let known = &mut self.facts[node.0].range;
         *known = Range::new(known.low.max(range.low), known.high.min(range.high));
         node

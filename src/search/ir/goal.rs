@@ -173,7 +173,7 @@ impl Unroller<'_> {
             self.read_cases(fold, binder + 1, &mut reading)?;
         }
         reading.premise = self.terms.circuit.any(self.premises.clone());
-        Some(reading)
+        (!self.terms.circuit.has_overflowed).then_some(reading)
     }
 
     /// `next` is the first binder after the loop's own.
@@ -348,6 +348,10 @@ impl Unroller<'_> {
 
     /// Work that may come to nothing, and then leaves no trace.
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        // An earlier overflow spoils what this work is given, so it is not this attempt's to clear.
+        if self.terms.circuit.has_overflowed {
+            return None;
+        }
         let premises = self.premises.len();
         let outcome = work(self).filter(|_| !self.terms.circuit.has_overflowed);
         if outcome.is_none() {

@@ -61,9 +61,6 @@ impl Terms<'_> {
             }
             _ => circuit.node(Gate::Quotient(lifted, divisor), Range::new(0, most.max(0) / by.low)),
         };
-        if circuit.has_overflowed {
-            return None;
-        }
         circuit.narrow(quotient, Range::new(0, high.max(0) / by.low + lift));
         Some(circuit.plus(quotient, -lift))
     }
@@ -85,7 +82,7 @@ impl Terms<'_> {
         let range = Range::new(0, circuit.range(divisor).high - 1);
         let mask = circuit.constant(Range::of_bits([range]).high);
         let rest = circuit.and(vec![rest, mask]);
-        (!circuit.has_overflowed).then(|| circuit.narrow(rest, range))
+        Some(circuit.narrow(rest, range))
     }
 
     pub fn congruent(&mut self, arguments: &[Term]) -> Option<Node> {

@@ -49,10 +49,15 @@ impl Terms<'_> {
     fn by_windows(&mut self, a: &[Term], b: &[Term], places: &[Node]) -> Option<Vec<Node>> {
         let (&last, early) = places.split_last().filter(|_| places.len() >= WORTH_A_WINDOW)?;
         let starts = [self.choice_behind(&a[0])?, self.choice_behind(&b[0])?];
+        for (side, start) in [a, b].into_iter().zip(starts) {
+            for (term, number) in side.iter().zip(start..) {
+                (self.choice_behind(term)? == number).then_some(())?;
+            }
+        }
         let choices = self.space.prefix(&mut self.circuit, self.space.choices());
         let circuit = &mut self.circuit;
         for (offset, &place) in early.iter().enumerate() {
-            let equation = circuit.equal(*choices.get(starts[0] + offset)?, *choices.get(starts[1] + offset)?);
+            let equation = circuit.equal(choices[starts[0] + offset], choices[starts[1] + offset]);
             (equation == place).then_some(())?;
         }
         // A window has the latest choices side by side, with the very latest in its lowest bits.

@@ -188,6 +188,9 @@ impl Terms<'_> {
             }
         };
         let range = Range::new(0, members.len() as i64);
+        if self.circuit.has_overflowed {
+            return None;
+        }
         self.sizes.insert(length, (members, ty.clone()));
         Some(self.circuit.narrow(length, range))
     }

@@ -170,7 +170,7 @@ impl Terms<'_> {
             .collect()
     }
 
-    /// The option at a place from 0. They have this type, and the place lies among them.
+    /// The option at a place from 0. They have this type, none is a domain, and the place lies among them.
     pub fn pick(&mut self, options: &[Term], place: Node, ty: &Type) -> Option<Term> {
         self.spend(options.len())?;
         let Range { low, high } = self.circuit.range(place);

@@ -11,7 +11,7 @@ use super::heap::{HandleTable, Heap, Pooled};
 use super::held::{Held, Row, block_words, is_scalar, part_type, words};
 use super::machine::{CALL_WORDS, Machine, Register};
 use super::service::{FUEL, MAX_CALLS, Operand, Recalled, Service, is_remembered};
-use super::{cursor, wide};
+use super::{cursor, doubles};
 use crate::infection::boards::{self, Answer, Rule};
 use crate::twins::Code;
 
@@ -34,7 +34,7 @@ pub unsafe extern "C" fn serve(machine: &mut Machine, site: i64, a: i64, b: i64,
             // SAFETY, for both: the caller's promise.
             Service::Twin(Code::OfList(twin) | Code::CountOfList(twin)) => twin(unsafe { words(a, b) }),
             Service::Wide(operator) => {
-                let result = wide::apply(operator, wide::joined(a, b), wide::joined(c, d))?;
+                let result = doubles::apply(operator, doubles::joined(a, b), doubles::joined(c, d))?;
                 machine[Register::Passed] = (result >> 64) as i64;
                 Some(result as i64)
             }

@@ -17,6 +17,7 @@ use kernel::value::{Failure, Source, Spacing, Type, Value, stop_if, unfolded};
 use super::builtins::is_listed_by_engine;
 use super::compile::{Code, compile};
 use super::cursor;
+use super::doubles;
 use super::emit::{Emitter, Label, NOTHING, Val, Word};
 use super::folds::Arena;
 use super::heap::Heap;
@@ -24,7 +25,6 @@ use super::held::{Held, is_scalar};
 use super::lasting::Lasting;
 use super::machine::{Machine, Memory, Register};
 use super::unit::{Optimisation, Width};
-use super::wide;
 use crate::domains::{Shape, Shaped};
 use crate::packed::{KeyLayout, Layer};
 use crate::plainly::run_to_stop;
@@ -350,7 +350,7 @@ impl Run<'_, '_> {
             is_wide && matches!(fold.reducer, Reducer::Sum | Reducer::Min | Reducer::Max),
             totals,
         ) {
-            let total = wide::joined(low, machine[Register::HighTotal]);
+            let total = doubles::joined(low, machine[Register::HighTotal]);
             self.total
                 .absorb(&machine.evaluator.meter, total.into())
                 .map(drop)

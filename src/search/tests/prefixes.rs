@@ -15,6 +15,8 @@ def rises(w, i) = w[i] < w[i + 1]
 def height(w, 0) = 0
 def height(w, i) = height(w, i - 1) + w[i]
 def apart(a, b) = abs(a - b) > 1
+def first_few(0) = []
+def first_few(k) = 1..k
 ";
 
 const LISTS: Family = Family {
@@ -63,6 +65,12 @@ const LISTS: Family = Family {
         "distinct(x)",
         "1 / (x[1] - $K) > 0",
         "gcd(x) = 1",
+        "sort(x) = 1..len(x) = sort(reverse(x))",
+        "x[1..2] $R 1..2 in [[1, 2], [2, 1]]",
+        "first_few(abs(x[1]) mod 4) $R [1, 2]",
+        "partitions(abs(x[1]) mod 4) $R [[1, 1], [2]]",
+        "reverse(x) $R reverse(sort(x))",
+        "reverse(x) = reverse(x)",
     ],
     numbers: &[
         "len(x)",
@@ -117,6 +125,8 @@ const SETS: Family = Family {
         "intersection(x, {a + 1 for a in x}) = {}",
         "len(x) > 1 and list(x)[2] $R $K",
         "forall k in 1..6: exists a in x: abs(a - k) <= 1",
+        "reverse(list(x)) $R reverse(sort(x))",
+        "list(x) = 1..$K = sort(x)",
     ],
     numbers: &[
         "len(x)",
@@ -213,6 +223,9 @@ const TRUTHS: &[&str] = &[
     "$N $R $N",
     "$N = $K (mod 3)",
     "if $B then $B else $B",
+    "-$N * 2^57 $R $N * 2^57",
+    "let y = ($N - 9) * 2^57: y < 0 and abs(y) > 5",
+    "len({$N * 2^59, $N * 2^60, 1}) = 3",
 ];
 
 const NUMBERS: &[&str] = &[
@@ -225,6 +238,8 @@ const NUMBERS: &[&str] = &[
     "max($N, $N)",
     "if $B then $N else $K",
     "abs($N - 5)",
+    "abs(($N - 3) * 2^59) mod 7",
+    "(($N * 2^58 + 1) * $N) div 2^58",
 ];
 
 /// `$D` is the domain.

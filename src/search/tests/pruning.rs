@@ -112,6 +112,41 @@ fn domains_with_more_members_than_positions_are_settled_and_checked() {
     );
 }
 
+/// Each of these is long enough to be pruned by both the search and the checker.
+fn are_proved(truths: &[&str]) {
+    for truth in truths {
+        let source = format!("{}claim c: {truth}", prefixes::PRELUDE);
+        assert_eq!(checked(&source).verdict, Decision::Proved, "{truth}");
+    }
+}
+
+#[test]
+fn a_domain_is_equal_to_the_list_of_its_members_wherever_it_stands() {
+    are_proved(&[
+        "count(p in perms(7) where sort(p) = 1..7 = sort(reverse(p))) = 7!",
+        "count(p in perms(7) where p[1..3] = 1..3 in [p[1..3], [3]]) = 4!",
+        "count(p in perms(9) where partitions(p[1]) = [[1, 1], [2]]) = 8!",
+        "count(p in perms(9) where first_few(p[1]) = [1, 2, 3]) = 8!",
+    ]);
+}
+
+#[test]
+fn numbers_that_outgrow_a_circuit_leave_nothing_in_it() {
+    are_proved(&[
+        "count(p in perms(9), i in [1] where -p[1] * 2^57 < p[2] * 2^57) = 9!",
+        "not forall p in perms(9), i in [1]: p[1] = 1 or p[1] * 2^57 <= -p[2] * 2^57",
+        "count(c in compositions(18) where let y = (c[1] - 9) * 2^57: y < 0 and abs(y) > 5) = 2^17 - 2^9",
+    ]);
+}
+
+#[test]
+fn a_list_of_any_length_is_equal_to_itself_backwards_too() {
+    are_proved(&[
+        "count(c in compositions(18) where reverse(c) = reverse(c)) = 2^17",
+        "count(c in subsets(1..17) where reverse(list(c)) = reverse(sort(c))) = 2^17",
+    ]);
+}
+
 #[test]
 fn a_long_loop_inside_compiled_code_is_pruned_too() {
     let source = "claim c: sum(count(p in perms(n) where forall i in 1..n: abs(p[i] - i) <= 1) for k in 1..70, n in [3 + 12 * (k div 70)])

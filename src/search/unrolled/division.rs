@@ -14,7 +14,7 @@ const INSTRUCTIONS_EACH: f64 = 1e7;
 const MIN_CHUNKS: f64 = 16.0;
 /// Their evidence must fit a certificate.
 const MAX_CHUNKS: f64 = 8192.0;
-const MAX_TALLIED: f64 = 131_072.0;
+const MAX_TALLIED: f64 = 65_536.0;
 /// Branch and bound does far less than its estimate.
 const MAX_BOUNDED_CHUNKS: f64 = 1024.0;
 

@@ -10,7 +10,9 @@ mod run;
 use kernel::eval::{Evaluator, Role, Sweep};
 use kernel::source::Span;
 
-use crate::ir::{self, Circuit, Counting, Gather, Goal, Packing, Passes, Schedule, Search, Space, Tree, Unrolling};
+use crate::ir::{
+    self, Circuit, Counting, Exit, Gather, Goal, Packing, Passes, Schedule, Search, Space, Tree, Unrolling,
+};
 use crate::jit::Nest;
 use crate::shared::Handover;
 use counter::Counter;
@@ -217,6 +219,14 @@ impl Compiler {
     }
 
     fn nest(&mut self, search: &Search) -> Option<Box<Nest>> {
+        // The code would read a choice that the member does not have.
+        let reads_too_far = |exit: &Exit| {
+            let nodes = [exit.condition, exit.cases, exit.value];
+            nodes.into_iter().any(|node| self.circuit.depth(node) > exit.length)
+        };
+        if search.exits.iter().any(reads_too_far) {
+            return None;
+        }
         let schedule = Schedule::new(&mut self.circuit, self.space, search, self.passes, self.fuel);
         self.has_ceilings |= schedule.has_ceilings;
         Nest::new(&self.circuit, &schedule).map(Box::new)

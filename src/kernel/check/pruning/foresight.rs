@@ -100,9 +100,10 @@ impl Foresight<'_> {
     }
 
     fn chain(&mut self, relations: &[Relation], sides: &[Expr]) -> Option<Option<bool>> {
-        let mut left = self.value(&sides[0])?;
+        let mut previous = self.lazy(&sides[0])?;
         let mut truth = Some(true);
         for (&relation, side) in relations.iter().zip(&sides[1..]) {
+            let left = self.forced(previous)?;
             let right = self.lazy(side)?;
             let link = match (left.exact(), right.exact()) {
                 (Some(Value::Int(a)), Some(Value::Int(b))) => Some(relation.accepts(a.cmp(b))),
@@ -116,7 +117,7 @@ impl Foresight<'_> {
                 Some(true) => {}
                 None => truth = None,
             }
-            left = right;
+            previous = right;
         }
         Some(truth)
     }
