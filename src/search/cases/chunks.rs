@@ -138,7 +138,7 @@ impl<'c> Chunks<'c> {
             Some(key) => self.loops.shared.driver.solve(&key, self.budget, saved)?,
             None => self.loops.shared.unsaved(self.budget, unsaved)?,
         };
-        let values = cuts.iter().map(|cut| unrolled.tree.value(cut));
+        let values = cuts.iter().map(|cut| unrolled.tree().value(cut));
         Ok((
             if is_bounded {
                 Division::Bounded
@@ -198,8 +198,8 @@ impl<'c> Chunks<'c> {
 
     fn positions(&self, positions: Range<u64>, budget: &Budget) -> Result<Part, Halt> {
         if let Some(unrolled) = self.unrolled {
-            let from = unrolled.tree.seek(positions.start).expect("a chunk has a member");
-            let before = unrolled.tree.seek(positions.end);
+            let from = unrolled.tree().seek(positions.start).expect("a chunk has a member");
+            let before = unrolled.tree().seek(positions.end);
             let part = self.interval(
                 unrolled,
                 Interval {
@@ -232,7 +232,7 @@ impl<'c> Chunks<'c> {
         let mut survivors = |worker: &mut Evaluator, members: Vec<Value>, total: &mut Total| {
             self.survivors(worker, members.into(), total)
         };
-        let tree = &unrolled.tree;
+        let tree = unrolled.tree();
         Ok(
             match unrolled.run(&mut worker, interval, &mut total, rivals, &mut survivors)? {
                 Ending::Finished(best) => Part {

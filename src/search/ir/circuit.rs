@@ -44,6 +44,15 @@ impl Reads {
     }
 }
 
+/// A run of choices, each greater than the one before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Ascent {
+    pub start: usize,
+    pub end: usize,
+    /// How far any may lie above its own place in the run.
+    pub slack: i64,
+}
+
 #[derive(Default)]
 pub struct Circuit {
     facts: Vec<Facts>,
@@ -52,8 +61,7 @@ pub struct Circuit {
     pub tables: Vec<Vec<i64>>,
     /// The answers of [`Circuit::equal`], which is asked the same again for each length of a list.
     equations: HashMap<(Node, Node), Node>,
-    /// If the choices ascend: how far any may lie above its own number.
-    pub slack: Option<i64>,
+    pub ascents: Vec<Ascent>,
     /// Some number might have been too large, so the nodes made since this was cleared mean nothing.
     pub has_overflowed: bool,
 }
@@ -209,33 +217,59 @@ impl Circuit {
         Some((joined, constant))
     }
 
+    /// The run that a node lies in, if it is a choice, and its place there.
+    pub fn ascent(&self, node: Node) -> Option<(Ascent, usize)> {
+        let Gate::Choice(number) = *self.gate(node) else {
+            return None;
+        };
+        let ascent = self.ascents.iter().find(|run| (run.start..run.end).contains(&number))?;
+        Some((*ascent, number - ascent.start))
+    }
+
     /// The least and greatest value of a linear form.
     pub fn extremes(&self, terms: &[(Node, i64)], constant: i64) -> Option<(i128, i128)> {
-        let (low, high) = self.extremes_with(terms, constant, None)?;
-        let (ascending_low, ascending_high) = self.extremes_with(terms, constant, self.slack)?;
+        let (low, high) = self.extremes_with(terms, constant, |node| self.range(node))?;
+        if self.ascents.is_empty() {
+            return Some((low, high));
+        }
+        // Ascending choices are at an extreme when the last few are as high as can be, and the others as low.
+        let lowest = |node| match self.ascent(node) {
+            Some((_, place)) => Range::new(place as i64, place as i64),
+            None => self.range(node),
+        };
+        let (mut ascending_low, mut ascending_high) = self.extremes_with(terms, constant, lowest)?;
+        for &ascent in &self.ascents {
+            let mut raised = 0;
+            let mut least_raised = 0;
+            let mut most_raised = 0;
+            for &(node, times) in terms.iter().rev() {
+                if self.ascent(node).is_some_and(|(own, _)| own == ascent) {
+                    raised += i128::from(times) * i128::from(ascent.slack);
+                    least_raised = least_raised.min(raised);
+                    most_raised = most_raised.max(raised);
+                }
+            }
+            ascending_low = ascending_low.checked_add(least_raised)?;
+            ascending_high = ascending_high.checked_add(most_raised)?;
+        }
         Some((low.max(ascending_low), high.min(ascending_high)))
     }
 
-    fn extremes_with(&self, terms: &[(Node, i64)], constant: i64, slack: Option<i64>) -> Option<(i128, i128)> {
+    fn extremes_with(
+        &self,
+        terms: &[(Node, i64)],
+        constant: i64,
+        range: impl Fn(Node) -> Range,
+    ) -> Option<(i128, i128)> {
         let mut low = i128::from(constant);
         let mut high = low;
-        // Ascending choices are at an extreme when the last few are as high as can be, and the others as low.
-        let mut raised = 0;
-        let mut least_raised = 0;
-        let mut most_raised = 0;
-        for &(node, times) in terms.iter().rev() {
-            let mut range = self.range(node);
-            if let (&Gate::Choice(number), Some(slack)) = (self.gate(node), slack) {
-                raised += i128::from(times) * i128::from(slack);
-                least_raised = least_raised.min(raised);
-                most_raised = most_raised.max(raised);
-                range = Range::new(number as i64, number as i64);
-            }
+        for &(node, times) in terms {
+            let range = range(node);
             let ends = [range.low, range.high].map(|end| i128::from(end) * i128::from(times));
             low = low.checked_add(ends[0].min(ends[1]))?;
             high = high.checked_add(ends[0].max(ends[1]))?;
         }
-        Some((low.checked_add(least_raised)?, high.checked_add(most_raised)?))
+        Some((low, high))
     }
 
     pub fn plus(&mut self, node: Node, n: i64) -> Node {

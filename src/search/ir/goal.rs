@@ -9,9 +9,9 @@ use kernel::value::Type;
 use super::circuit::Circuit;
 use super::constants::Constants;
 use super::gate::{Gate, Node};
+use super::product::Product;
 use super::relax::{Side, is_worth_relaxing};
 use super::sets::Packing;
-use super::space::Space;
 use super::terms::{Member, Term, Terms};
 use super::tree::Tree;
 use super::unroll::Unroller;
@@ -87,7 +87,8 @@ pub struct Unrolling {
     pub fuel_left: usize,
 }
 
-pub fn unroll(evaluator: &Evaluator, sweep: &Sweep, tree: &Tree, space: Space, fuel: usize) -> Unrolling {
+/// There is a tree for each factor of the space.
+pub fn unroll(evaluator: &Evaluator, sweep: &Sweep, trees: &[Tree], space: Product, fuel: usize) -> Unrolling {
     let program = evaluator.context.program;
     let context = Context::new(program);
     let constants = Constants::new(&context, evaluator.meter.budget());
@@ -110,7 +111,7 @@ pub fn unroll(evaluator: &Evaluator, sweep: &Sweep, tree: &Tree, space: Space, f
         is_in_library: false,
     };
     let lengths = space.least_choices()..=space.choices();
-    let readings: Option<Vec<Reading>> = lengths.map(|length| unroller.read(sweep, tree, length)).collect();
+    let readings: Option<Vec<Reading>> = lengths.map(|length| unroller.read(sweep, trees, length)).collect();
     let goal = readings.map(|readings| unroller.goal(sweep, &readings));
     let Terms { circuit, fuel, .. } = unroller.terms;
     Unrolling {
@@ -145,11 +146,17 @@ struct Reading {
 }
 
 impl Unroller<'_> {
-    fn read(&mut self, sweep: &Sweep, tree: &Tree, length: usize) -> Option<Reading> {
+    fn read(&mut self, sweep: &Sweep, trees: &[Tree], length: usize) -> Option<Reading> {
         let Sweep { fold, binder, .. } = *sweep;
-        let ty = fold.node.args[binder].ty.member().filter(Type::is_data)?;
-        let member = self.terms.member(tree, length, &ty)?;
-        self.assign(&fold.binders[binder].pattern, member)?;
+        let space = self.terms.space;
+        let choices = space.prefix(&mut self.terms.circuit, length);
+        for ((tree, factor), binder) in trees.iter().zip(space.factors()).zip(binder..) {
+            let ty = fold.node.args[binder].ty.member().filter(Type::is_data)?;
+            let own = &choices[factor.start..factor.end().min(length)];
+            let member = self.terms.member(tree, factor.space, own, &ty)?;
+            self.assign(&fold.binders[binder].pattern, member)?;
+        }
+        let next = binder + trees.len();
         self.reached.clear();
         self.premises.clear();
         let always = Needed {
@@ -164,19 +171,16 @@ impl Unroller<'_> {
             bodies: None,
             premise: always.truth,
         };
-        if fold.binders[binder + 1..]
-            .iter()
-            .all(|binder| binder.binding == Binding::Let)
-        {
-            self.read_one_case(fold, binder + 1, &mut reading)?;
+        if fold.binders[next..].iter().all(|binder| binder.binding == Binding::Let) {
+            self.read_one_case(fold, next, &mut reading)?;
         } else {
-            self.read_cases(fold, binder + 1, &mut reading)?;
+            self.read_cases(fold, next, &mut reading)?;
         }
         reading.premise = self.terms.circuit.any(self.premises.clone());
         (!self.terms.circuit.has_overflowed).then_some(reading)
     }
 
-    /// `next` is the first binder after the loop's own.
+    /// `next` is the first binder that makes no choices.
     fn read_one_case(&mut self, fold: Fold, next: usize, reading: &mut Reading) -> Option<()> {
         for (binder, value) in fold.binders.iter().zip(&fold.node.args).skip(next) {
             let value = self.term(value)?;

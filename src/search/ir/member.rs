@@ -8,10 +8,8 @@ use super::terms::{Member, Order, Term, Terms};
 use super::tree::Tree;
 
 impl Terms<'_> {
-    /// It has so many choices, and this type.
-    pub fn member(&mut self, tree: &Tree, length: usize, ty: &Type) -> Option<Term> {
-        let space = self.space;
-        let choices = space.prefix(&mut self.circuit, length);
+    /// Its choices lie in this space, and it has this type.
+    pub fn member(&mut self, tree: &Tree, space: Space, choices: &[Node], ty: &Type) -> Option<Term> {
         let ground: Vec<Term> = tree.ground.iter().cloned().map(Term::Known).collect();
         let row_type = if tree.row.is_some() { ty.member()? } else { ty.clone() };
         let mut parts = Vec::new();
@@ -41,11 +39,11 @@ impl Terms<'_> {
             }
             Space::Words { .. } | Space::Perms { .. } | Space::DyckPaths { .. } => self.collection(parts, ty),
             Space::Partitions { .. } | Space::Compositions { .. } => self.collection(parts, ty),
-            Space::Subsets { .. } if length == 0 => Term::Known(Value::Set([].into())),
+            Space::Subsets { .. } if choices.is_empty() => Term::Known(Value::Set([].into())),
             Space::Combinations { .. } | Space::Subsets { .. } | Space::Bits { .. } => {
                 Term::Set(parts.into(), Order::Ascending)
             }
-            Space::SetPartitions { .. } => self.blocks(&choices),
+            Space::SetPartitions { .. } => self.blocks(choices),
         })
     }
 

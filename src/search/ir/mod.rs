@@ -6,7 +6,7 @@
 //!
 //! | step | module |
 //! |---|---|
-//! | a member becomes a row of choices | `space`, `tree`, `member` |
+//! | a member becomes a row of choices | `space`, `tree`, `product`, `member` |
 //! | the claim becomes a circuit, with the range of every value | `unroll`, `terms`, `relations`, `numbers`, `sets`, `identities`, `builtins`, `perms` |
 //! | a loop becomes searches, each with its conditions | `goal` |
 //! | a condition on an entry at an unknown place becomes one for each place | `split` |
@@ -26,6 +26,7 @@ mod identities;
 mod member;
 mod numbers;
 mod perms;
+mod product;
 mod relations;
 mod relax;
 mod schedule;
@@ -38,9 +39,11 @@ mod tree;
 mod unroll;
 
 pub use circuit::Circuit;
+pub use constants::Constants;
 pub use cover::{Interval, Piece, Visit, cover};
 pub use gate::{Gate, Node, Range};
 pub use goal::{Counting, Exit, Gather, Goal, Search, Unrolling, unroll};
+pub use product::Product;
 pub use schedule::{Leaf, Passes, Schedule};
 pub use sets::Packing;
 pub use space::{Space, WORDS};

@@ -34,9 +34,6 @@ impl Terms<'_> {
 
     /// Whether the entries are one of the permutations that the loop goes through, in any order.
     fn is_permuted(&mut self, entries: &[Node]) -> bool {
-        let Space::Perms { n, .. } = self.space else {
-            return false;
-        };
         let mut number = |&entry: &Node| {
             let choice = self.circuit.plus(entry, -1);
             if let Gate::Choice(number) = *self.circuit.gate(choice) {
@@ -49,7 +46,14 @@ impl Terms<'_> {
             return false;
         };
         numbers.sort_unstable();
-        numbers.len() == n && numbers[0] % n == 0 && numbers.iter().copied().eq(numbers[0]..numbers[0] + n)
+        let Some(&least) = numbers.first() else {
+            return false;
+        };
+        let factor = self.space.factor(least);
+        let Space::Perms { n, .. } = factor.space else {
+            return false;
+        };
+        (least - factor.start).is_multiple_of(n) && numbers.into_iter().eq(least..least + n)
     }
 
     pub fn inversions(&mut self, list: &Term) -> Option<Node> {

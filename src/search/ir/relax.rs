@@ -77,8 +77,9 @@ impl Relaxer {
         let zero = circuit.constant(0);
         let mut bound = |circuit: &mut Circuit, node, side| self.bound(circuit, node, depth, side);
         Some(match gate {
-            Gate::Choice(number) if circuit.slack.is_some() && side == Side::Lower => {
-                let latest = circuit.find(&Gate::Choice(depth.checked_sub(1)?))?;
+            Gate::Choice(number) if side == Side::Lower => {
+                circuit.ascent(node).filter(|(ascent, _)| ascent.start < depth)?;
+                let latest = circuit.find(&Gate::Choice(depth - 1))?;
                 circuit.plus(latest, (number + 1 - depth) as i64)
             }
             Gate::Linear(terms, constant) => {

@@ -6,9 +6,9 @@ use super::circuit::Circuit;
 use super::gate::Node;
 use super::goal::{Exit, Gather, Search};
 use super::hoist::Hoister;
+use super::product::Product;
 use super::relax::{Relaxer, Side, is_worth_relaxing};
 use super::solve::solve;
-use super::space::Space;
 use super::split::split;
 
 /// Which passes are made. Any of them may be left out, and no result changes.
@@ -19,6 +19,8 @@ pub struct Passes {
     /// Subsets may be chosen bit by bit, and member by member. The quicker is taken.
     pub bits: bool,
     pub lists: bool,
+    /// Binders that follow one another are walked as one tree.
+    pub join: bool,
     /// Each part of the condition is tested as soon as its choices are made.
     pub prune: bool,
     pub split: bool,
@@ -37,6 +39,7 @@ impl Default for Passes {
             unroll: true,
             bits: true,
             lists: true,
+            join: true,
             prune: true,
             split: true,
             relax: true,
@@ -71,7 +74,7 @@ pub struct Leaf {
 }
 
 pub struct Schedule {
-    pub space: Space,
+    pub space: Product,
     pub gather: Gather,
     pub levels: Vec<Level>,
     /// For each node, whether a deeper level than its own reads it.
@@ -106,7 +109,7 @@ impl Level {
 
 impl Schedule {
     /// `fuel` is for the bounds.
-    pub fn new(circuit: &mut Circuit, space: Space, search: &Search, passes: Passes, fuel: usize) -> Self {
+    pub fn new(circuit: &mut Circuit, space: Product, search: &Search, passes: Passes, fuel: usize) -> Self {
         let mut exits = search.exits.clone();
         exits.retain(|exit| circuit.known(exit.condition) != Some(0));
         let depth = exits.last().map_or(0, |exit| exit.length);

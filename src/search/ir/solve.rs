@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::circuit::{Circuit, Reads};
 use super::gate::{Gate, Node};
-use super::space::Space;
+use super::product::Product;
 
 /// The most gates that are evaluated to make one table.
 const MAX_EVALUATIONS: usize = 1 << 18;
@@ -13,14 +13,14 @@ const MAX_EVALUATIONS: usize = 1 << 18;
 /// Solves for the 64 values of one choice from `first` on.
 struct Solver<'c> {
     circuit: &'c mut Circuit,
-    space: Space,
+    space: Product,
     /// The number of the choice.
     number: usize,
     first: i64,
 }
 
 /// For each word of the choice's values, the masks for some conditions that end at it. Also the conditions that are left.
-pub fn solve(circuit: &mut Circuit, space: Space, number: usize, conditions: &[Node]) -> (Vec<Vec<Node>>, Vec<Node>) {
+pub fn solve(circuit: &mut Circuit, space: Product, number: usize, conditions: &[Node]) -> (Vec<Vec<Node>>, Vec<Node>) {
     let mut unsolved = Vec::new();
     let for_word = |first| {
         Solver {

@@ -1,11 +1,11 @@
 //! The members of a domain as rows of choices, each a small number, and the values that each choice may take.
 
 use super::circuit::Circuit;
-use super::gate::{Gate, Node, Range};
+use super::gate::{Node, Range};
 
 /// The words in a mask of values.
 pub const WORDS: usize = 4;
-const MAX_CHOICES: usize = 400;
+pub const MAX_CHOICES: usize = 400;
 /// A set of points must be a number.
 const MAX_POINTS: usize = 60;
 
@@ -80,8 +80,14 @@ impl Space {
         }
     }
 
-    pub fn has_many_lengths(self) -> bool {
-        self.least_choices() < self.choices()
+    /// A space with the same members, if there is one in which they all have as many choices.
+    pub fn with_one_length(self) -> Option<Self> {
+        match self {
+            Self::Subsets { n } => Some(Self::Bits { n }),
+            Self::Partitions { .. } | Self::Compositions { .. } => None,
+            Self::Words { .. } | Self::Perms { .. } | Self::Combinations { .. } | Self::Bits { .. } => Some(self),
+            Self::DyckPaths { .. } | Self::SetPartitions { .. } => Some(self),
+        }
     }
 
     /// Every choice is less than this.
@@ -115,37 +121,19 @@ impl Space {
         }
     }
 
-    /// A circuit that knows how these choices are related.
-    pub fn circuit(self) -> Circuit {
-        let mut circuit = Circuit::default();
-        if let Self::Combinations { .. } | Self::Subsets { .. } = self {
-            circuit.slack = Some(self.range(0).high);
-        }
-        circuit
-    }
-
-    pub fn choice(self, circuit: &mut Circuit, number: usize) -> Node {
-        circuit.intern(Gate::Choice(number), self.range(number))
-    }
-
-    pub fn prefix(self, circuit: &mut Circuit, length: usize) -> Vec<Node> {
-        (0..length).map(|number| self.choice(circuit, number)).collect()
-    }
-
     /// Whether a prefix, of a length that a member can have, is one.
-    pub fn is_member(self, circuit: &mut Circuit, length: usize) -> Node {
+    pub fn is_member(self, circuit: &mut Circuit, prefix: &[Node]) -> Node {
         let (Self::Partitions { n } | Self::Compositions { n }) = self else {
             return circuit.truth(true);
         };
-        let prefix = self.prefix(circuit, length);
-        let left = remainder(circuit, n, &prefix);
+        let left = remainder(circuit, n, prefix);
         let zero = circuit.constant(0);
         circuit.equal(left, zero)
     }
 
-    /// Masks of the 64 values from `first` on. Together they leave a choice just those with which some member goes on.
-    pub fn allowed(self, circuit: &mut Circuit, number: usize, first: i64) -> Vec<Node> {
-        let prefix = self.prefix(circuit, number);
+    /// Masks of the 64 values from `first` on. Together they leave the next choice just those with which some member goes on.
+    pub fn allowed(self, circuit: &mut Circuit, prefix: &[Node], first: i64) -> Vec<Node> {
+        let number = prefix.len();
         let end = circuit.constant(self.range(number).high + 1);
         let mut masks = vec![below(circuit, end, first)];
         match (self, prefix.last()) {
@@ -159,7 +147,7 @@ impl Space {
                 masks.push(at_least(circuit, next, first));
             }
             (Self::Partitions { n } | Self::Compositions { n }, last) => {
-                let left = remainder(circuit, n, &prefix);
+                let left = remainder(circuit, n, prefix);
                 masks.push(below(circuit, left, first));
                 if let (Self::Partitions { .. }, Some(&last)) = (self, last) {
                     let part = circuit.plus(last, 1);
@@ -168,11 +156,11 @@ impl Space {
             }
             (Self::DyckPaths { n }, _) => {
                 let steps_after = |ups: usize| i64::from(2 * ups > number) | i64::from(ups < n) << 1;
-                let ups = circuit.sum(prefix);
+                let ups = circuit.sum(prefix.iter().copied());
                 masks.push(circuit.lookup((0..=number).map(steps_after).collect(), ups));
             }
             (Self::SetPartitions { .. }, _) => {
-                let points = points(circuit, &prefix);
+                let points = points(circuit, prefix);
                 let used = set_of(circuit, &points, 0);
                 let unused = circuit.complement(used);
                 let higher = at_least(circuit, points[number], 0);

@@ -12,7 +12,7 @@ use kernel::value::{Type, Value};
 use super::circuit::Circuit;
 use super::constants::Constants;
 use super::gate::{Node, Range};
-use super::space::Space;
+use super::product::Product;
 
 /// The longest collection that is unrolled.
 pub const MAX_MEMBERS: usize = 1 << 14;
@@ -54,7 +54,7 @@ pub struct Terms<'a> {
     pub constants: Constants<'a>,
     /// The work that may still be done. It bounds both the time and the circuit.
     pub fuel: usize,
-    pub space: Space,
+    pub space: Product,
     /// For a node that is the size of a set: the members that went into the set, and their type.
     pub sizes: HashMap<Node, (Members, Type)>,
     /// Each list that has been sorted, after what came of it.

@@ -11,6 +11,7 @@ use kernel::value::{Source, Value, is_permutation};
 use super::space::Space;
 use crate::domains::{Shape, Shaped};
 
+#[derive(Clone)]
 pub struct Tree {
     pub space: Space,
     /// The values that digits stand for, if they are not numbers of their own.
@@ -18,7 +19,7 @@ pub struct Tree {
     /// If a member is a list of rows, the length of each.
     pub row: Option<usize>,
     /// Indexed as in [`Tree::count`].
-    counts: Vec<Vec<UBig>>,
+    counts: Arc<[Vec<UBig>]>,
 }
 
 impl Tree {
@@ -47,7 +48,7 @@ impl Tree {
             space,
             ground,
             row,
-            counts: counts(space),
+            counts: counts(space).into(),
         })
     }
 

@@ -60,6 +60,24 @@ pub enum Register {
     Passed,
 }
 
+/// A compiled function of one to three natural numbers, and its arguments.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub address: i64,
+    pub arity: usize,
+    pub arguments: [i64; 3],
+}
+
+/// Where a recursion that is deeper than the stack stands.
+pub enum Descent {
+    Idle,
+    UnderWay,
+    /// The calls under way have failed so that this one can be made.
+    Wanted(Call),
+    /// One has failed, and the next would go as far only to fail again.
+    GivenUp,
+}
+
 /// A thread's memory, kept from chunk to chunk.
 pub struct Memory {
     /// The arena, the pile and the table of calls. Mapped, so that only what is touched costs anything.
@@ -74,6 +92,7 @@ pub struct Memory {
     pub once: HashMap<i64, Option<i64>>,
     /// The functions whose calls branch too much to go unremembered, and so are left to the plain evaluator.
     pub handed_over: Vec<usize>,
+    pub descent: Descent,
     /// The grid that was last infected.
     pub board: Option<(Value, Box<dyn Board>)>,
     /// Working space.
@@ -93,6 +112,7 @@ impl Memory {
             lasting: Pool::default(),
             once: HashMap::default(),
             handed_over: Vec::new(),
+            descent: Descent::Idle,
             board: None,
             listing: Vec::new(),
             sorting: Vec::new(),

@@ -10,6 +10,7 @@ mod choices;
 mod collections;
 mod compile;
 mod cursor;
+mod descent;
 mod doubles;
 mod emit;
 mod expressions;

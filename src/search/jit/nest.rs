@@ -14,7 +14,7 @@ use super::gates::Gates;
 use super::layout::{self, CASES, FLOOR, FUEL_LEFT, Layout, REACHED, RESUME, TOTAL};
 use super::levels::{self, Pause, UNFUELLED};
 use super::unit::{Jit, signature};
-use crate::ir::{Circuit, Gather, Piece, Schedule, Space, WORDS};
+use crate::ir::{Circuit, Gather, Piece, Product, Schedule, Space, WORDS};
 
 /// Roughly the most instructions between two pauses.
 const BETWEEN_PAUSES: usize = 1 << 26;
@@ -29,7 +29,7 @@ pub struct Nest {
     /// The turns of outer loops between two pauses.
     fuel: i64,
     has_tests: Vec<bool>,
-    pub space: Space,
+    pub space: Product,
     pub gather: Gather,
     /// Roughly the instructions of each level.
     pub costs: Vec<usize>,
@@ -153,7 +153,8 @@ impl Walker<'_> {
             ref next,
             has_prefix,
         } = piece;
-        let limited = if let Space::Bits { .. } = self.nest.space {
+        let first = self.nest.space.first;
+        let limited = if let Space::Bits { .. } = first {
             (0..next.start).for_each(|number| self.limit(number, 0..1));
             prefix.iter().for_each(|&taken| self.limit(taken, 1..2));
             next.start
@@ -163,9 +164,9 @@ impl Walker<'_> {
                 .enumerate()
                 .for_each(|(number, &digit)| self.limit(number, digit..digit + 1));
             self.limit(prefix.len(), next.clone());
-            prefix.len() + 1
+            first.choices().min(prefix.len() + 1)
         };
-        (limited..self.limited).for_each(|number| self.limit(number, 0..64 * WORDS));
+        (limited..self.limited.max(limited + 1)).for_each(|number| self.limit(number, 0..64 * WORDS));
         self.limited = limited;
         self.memory[FLOOR] = (prefix.len() + usize::from(!has_prefix)) as i64;
         self.memory[RESUME] = 0;
@@ -192,9 +193,10 @@ impl Walker<'_> {
         pause
     }
 
-    /// It spoils what the walker has gathered.
+    /// At a prefix of the first space's tree. It spoils what the walker has gathered.
     pub fn sign(&mut self, prefix: &[usize]) -> Sign {
-        let (end, length) = match self.nest.space {
+        let first = self.nest.space.first;
+        let (end, length) = match first {
             Space::Bits { n } => (n, prefix.last().map_or(0, |last| last + 1)),
             _ => (0, prefix.len()),
         };
@@ -203,6 +205,24 @@ impl Walker<'_> {
             next: end..end,
             has_prefix: true,
         });
+        self.limit(first.choices(), 0..0);
+        self.limited = self.limited.max(self.nest.depth().min(first.choices() + 1));
+        self.sign_within_limits(length)
+    }
+
+    /// The same after these choices, whichever spaces they lie in.
+    pub fn sign_of_choices(&mut self, choices: &[usize]) -> Sign {
+        for (number, &choice) in choices.iter().enumerate() {
+            self.limit(number, choice..choice + 1);
+        }
+        self.limit(choices.len(), 0..0);
+        self.limited = self.nest.depth();
+        self.memory[FLOOR] = choices.len() as i64;
+        self.memory[RESUME] = 0;
+        self.sign_within_limits(choices.len())
+    }
+
+    fn sign_within_limits(&mut self, length: usize) -> Sign {
         self.memory[REACHED] = -1;
         self.memory[CASES] = 0;
         self.memory[TOTAL] = i64::MIN;
@@ -219,10 +239,20 @@ impl Walker<'_> {
         }
     }
 
-    /// Of the member that was found.
+    /// Passes over all else beneath the member of the first space that was found.
+    pub fn leave_member(&mut self) {
+        let own = self.nest.space.first.choices();
+        if self.nest.depth() > own {
+            self.memory[RESUME] = own as i64 + 1;
+        }
+    }
+
+    /// Of the member of the first space that was found.
     pub fn digits(&self) -> Vec<usize> {
-        let choices = (0..self.memory[REACHED] as usize).map(|number| self.memory[layout::choice(number)] as usize);
-        match self.nest.space {
+        let first = self.nest.space.first;
+        let length = first.choices().min(self.memory[REACHED] as usize);
+        let choices = (0..length).map(|number| self.memory[layout::choice(number)] as usize);
+        match first {
             Space::Bits { .. } => choices
                 .enumerate()
                 .filter(|&(_, is_taken)| is_taken == 1)

@@ -3,7 +3,8 @@
 //! Small natural arguments index a table that all threads share. Other calls go to a small table of the latest ones,
 //! where that can pay. What is too deep, or branches too much, goes to the plain evaluator and its own memory.
 
-use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{FuncRef, InstBuilder};
 use cranelift_module::Module;
 use kernel::tree::Relation::{AtMost, Equal, Less};
 use kernel::tree::{Calling, Expr, Op, Program};
@@ -13,7 +14,7 @@ use super::held::is_scalar;
 use super::machine::Register;
 use super::service::{MAX_CALLS, Recalled, Service, is_remembered};
 
-/// Deeper recursion goes to the plain evaluator, which can do without a stack.
+/// Deeper recursion is done without a stack, by [`super::descent`] or the plain evaluator.
 const MAX_DEPTH: i64 = 400;
 /// A chain of single calls is remembered only at every so many links. That is enough to meet an earlier chain soon.
 const LINKS: i64 = 32;
@@ -52,17 +53,22 @@ fn is_single(program: &Program, index: usize) -> bool {
 }
 
 impl Emitter<'_, '_> {
-    pub fn call_function(&mut self, index: usize, words: &[Word]) -> Word {
+    fn reference(&mut self, index: usize, parameters: usize) -> FuncRef {
         let id = self
             .unit
             .functions
             .get(&index)
             .copied()
-            .unwrap_or_else(|| self.unit.declare(words.len()));
+            .unwrap_or_else(|| self.unit.declare(parameters));
         self.unit.functions.insert(index, id);
         let callee = self.unit.module.declare_func_in_func(id, self.builder.func);
         // Each function may get a mapping of its own, further away than a relative call reaches.
         self.builder.func.dfg.ext_funcs[callee].colocated = false;
+        callee
+    }
+
+    pub fn call_function(&mut self, index: usize, words: &[Word]) -> Word {
+        let callee = self.reference(index, words.len());
         let arguments: Vec<_> = [Word::any(self.machine)]
             .iter()
             .chain(words)
@@ -141,6 +147,7 @@ impl Emitter<'_, '_> {
         self.jump(&mut found);
 
         self.place(too_far);
+        self.descend(index, words, entry, &mut result, &mut found);
         let (operands, block) = self.operands(arguments.into_iter().zip(&function.parameters));
         let word = self.serve(Service::Apply(index, operands), &[block]);
         self.put(&mut result, word);
@@ -158,6 +165,22 @@ impl Emitter<'_, '_> {
         }
         self.place(done);
         self.peek(&result)
+    }
+
+    /// Jumps with the result of a call that is too deep, if it has an entry in the shared table and can be made even so.
+    fn descend(&mut self, index: usize, words: &[Word], entry: Word, result: &mut Cell, found: &mut Label) {
+        if entry.known() == Some(0) {
+            return;
+        }
+        let mut onward = Label::default();
+        self.jump_if(entry, Equal, ZERO, true, &mut onward);
+        let itself = self.reference(index, words.len());
+        let address = Word::any(self.builder.ins().func_addr(I64, itself));
+        let recalled = self.serve(Service::Descend(words.len()), &[&[address], words].concat());
+        let word = self.get(Register::Passed);
+        self.put(result, word);
+        self.jump_if(recalled, Equal, Word::constant(Recalled::Known as i64), true, found);
+        self.place(onward);
     }
 
     /// Jumps with the result if the shared table has it. Otherwise gives the address of its entry, or 0 if it has none.

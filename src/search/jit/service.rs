@@ -64,6 +64,8 @@ pub enum Service {
     Recall(usize),
     /// Remembers the word in [`Register::Passed`] as the call's result.
     Remember(usize),
+    /// Gives a [`Recalled`] for a call that is too deep: the address of a function, and so many arguments.
+    Descend(usize),
     /// The plain evaluator applies a node, or a function, to these operands.
     Operate(Expr, Vec<Operand>),
     Apply(usize, Vec<Operand>),

@@ -9,7 +9,7 @@ use kernel::value::{Res, Value};
 
 use super::heap::{HandleTable, Heap, Pooled};
 use super::held::{Held, Row, block_words, is_scalar, part_type, words};
-use super::machine::{CALL_WORDS, Machine, Register};
+use super::machine::{CALL_WORDS, Call, Machine, Register};
 use super::service::{FUEL, MAX_CALLS, Operand, Recalled, Service, is_remembered};
 use super::{cursor, doubles};
 use crate::infection::boards::{self, Answer, Rule};
@@ -96,7 +96,7 @@ impl<'m> Machine<'m, '_> {
             Service::Operate(..) | Service::Apply(..) | Service::Evaluate { .. } => 4,
             Service::Poll | Service::Power | Service::Open(_) | Service::Unmask | Service::Mask(_) => 0,
             Service::Recall(_) | Service::Remember(_) | Service::Wide(_) | Service::Twin(Code::OfThree(_)) => 0,
-            Service::Infection(..) | Service::Flatten(_) => 16,
+            Service::Infection(..) | Service::Flatten(_) | Service::Descend(_) => 16,
         };
         if self[Register::Fuel] <= 0 {
             self[Register::Fuel] = FUEL;
@@ -191,6 +191,15 @@ impl<'m> Machine<'m, '_> {
                     self.remember(&key, held(self[Register::Passed], &program.functions[*function].result));
                 }
                 Some(0)
+            }
+            &Service::Descend(arity) => {
+                let call = Call {
+                    address: a,
+                    arity,
+                    arguments: [b, c, d],
+                };
+                // SAFETY: only a function that has a shared table asks for this, and it gives its own address.
+                unsafe { self.descend(call) }.map(|recalled| recalled as i64)
             }
             Service::Operate(expr, operands) => {
                 let operands = values(self, operands);

@@ -139,7 +139,7 @@ impl Planner<'_> {
         };
         let is_known = done > cuts.len() || done >= FAIR_SAMPLE || unrolled.is_all_in_nests();
         self.note(|_, cost| cost.is_partial |= !is_known);
-        let members = unrolled.tree.count(&[]).to_f64().value();
+        let members = unrolled.members().to_f64().value();
         Forecast {
             engine: if unrolled.prunes() {
                 "prefixes, estimated by random probes"

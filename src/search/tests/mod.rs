@@ -133,6 +133,7 @@ fn passes(seed: u64) -> Passes {
         unroll,
         bits,
         lists,
+        join,
         prune,
         split,
         relax,
@@ -141,7 +142,9 @@ fn passes(seed: u64) -> Passes {
         hoist,
         narrow,
     } = &mut passes;
-    let switches = [unroll, bits, lists, prune, split, relax, bound, solve, hoist, narrow];
+    let switches = [
+        unroll, bits, lists, join, prune, split, relax, bound, solve, hoist, narrow,
+    ];
     if seed % 2 == 1 {
         let left_out = seed as usize / 2 % switches.len();
         *switches[left_out] = false;

@@ -212,6 +212,79 @@ const LETTERS: Family = Family {
     ],
 };
 
+/// Each domain brings further binders with it.
+const PAIRS_OF_LISTS: Family = Family {
+    domains: &[
+        ["perms(4), y in perms(4)", "perms(5), y in perms(4)"],
+        ["perms(3), u in subsets(1..2), y in perms(4)", "perms(5), y in perms(3)"],
+        [
+            "words(1..2, 5), y in words(1..3, 3)",
+            "words(1..2, 7), y in words(1..3, 3)",
+        ],
+        ["dyck_paths(3), y in perms(4)", "dyck_paths(6), y in words(0..1, 4)"],
+        [
+            "perms(3), u in subsets(1..4, 2), y in dyck_paths(3)",
+            "perms(5), u in words(perms(2), 2), y in perms(3)",
+        ],
+        ["perms(4), y in words(1..x[1], 3)", "perms(5), y in partitions(6)"],
+    ],
+    truths: &[
+        "x $R x",
+        "x[1] $R x[2]",
+        "forall i in 1..len(y)-1: y[i] + $K $R 2 * y[i+1]",
+        "y[1] $R $K",
+        "forall i in 1..3: x[i] $R y[i]",
+        "distinct([(x[i], y[i]) for i in 1..3])",
+        "forall i in 1..3: x[y[i]] $R y[x[i]]",
+        "x[1..3] $R y[1..3]",
+        "x[1] in y",
+        "1 / (y[2] - $K) > 0",
+    ],
+    numbers: &[
+        "sum(y)",
+        "y[1] * len(x)",
+        "inversions(y)",
+        "inverse(y)[1]",
+        "count(i in 1..3 where x[i] $R y[i])",
+    ],
+};
+
+const PAIRS_OF_SETS: Family = Family {
+    domains: &[
+        ["subsets(1..5), y in subsets(1..4)", "subsets(1..7), y in subsets(1..4)"],
+        [
+            "subsets(1..6, 3), y in subsets(0..6, 2)",
+            "subsets(1..9, 3), y in subsets(1..6, 3)",
+        ],
+        [
+            "subsets(1..6, 2), y in subsets(1..5)",
+            "subsets(1..7), y in subsets(1..5, 2)",
+        ],
+        [
+            "subsets(1..4), u in set_partitions(3), y in subsets(1..5, 3)",
+            "subsets(1..7), y in subsets(x)",
+        ],
+    ],
+    truths: &[
+        "$K in x",
+        "$K not in y",
+        "intersection(x, y) = {}",
+        "is_subset(y, x)",
+        "distinct([a + b for a in x, b in y])",
+        "forall a in x, b in y: a + $K $R 2 * b",
+        "forall a, b in y where a < b: b - a not in x",
+        "x = y or x != {a + 1 for a in y}",
+    ],
+    numbers: &[
+        "len(y)",
+        "sum(x)",
+        "sum(y) - sum(x)",
+        "max(y)",
+        "len({a + b for a in x, b in y})",
+        "len(union(x, y))",
+    ],
+};
+
 const TRUTHS: &[&str] = &[
     "$B and $B",
     "$B and $B",
@@ -224,7 +297,7 @@ const TRUTHS: &[&str] = &[
     "$N = $K (mod 3)",
     "if $B then $B else $B",
     "-$N * 2^57 $R $N * 2^57",
-    "let y = ($N - 9) * 2^57: y < 0 and abs(y) > 5",
+    "let huge = ($N - 9) * 2^57: huge < 0 and abs(huge) > 5",
     "len({$N * 2^59, $N * 2^60, 1}) = 3",
 ];
 
@@ -279,7 +352,19 @@ pub fn statement(rng: &mut Rng, size: Size) -> String {
     let family = choose(
         rng,
         &[
-            &LISTS, &LISTS, &LISTS, &LISTS, &SETS, &SETS, &SETS, &GRAPHS, &ROWS, &BLOCKS, &LETTERS,
+            &LISTS,
+            &LISTS,
+            &LISTS,
+            &LISTS,
+            &SETS,
+            &SETS,
+            &SETS,
+            &GRAPHS,
+            &ROWS,
+            &BLOCKS,
+            &LETTERS,
+            &PAIRS_OF_LISTS,
+            &PAIRS_OF_SETS,
         ],
     );
     let domain = choose(rng, family.domains)[size as usize];

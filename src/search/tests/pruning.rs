@@ -9,7 +9,7 @@ use kernel::evidence::cases::LoopRecount;
 use kernel::library::Exhibit;
 
 use super::prefixes::{self, Size};
-use super::{agree, certify, decide, examine, program, seeds, verifier};
+use super::{agree, certify, decide, examine, program, seeds, summary, verifier};
 use crate::ir::Tree;
 use crate::shared::Handover;
 
@@ -145,6 +145,33 @@ fn a_list_of_any_length_is_equal_to_itself_backwards_too() {
         "count(c in compositions(18) where reverse(c) = reverse(c)) = 2^17",
         "count(c in subsets(1..17) where reverse(list(c)) = reverse(sort(c))) = 2^17",
     ]);
+}
+
+#[test]
+fn binders_that_follow_one_another_are_pruned_together() {
+    for truth in [
+        // By the type of p: how many have it, times the order of a centraliser.
+        "count(p in perms(9), q in perms(9) where p[1..4] = 1..4 and forall i in 1..9: p[q[i]] = q[p[i]]) = 9! + 10 * 2 * 7!
+            + 15 * 8 * 5! + 20 * 3 * 6! + 20 * 6 * 4! + 30 * 4 * 5! + 24 * 5 * 4!",
+        "count(A, B in subsets(1..20) where len(A) <= 2 and is_subset(B, A)) = 1 + 20 * 2 + 190 * 4",
+        "count(u, v, w in words(0..1, 20) where u[1] = 0 and u[2..20] = u[1..19] and v = u) = 2^20",
+        "not exists A, B in subsets(1..30, 4): max(A) < 6 and max(B) < 8 and intersection(A, B) = {}",
+    ] {
+        assert_eq!(certify(&format!("claim c: {truth}")).verdict, Decision::Proved, "{truth}");
+    }
+}
+
+#[test]
+fn a_recursion_that_starts_far_ahead_is_right() {
+    let definition = "def q(n) = if n <= 2 then 1 else q(n - q(n-1)) + q(n - q(n-2))";
+    let program = program(&format!("{definition}\nclaim c: sum(q(n) for n in 30000..30100) = 0"));
+    let ways = [
+        (Search::Plain, Handover::WhenLarge),
+        (Search::Engines, Handover::AtOnce),
+    ];
+    let [expected, found] =
+        ways.map(|(search, handover)| summary(&on_large_stack(|| decide(&verifier(search, handover, 2), &program))));
+    assert_eq!(found, expected);
 }
 
 #[test]

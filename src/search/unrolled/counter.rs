@@ -19,15 +19,19 @@ enum Method {
     /// The nest counts them.
     Walk,
     /// Every member has so many.
-    Each(u64),
+    Each(UBig),
     /// The nest finds prefixes, beneath which every member has so many.
-    Beneath(u64),
+    Beneath(UBig),
 }
 
 impl Counter {
     pub fn new(search: &Search, compiler: &mut Compiler) -> Option<Self> {
         let Compiler {
-            circuit, space, passes, ..
+            circuit,
+            space,
+            passes,
+            trees,
+            ..
         } = &*compiler;
         let has_every_length = search.exits.len() == space.choices() - space.least_choices() + 1;
         let alike = |first: &&Exit| {
@@ -47,7 +51,14 @@ impl Counter {
                 method: Method::Walk,
             });
         };
-        let length = circuit.depth(first.condition);
+        // Only the first space's tree is counted from within.
+        let length = match circuit.depth(first.condition) {
+            depth if depth > space.first.choices() => space.factor(depth - 1).end(),
+            depth => depth,
+        };
+        let later = trees.iter().zip(space.factors()).skip(1);
+        let unvisited = later.filter(|(_, factor)| factor.start >= length);
+        let cases = unvisited.map(|(tree, _)| tree.count(&[])).product::<UBig>() * cases;
         let beneath = (length..space.choices())
             .map(|number| space.most_values(number))
             .fold(1, usize::saturating_mul);
@@ -65,7 +76,7 @@ impl Counter {
     }
 
     pub fn count(&self, tree: &Tree, interval: Interval, budget: &Budget) -> Result<UBig, Halt> {
-        if let Method::Each(cases) = self.method {
+        if let Method::Each(cases) = &self.method {
             let end = interval
                 .before
                 .map_or_else(|| tree.count(&[]).clone(), |before| tree.rank(before));
@@ -73,7 +84,7 @@ impl Counter {
         }
         let mut walker = self.nest.walker();
         let mut count = UBig::ZERO;
-        cover(self.nest.space, interval, &mut |piece| {
+        cover(self.nest.space.first, interval, &mut |piece| {
             walker.begin(piece);
             loop {
                 let pause = walker.go_on();
@@ -81,7 +92,7 @@ impl Counter {
                 match (pause, &self.method) {
                     (Pause::Finished, _) => return Ok(Visit::Done),
                     (Pause::Found, Method::Beneath(cases)) => {
-                        count += self.members(tree, piece, &walker.digits()) * *cases
+                        count += self.members(tree, piece, &walker.digits()) * cases
                     }
                     _ => budget.poll()?,
                 }
@@ -92,8 +103,8 @@ impl Counter {
 
     /// Those in the piece that go on from a prefix which was found in it.
     fn members(&self, tree: &Tree, piece: &Piece, found: &[usize]) -> UBig {
-        if let Space::Bits { n } = self.nest.space {
-            return UBig::ONE << (n - piece.next.start.max(self.nest.depth()));
+        if let Space::Bits { n } = self.nest.space.first {
+            return UBig::ONE << n.saturating_sub(piece.next.start.max(self.nest.depth()));
         }
         if found.len() > piece.prefix.len() {
             return tree.count(found).clone();

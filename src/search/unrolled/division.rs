@@ -30,9 +30,9 @@ impl Unrolled {
             _ if is_recounted => by_time.max(self.estimate.prefixes / PREFIXES_EACH),
             _ => by_time,
         };
-        let exponent = libm::log2(self.estimate.prefixes.clamp(2.0, 1e300)) / log2(self.tree.count(&[])).max(1.0);
+        let exponent = libm::log2(self.estimate.prefixes.clamp(2.0, 1e300)) / log2(&self.members()).max(1.0);
         let mut divider = Divider {
-            tree: &self.tree,
+            tree: self.tree(),
             walker: nest.walker(),
             exponent: exponent.min(1.0),
             filled: 0.0,

@@ -5,8 +5,8 @@
 
 use dashu_base::BitTest;
 
-use crate::ir::{Space, Tree};
-use crate::jit::{Nest, Sign};
+use crate::ir::{Product, Space, Tree};
+use crate::jit::{Nest, Sign, Walker};
 
 /// The probes at each depth.
 const PROBES: f64 = 48.0;
@@ -28,11 +28,49 @@ struct Probe {
     weight: f64,
 }
 
+/// What the prefix of a probe is made of.
+#[derive(Clone, Copy)]
+enum Paths<'t> {
+    Digits(&'t Tree),
+    /// For several spaces, which have no one tree.
+    Choices(Product),
+}
+
+impl Paths<'_> {
+    fn children(self, prefix: &[usize]) -> Vec<usize> {
+        match self {
+            Self::Digits(tree) => tree.children(prefix),
+            Self::Choices(space) if prefix.len() == space.choices() => Vec::new(),
+            Self::Choices(space) => (0..=space.range(prefix.len()).high as usize).collect(),
+        }
+    }
+
+    fn sign(self, walker: &mut Walker, prefix: &[usize]) -> Sign {
+        match self {
+            Self::Digits(_) => walker.sign(prefix),
+            Self::Choices(_) => walker.sign_of_choices(prefix),
+        }
+    }
+
+    /// The bits in the number of members beneath a prefix, if that is known.
+    fn bits_beneath(self, prefix: &[usize]) -> usize {
+        match self {
+            Self::Digits(tree) => tree.count(prefix).bit_len(),
+            Self::Choices(_) => 0,
+        }
+    }
+}
+
 impl Estimate {
     /// The seed is fixed, so that the choice of a method does not depend on luck.
     pub fn of(nest: &Nest, tree: &Tree) -> Self {
         let mut random = fastrand::Rng::with_seed(1);
         let mut walker = nest.walker();
+        let paths = if nest.space.has_several() {
+            Paths::Choices(nest.space)
+        } else {
+            Paths::Digits(tree)
+        };
         let mut estimate = Self::default();
         let mut probes = vec![Probe {
             prefix: Vec::new(),
@@ -41,12 +79,14 @@ impl Estimate {
         while !probes.is_empty() {
             let mut children = Vec::new();
             for Probe { prefix, weight } in probes {
-                for digit in tree.children(&prefix) {
+                for digit in paths.children(&prefix) {
                     let child = [&prefix[..], &[digit]].concat();
-                    let sign = walker.sign(&child);
-                    let (depth, turns) = match nest.space {
+                    let sign = paths.sign(&mut walker, &child);
+                    let (depth, turns) = match nest.space.first {
                         // The member is left out, whether or not it can also be taken.
-                        Space::Bits { .. } => (digit + 1, 1 + usize::from(sign != Sign::Dead)),
+                        Space::Bits { .. } if !nest.space.has_several() => {
+                            (digit + 1, 1 + usize::from(sign != Sign::Dead))
+                        }
                         _ => (
                             child.len(),
                             usize::from(sign != Sign::Dead || nest.has_tests(child.len())),
@@ -63,15 +103,15 @@ impl Estimate {
                     }
                 }
             }
-            probes = thinned(children, tree, &mut random);
+            probes = thinned(children, paths, &mut random);
         }
         estimate
     }
 }
 
 /// A few probes that stand for all of these. One with more beneath it is likelier to be kept.
-fn thinned(probes: Vec<Probe>, tree: &Tree, random: &mut fastrand::Rng) -> Vec<Probe> {
-    let bits = |probe: &Probe| tree.count(&probe.prefix).bit_len();
+fn thinned(probes: Vec<Probe>, paths: Paths, random: &mut fastrand::Rng) -> Vec<Probe> {
+    let bits = |probe: &Probe| paths.bits_beneath(&probe.prefix);
     let most = probes.iter().map(bits).max().unwrap_or(0);
     let mass = |probe: &Probe| probe.weight * libm::exp2((bits(probe) as f64 - most as f64).max(-200.0) / 2.0);
     let total: f64 = probes.iter().map(mass).sum();

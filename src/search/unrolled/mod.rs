@@ -2,16 +2,18 @@
 //!
 //! Every decision here rests on counts of work and never on time, since the form of the evidence follows from it.
 
+mod binders;
 mod counter;
 mod division;
 mod estimate;
 mod run;
 
+use dashu_int::UBig;
 use kernel::eval::{Evaluator, Role, Sweep};
 use kernel::source::Span;
 
 use crate::ir::{
-    self, Circuit, Counting, Exit, Gather, Goal, Packing, Passes, Schedule, Search, Space, Tree, Unrolling,
+    self, Circuit, Counting, Exit, Gather, Goal, Packing, Passes, Product, Schedule, Search, Space, Tree, Unrolling,
 };
 use crate::jit::Nest;
 use crate::shared::Handover;
@@ -23,6 +25,8 @@ pub use run::{Ending, Rivals};
 /// The members from which a loop repays unrolling: in general, and where it is run again for each case of another.
 const WORTH_UNROLLING: u64 = 1 << 16;
 const WORTH_UNROLLING_INSIDE: u64 = 1 << 18;
+/// With fewer members, a binder is not walked with the next, as its chunks would be too few.
+const WORTH_JOINING: u64 = 64;
 /// For unrolling one loop: a few seconds' worth. A short one gets less, as it could not repay so much.
 const MAX_FUEL: u64 = 20_000_000;
 /// The instructions that one unit of fuel takes, and that running one survivor of a sieve does.
@@ -34,7 +38,8 @@ const SELECTIVITY: f64 = 8.0;
 const SMALL_TALLY: u64 = 256;
 
 pub struct Unrolled {
-    pub tree: Tree,
+    /// Of the loop's own binder, and of any that are walked with it.
+    trees: Vec<Tree>,
     work: Work,
     pub estimate: Estimate,
     /// Whether it passes over what cannot beat the best value so far. It then counts no cases.
@@ -70,49 +75,67 @@ pub enum Refusal {
 
 impl Unrolled {
     pub fn new(evaluator: &Evaluator, sweep: &Sweep, mut passes: Passes, handover: Handover) -> Result<Self, Refusal> {
-        let members = sweep.listing.positions();
-        let least = if sweep.role == Role::Inner {
+        let least = handover.allow(if sweep.role == Role::Inner {
             WORTH_UNROLLING_INSIDE
         } else {
             WORTH_UNROLLING
-        };
-        if !passes.unroll || members < handover.allow(least) || members == 0 {
+        });
+        let members = sweep.listing.positions();
+        let may_join = passes.join && members >= handover.allow(WORTH_JOINING);
+        if !passes.unroll || members == 0 || (members < least && !may_join) {
             return Err(Refusal::Unsuited);
         }
         passes.bound &= !sweep.is_counted(evaluator.context.program);
-        let fuel = if handover == Handover::AtOnce {
-            MAX_FUEL / 100
-        } else {
-            MAX_FUEL.min(members)
+        let trees = binders::trees(evaluator, sweep).ok_or(Refusal::Unsuited)?;
+        let fuel_for = |trees: &[Tree]| match handover {
+            Handover::AtOnce => MAX_FUEL / 100,
+            Handover::WhenLarge => u64::try_from(members_of(trees)).map_or(MAX_FUEL, |members| members.min(MAX_FUEL)),
         };
-        let attempt = |space: Option<Space>, fuel: u64| {
-            let tree = Tree::of(sweep.collection).ok_or(Refusal::Unsuited)?;
-            let unrolling = ir::unroll(evaluator, sweep, &tree, space.unwrap_or(tree.space), fuel as usize);
+        let attempt = |trees: &[Tree], space: Product, fuel: u64| {
+            let unrolling = ir::unroll(evaluator, sweep, trees, space, fuel as usize);
             let obstacle = unrolling.obstacle.clone();
-            Self::compile(space.unwrap_or(tree.space), tree, unrolling, passes, handover)
-                .ok_or(Refusal::Failed(obstacle))
+            Self::compile(space, trees, unrolling, passes, handover).ok_or(Refusal::Failed(obstacle))
         };
-        let Some(Space::Subsets { n }) = Tree::of(sweep.collection)
-            .map(|tree| tree.space)
-            .filter(|_| passes.bits)
-        else {
-            return attempt(None, fuel);
+        if may_join
+            && members_of(&trees) >= least.into()
+            && let Some(space) = binders::product(&trees).filter(|space| space.has_several())
+        {
+            let joined = attempt(&trees, space, fuel_for(&trees));
+            if joined.is_ok() || members < least {
+                return joined;
+            }
+        }
+        if members < least {
+            return Err(Refusal::Unsuited);
+        }
+        let own = &trees[..1];
+        let fuel = fuel_for(own);
+        let space = own[0].space;
+        let (Space::Subsets { n }, true) = (space, passes.bits) else {
+            return attempt(own, space.into(), fuel);
         };
-        match attempt(Some(Space::Bits { n }), fuel) {
+        match attempt(own, Space::Bits { n }.into(), fuel) {
             Ok(bits) if passes.lists && !bits.is_bounded => {
                 // The other form may take a tenth of the time at stake.
                 let fuel = fuel.min((bits.estimate.instructions / PER_FUEL / 10.0) as u64);
-                let lists = attempt(None, fuel)
+                let lists = attempt(own, space.into(), fuel)
                     .ok()
                     .filter(|lists| lists.estimate.instructions < bits.estimate.instructions);
                 Ok(lists.unwrap_or(bits))
             }
-            Err(_) if passes.lists => attempt(None, fuel),
+            Err(_) if passes.lists => attempt(own, space.into(), fuel),
             outcome => outcome,
         }
     }
 
-    fn compile(space: Space, tree: Tree, unrolling: Unrolling, passes: Passes, handover: Handover) -> Option<Self> {
+    fn compile(
+        space: Product,
+        trees: &[Tree],
+        unrolling: Unrolling,
+        passes: Passes,
+        handover: Handover,
+    ) -> Option<Self> {
+        let tree = &trees[0];
         let Unrolling {
             circuit,
             goal,
@@ -123,6 +146,7 @@ impl Unrolled {
         let mut compiler = Compiler {
             circuit,
             space,
+            trees,
             passes,
             fuel: fuel_left,
             has_ceilings: false,
@@ -152,7 +176,7 @@ impl Unrolled {
                 premise: premise.map_or(Some(None), |search| compiler.nest(&search).map(Some))?,
             },
         };
-        let mut estimate = Estimate::of(work.leading_nest(), &tree);
+        let mut estimate = Estimate::of(work.leading_nest(), tree);
         if let Work::Sieve { is_decisive: false, .. } = &work {
             if estimate.leaves * handover.allow(SELECTIVITY) > tree.count(&[]).to_f64().value() {
                 return None;
@@ -162,10 +186,10 @@ impl Unrolled {
         if let Work::Total { counting, .. } | Work::Sieve { counting, .. } = &work
             && let Counting::By(counter) = counting
         {
-            estimate.instructions += Estimate::of(&counter.nest, &tree).instructions;
+            estimate.instructions += Estimate::of(&counter.nest, tree).instructions;
         }
         Some(Self {
-            tree,
+            trees: trees.to_vec(),
             work,
             estimate,
             is_bounded: compiler.has_ceilings,
@@ -174,9 +198,19 @@ impl Unrolled {
         })
     }
 
+    /// Of the loop's own binder.
+    pub fn tree(&self) -> &Tree {
+        &self.trees[0]
+    }
+
+    /// Of all the binders that it walks, taken together.
+    pub fn members(&self) -> UBig {
+        members_of(&self.trees)
+    }
+
     /// Whether it meets far fewer prefixes than there are members.
     pub fn prunes(&self) -> bool {
-        self.estimate.prefixes * 4.0 < self.tree.count(&[]).to_f64().value()
+        self.estimate.prefixes * 4.0 < self.members().to_f64().value()
     }
 
     /// Whether the chunks of positions would serve it badly, or not at all.
@@ -185,7 +219,7 @@ impl Unrolled {
             self.work.leading_nest().gather,
             Gather::Tally(SMALL_TALLY..) | Gather::Keys
         );
-        self.prunes() || self.is_bounded || is_large_tally || *self.tree.count(&[]) >= u64::MAX.into()
+        self.prunes() || self.is_bounded || is_large_tally || self.members() >= u64::MAX.into()
     }
 
     /// Whether its estimate covers all its work. It does not cover running survivors, or keeping many keys.
@@ -202,15 +236,20 @@ impl Work {
     }
 }
 
-struct Compiler {
+fn members_of(trees: &[Tree]) -> UBig {
+    trees.iter().map(|tree| tree.count(&[])).product()
+}
+
+struct Compiler<'t> {
     circuit: Circuit,
-    space: Space,
+    space: Product,
+    trees: &'t [Tree],
     passes: Passes,
     fuel: usize,
     has_ceilings: bool,
 }
 
-impl Compiler {
+impl Compiler<'_> {
     fn counting(&mut self, counting: Counting<Search>) -> Option<Counting<Counter>> {
         Some(match counting {
             Counting::AsRun => Counting::AsRun,

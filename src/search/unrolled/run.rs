@@ -59,7 +59,7 @@ impl Unrolled {
         let budget = evaluator.meter.budget().clone();
         let (finder, counting, premise) = match &self.work {
             Work::Count(counter) => {
-                total.cases += counter.count(&self.tree, interval, &budget)?;
+                total.cases += counter.count(self.tree(), interval, &budget)?;
                 return Ok(Ending::Finished(None));
             }
             Work::Total {
@@ -70,7 +70,7 @@ impl Unrolled {
                 let before = total.cases.clone();
                 let (sum, best) = gather(nest, packing.as_ref(), &budget, interval, total, rivals)?;
                 if let Counting::By(counter) = counting {
-                    total.cases = &before + counter.count(&self.tree, interval, &budget)?;
+                    total.cases = &before + counter.count(self.tree(), interval, &budget)?;
                 }
                 let value = match &best {
                     Some(Best { value, .. }) => {
@@ -94,7 +94,7 @@ impl Unrolled {
         let stop = find(finder, interval, &budget, &mut |found| {
             survivors(
                 evaluator,
-                found.iter().map(|digits| self.tree.value(digits)).collect(),
+                found.iter().map(|digits| self.tree().value(digits)).collect(),
                 total,
             )
         })?;
@@ -103,7 +103,7 @@ impl Unrolled {
             ..interval
         };
         if let Counting::By(counter) = counting {
-            total.cases = before + counter.count(&self.tree, passed, &budget)?;
+            total.cases = before + counter.count(self.tree(), passed, &budget)?;
         }
         if let Some(nest) = premise.as_ref().filter(|_| !evaluator.premise_met) {
             evaluator.premise_met = find(nest, passed, &budget, &mut |_| Ok(Some(0)))?.is_some();
@@ -130,7 +130,7 @@ fn gather(
     let mut sum = 0;
     let mut best: Option<Best> = None;
     let mut tally = HashMap::<i64, i64>::default();
-    cover(nest.space, interval, &mut |piece| {
+    cover(nest.space.first, interval, &mut |piece| {
         walker.begin(piece);
         loop {
             if let Some((rivals, chunk)) = rivals {
@@ -175,7 +175,7 @@ type Judge<'j> = dyn FnMut(&[Vec<usize>]) -> Result<Option<usize>, Halt> + 'j;
 
 /// Shows the judge the members that are found, in order, and gives the one at which it stops.
 fn find(nest: &Nest, interval: Interval, budget: &Budget, judge: &mut Judge) -> Result<Option<Vec<usize>>, Halt> {
-    let is_in_order = !matches!(nest.space, Space::Bits { .. });
+    let is_in_order = !matches!(nest.space.first, Space::Bits { .. });
     let mut walker = nest.walker();
     let mut waiting = Vec::new();
     let mut batch = 1;
@@ -187,16 +187,20 @@ fn find(nest: &Nest, interval: Interval, budget: &Budget, judge: &mut Judge) -> 
         }
         Err(halt) => Err(Err(halt)),
     };
-    let outcome = cover(nest.space, interval, &mut |piece| {
+    let outcome = cover(nest.space.first, interval, &mut |piece| {
         let mut unsorted = Vec::new();
         walker.begin(piece);
         loop {
-            match walker.go_on() {
+            let pause = walker.go_on();
+            match pause {
                 Pause::Finished => break,
                 Pause::OutOfFuel => show(&mut waiting).and_then(|()| budget.poll().map_err(Err))?,
                 Pause::Found if is_in_order => waiting.push(walker.digits()),
                 Pause::Found if unsorted.len() == MAX_UNSORTED => return Ok(Visit::TooLarge),
                 Pause::Found => unsorted.push(walker.digits()),
+            }
+            if pause == Pause::Found {
+                walker.leave_member();
             }
             if waiting.len() >= batch {
                 batch = MAX_BATCH.min(2 * batch);
