@@ -20,17 +20,12 @@ impl Run<'_> {
     /// Leaves the strongest certificate in the folder. A stored counterexample becomes the result.
     pub(super) fn file(&mut self, program: &Program, decided: &mut Decided) -> Result<(), Diagnostic> {
         let id = &program.statement.id;
-        if let Outcome::Decided {
-            certificate, remarks, ..
-        } = &mut decided.outcome
+        if let Some(certificate) = decided.outcome.certificate()
+            && let Some(text) = self.shelf.only_text(id)
+            && text == certificate.to_text()
         {
-            let text = certificate.to_text();
-            if text.len() as u64 > MAX_CERTIFICATE_BYTES {
-                remarks.push("the certificate is past the 256 MiB that the checker reads".into());
-            }
-            if self.shelf.has_only(id, &text) {
-                return Ok(());
-            }
+            remark_on_size(&mut decided.outcome, text.len());
+            return Ok(());
         }
         let false_ones = self.replay_stored(program, &mut decided.outcome);
         let new = match (&decided.outcome, self.partial) {
@@ -42,6 +37,7 @@ impl Run<'_> {
         };
         let filing = self.shelf.file(program, new, is_false)?;
         filing.moves.iter().for_each(remark);
+        remark_on_size(&mut decided.outcome, filing.bytes_written);
         decided.stronger = filing.stronger;
         Ok(())
     }
@@ -90,6 +86,14 @@ impl Run<'_> {
             }
         }
         false_ones
+    }
+}
+
+fn remark_on_size(outcome: &mut Outcome, bytes: usize) {
+    if let Outcome::Decided { remarks, .. } = outcome
+        && bytes as u64 > MAX_CERTIFICATE_BYTES
+    {
+        remarks.push("the certificate is past the 256 MiB that the checker reads".into());
     }
 }
 

@@ -110,6 +110,8 @@ pub struct Filing {
     pub stronger: Option<Stored>,
     /// A line for each file that was moved.
     pub moves: Vec<String>,
+    /// Of the new certificate.
+    pub bytes_written: usize,
 }
 
 pub struct Shelf {
@@ -175,9 +177,10 @@ impl Shelf {
         stored
     }
 
-    /// Whether the folder has this certificate and no other of its id, so that there is nothing to compare.
-    pub fn has_only(&self, id: &str, text: &str) -> bool {
-        matches!(&self.files_of(id)[..], [only] if fs::read(only).is_ok_and(|old| old == text.as_bytes()))
+    /// What the file for an id holds, if none has been set aside beside it.
+    pub fn only_text(&self, id: &str) -> Option<String> {
+        let [only] = &self.files_of(id)[..] else { return None };
+        fs::read_to_string(only).ok()
     }
 
     /// Leaves in `certificates/` the strongest certificate of this statement, which may be `new`, or else none.
@@ -237,6 +240,7 @@ impl Shelf {
         } else if let Some(new) = new {
             let text = new.to_text();
             write_atomically(&path, &text)?;
+            filing.bytes_written = text.len();
             // A copy of what has just been written is not worth keeping aside.
             for copy in stored
                 .iter()

@@ -17,7 +17,10 @@ use super::{Source, State, Value};
 pub fn join<T: Display>(f: &mut Formatter, open: &str, items: impl IntoIterator<Item = T>, close: &str) -> fmt::Result {
     f.write_str(open)?;
     for (i, item) in items.into_iter().enumerate() {
-        write!(f, "{}{item}", if i == 0 { "" } else { ", " })?;
+        if i > 0 {
+            f.write_str(", ")?;
+        }
+        write!(f, "{item}")?;
     }
     f.write_str(close)
 }
@@ -111,7 +114,7 @@ fn datum(input: &mut &str, depth: usize) -> Parsed<Value> {
 /// In JSON a value is its spelling, since numbers outgrow doubles.
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.serialize_str(&self.to_string())
     }
 }
 

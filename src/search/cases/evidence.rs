@@ -2,7 +2,7 @@
 
 use kernel::eval::{Evaluator, Total};
 use kernel::evidence::cases::{LoopQuestion, LoopRecount, LoopWitness};
-use kernel::evidence::{Finding, Piece, json};
+use kernel::evidence::{Finding, Piece};
 use kernel::library::Exhibit;
 use kernel::tree::Reducer;
 use kernel::value::{Res, Value};
@@ -75,8 +75,9 @@ pub fn record(
             evidence: vec![piece],
         },
     };
-    if json(&exhibit).len() <= MAX_RECORD_BYTES {
-        Answered::new(&exhibit).note(evaluator);
+    let answered = Answered::new(&exhibit);
+    if answered.bytes() <= MAX_RECORD_BYTES {
+        answered.note(evaluator);
     } else {
         evaluator.notes.has_oversized_evidence = true;
     }

@@ -111,7 +111,14 @@ pub fn unroll(evaluator: &Evaluator, sweep: &Sweep, trees: &[Tree], space: Produ
         is_in_library: false,
     };
     let lengths = space.least_choices()..=space.choices();
-    let readings: Option<Vec<Reading>> = lengths.map(|length| unroller.read(sweep, trees, length)).collect();
+    let read = |length: usize| {
+        let before = unroller.terms.fuel;
+        let reading = unroller.read(sweep, trees, length)?;
+        // No longer member will take less.
+        let foreseen = (before - unroller.terms.fuel) * (space.choices() - length);
+        (foreseen <= unroller.terms.fuel).then_some(reading)
+    };
+    let readings: Option<Vec<Reading>> = lengths.map(read).collect();
     let goal = readings.map(|readings| unroller.goal(sweep, &readings));
     let Terms { circuit, fuel, .. } = unroller.terms;
     Unrolling {

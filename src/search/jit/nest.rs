@@ -28,6 +28,8 @@ pub struct Nest {
     layout: Layout,
     /// The turns of outer loops between two pauses.
     fuel: i64,
+    /// In a mask of values.
+    words: usize,
     has_tests: Vec<bool>,
     pub space: Product,
     pub gather: Gather,
@@ -101,6 +103,7 @@ impl Nest {
             layout,
             fuel: (BETWEEN_PAUSES / UNFUELLED / dearest).max(1) as i64,
             has_tests: schedule.levels.iter().map(|level| !level.tests.is_empty()).collect(),
+            words: schedule.space.values().div_ceil(64),
             space: schedule.space,
             gather: schedule.gather,
             costs,
@@ -155,14 +158,14 @@ impl Walker<'_> {
         } = piece;
         let first = self.nest.space.first;
         let limited = if let Space::Bits { .. } = first {
-            (0..next.start).for_each(|number| self.limit(number, 0..1));
-            prefix.iter().for_each(|&taken| self.limit(taken, 1..2));
+            (0..next.start).for_each(|number| self.fix(number, 0));
+            prefix.iter().for_each(|&taken| self.fix(taken, 1));
             next.start
         } else {
             prefix
                 .iter()
                 .enumerate()
-                .for_each(|(number, &digit)| self.limit(number, digit..digit + 1));
+                .for_each(|(number, &digit)| self.fix(number, digit));
             self.limit(prefix.len(), next.clone());
             first.choices().min(prefix.len() + 1)
         };
@@ -172,11 +175,19 @@ impl Walker<'_> {
         self.memory[RESUME] = 0;
     }
 
+    fn fix(&mut self, number: usize, value: usize) {
+        if number < self.nest.depth() {
+            let mut mask = [0; WORDS];
+            mask[value / 64] = 1 << (value % 64);
+            self.memory[layout::limit(number, 0)..][..WORDS].copy_from_slice(&mask);
+        }
+    }
+
     fn limit(&mut self, number: usize, values: Range<usize>) {
         if number >= self.nest.depth() {
             return;
         }
-        for word in 0..self.nest.space.values().div_ceil(64) {
+        for word in 0..self.nest.words {
             let from = |value: usize| u64::MAX.unbounded_shl(value.saturating_sub(64 * word).min(64) as u32);
             self.memory[layout::limit(number, word)] = (from(values.start) & !from(values.end)) as i64;
         }
@@ -213,7 +224,7 @@ impl Walker<'_> {
     /// The same after these choices, whichever spaces they lie in.
     pub fn sign_of_choices(&mut self, choices: &[usize]) -> Sign {
         for (number, &choice) in choices.iter().enumerate() {
-            self.limit(number, choice..choice + 1);
+            self.fix(number, choice);
         }
         self.limit(choices.len(), 0..0);
         self.limited = self.nest.depth();

@@ -29,8 +29,8 @@ const WORTH_UNROLLING_INSIDE: u64 = 1 << 18;
 const WORTH_JOINING: u64 = 64;
 /// For unrolling one loop: a few seconds' worth. A short one gets less, as it could not repay so much.
 const MAX_FUEL: u64 = 20_000_000;
-/// The instructions that one unit of fuel takes, and that running one survivor of a sieve does.
-const PER_FUEL: f64 = 400.0;
+/// The instructions that one unit of fuel takes, with the compiling that follows, and that running one survivor of a sieve does.
+const PER_FUEL: f64 = 8000.0;
 const PER_SURVIVOR: f64 = 1500.0;
 /// A sieve must leave at most one member in so many.
 const SELECTIVITY: f64 = 8.0;
@@ -116,8 +116,8 @@ impl Unrolled {
         };
         match attempt(own, Space::Bits { n }.into(), fuel) {
             Ok(bits) if passes.lists && !bits.is_bounded => {
-                // The other form may take a tenth of the time at stake.
-                let fuel = fuel.min((bits.estimate.instructions / PER_FUEL / 10.0) as u64);
+                // The other form may take a fifth of the time at stake.
+                let fuel = fuel.min((bits.estimate.instructions / PER_FUEL / 5.0) as u64);
                 let lists = attempt(own, space.into(), fuel)
                     .ok()
                     .filter(|lists| lists.estimate.instructions < bits.estimate.instructions);
