@@ -40,6 +40,12 @@ const RECURSIONS: &[&str] = &[
      claim c upto 9000: forall n >= 1: r(n, 12) >= 0",
     "def r(w) = if len(w) < 2 then 1 else (r(w[2..len(w)]) + w[1] * r(w[3..len(w)])) mod 1009
      claim c: forall x in 1..3000: r([(x * i) mod 7 for i in 1..22]) >= 0",
+    "def r(n) = if n <= 2 then 1 else r(n - r(n-1)) + r(n - r(n-2))
+     claim c upto 1000000: forall n >= 1: r(n) <= n",
+    "def r(0) = 1  def r(n) = (3 * r(n-1) + n) mod 1009
+     claim c upto 1000000: forall n >= 1: r(n) >= 0",
+    "def r(0) = [1]  def r(n) = [(r(n-1)[1] + n) mod 7, n]
+     claim c upto 300000: forall n >= 1: r(n)[1] >= 0",
     "def r(0) = 1  def r(n) = r(n-1) / 2 + 1
      claim c upto 2000: forall n >= 1: r(n) < 2",
 ];
@@ -57,7 +63,7 @@ fn claim(seed: u64) -> String {
     format!("claim c: sum(len([{value}]) for z in 1..3000, {binders}) >= 0")
 }
 
-/// The best of two runs on one thread.
+/// The best of two runs.
 fn seconds(file: &Path, flags: &[&str]) -> f64 {
     let run = |_| {
         let out = tempfile::tempdir().expect("there is room for a folder");
@@ -65,7 +71,7 @@ fn seconds(file: &Path, flags: &[&str]) -> f64 {
         command
             .arg("verify")
             .arg(file)
-            .args(["--threads", "1", "--time", "2s"])
+            .args(["--memory", "2GiB", "--time", "2s"])
             .args(flags)
             .arg("--out")
             .arg(out.path());
@@ -80,21 +86,28 @@ fn main() {
     let folder = tempfile::tempdir().expect("there is room for a folder");
     let file = folder.path().join("generated.claims");
     let mut slower = Vec::new();
-    let mut logarithms = 0.0;
+    let mut logarithms = Vec::new();
     for claim in (0..SEEDS).map(claim) {
         let text = [forms::PRELUDE, prefixes::PRELUDE, &claim].concat();
         std::fs::write(&file, text).expect("there is room for a file");
-        let plain = seconds(&file, &["--plain"]);
-        let default = seconds(&file, &[]);
-        logarithms += (plain / default).ln();
+        // The generator writes some forms that a file may not have, as they can be read in two ways.
+        if everycase::load(&file).is_err() {
+            continue;
+        }
+        let plain = seconds(&file, &["--plain", "--threads", "1"]);
+        // A second thread starts far ahead of the first, where nothing is remembered yet.
+        let default = seconds(&file, &["--threads", "1"]).max(seconds(&file, &["--threads", "2"]));
+        logarithms.push((plain / default).ln());
         if default > plain + NOISE {
             slower.push((default / plain, plain, claim));
         }
     }
     slower.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mean = (logarithms / SEEDS as f64).exp();
+    let timed = logarithms.len();
+    assert!(2 * timed > SEEDS as usize, "only {timed} claims could be read");
+    let mean = (logarithms.iter().sum::<f64>() / timed as f64).exp();
     println!(
-        "{SEEDS} claims: the default is {mean:.1} times as fast by geometric mean, and slower on {}",
+        "{timed} claims: the default is {mean:.1} times as fast by geometric mean, and slower on {}",
         slower.len()
     );
     for (ratio, plain, claim) in slower {

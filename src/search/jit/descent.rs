@@ -1,7 +1,9 @@
-//! Recursion that is deeper than the stack, where its results go to a shared table.
+//! Recursion that is deeper than the stack, where its results are remembered.
 //!
 //! A call that is too deep is put by, and all above it is abandoned. It is made first, from a shallow stack, and then the
-//! abandoned one starts again and finds it in the table. So a thread may begin far ahead of what is known.
+//! abandoned one starts again and finds it remembered. So a thread may begin far ahead of what is known.
+
+use foldhash::HashSet;
 
 use super::machine::{Call, Descent, Machine, Register};
 use super::service::Recalled;
@@ -10,6 +12,10 @@ use super::service::Recalled;
 const MAX_WAITING: usize = 30_000;
 /// Those of them that bring the arguments no nearer to zero, and so may be endless.
 const MAX_CLIMBS: usize = 50;
+
+fn magnitude(call: Call) -> i128 {
+    call.arguments.into_iter().map(|n| i128::from(n).abs()).sum()
+}
 
 impl Machine<'_, '_> {
     /// Leaves any result in [`Register::Passed`]. `None` fails the calls under way.
@@ -20,7 +26,7 @@ impl Machine<'_, '_> {
     #[expect(unsafe_code)]
     pub unsafe fn descend(&mut self, call: Call) -> Option<Recalled> {
         match self.memory.descent {
-            // With notes, no result goes to the table.
+            // With notes, no result goes to a shared table.
             _ if self[Register::HasNotes] != 0 => return Some(Recalled::ForTheEvaluator),
             Descent::GivenUp => return Some(Recalled::ForTheEvaluator),
             Descent::UnderWay | Descent::Wanted(_) => {
@@ -45,13 +51,16 @@ impl Machine<'_, '_> {
     /// As for [`Machine::descend`], which is also where each further call comes from.
     #[expect(unsafe_code)]
     unsafe fn make_in_turn(&mut self, first: Call) -> Option<i64> {
-        let kept = [Register::Top, Register::Pile, Register::Depth, Register::Calls];
+        let top = self[Register::Top];
+        let kept = [Register::Pile, Register::Depth, Register::Calls];
         let before = kept.map(|register| self[register]);
         let mut waiting = vec![first];
+        let mut made = HashSet::default();
         let mut climbs = 0;
         while climbs < MAX_CLIMBS && waiting.len() < MAX_WAITING {
             let call = waiting[waiting.len() - 1];
             self.memory.descent = Descent::UnderWay;
+            self[Register::Top] = top;
             self[Register::Depth] = 0;
             // SAFETY: the caller's promise.
             let result = unsafe { self.make(call) };
@@ -60,14 +69,16 @@ impl Machine<'_, '_> {
                 self[register] = word;
             }
             match self.memory.descent {
+                // Its result has not been kept, so this would go round for ever.
+                Descent::Wanted(deeper) if made.contains(&deeper) => return None,
                 Descent::Wanted(deeper) => {
-                    climbs += usize::from(deeper.arguments.iter().sum::<i64>() >= call.arguments.iter().sum());
+                    climbs += usize::from(magnitude(deeper) >= magnitude(call));
                     waiting.push(deeper);
                 }
                 _ if has_failed => return None,
                 _ if waiting.len() == 1 => return Some(result),
                 _ => {
-                    waiting.pop();
+                    made.extend(waiting.pop());
                     climbs = climbs.min(waiting.len());
                 }
             }

@@ -14,14 +14,14 @@ use memmap2::MmapMut;
 
 use super::heap::{Copies, HandleTable, Heap, Pool};
 use super::held::{Held, words_mut};
+use super::keys::{CALL_WORDS, LongCalls};
 use super::service::Tables;
 use crate::infection::boards::Board;
 
 const ARENA_WORDS: usize = 1 << 21;
 const PILE_WORDS: usize = 1 << 21;
-/// Remembered calls, and the words of each: its result and then its key.
+/// Remembered calls.
 const CALLS: usize = 1 << 16;
-pub const CALL_WORDS: usize = 16;
 const REGISTERS: usize = Register::Passed as usize + 1;
 
 /// The words at the start of a [`Machine`], which compiled code reads and writes directly.
@@ -60,8 +60,8 @@ pub enum Register {
     Passed,
 }
 
-/// A compiled function of one to three natural numbers, and its arguments.
-#[derive(Clone, Copy)]
+/// A compiled function of one to three numbers or truths, and its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Call {
     pub address: i64,
     pub arity: usize,
@@ -85,7 +85,9 @@ pub struct Memory {
     /// Which entries of that table have been written. To read a page before writing it costs a second fault, and one
     /// that interrupts every other thread.
     has_call: BitVec,
-    /// The blocks that its entries point at.
+    /// The calls whose keys are too long for that table.
+    pub long_calls: LongCalls,
+    /// The blocks that the entries of both point at.
     pub results: Copies,
     pub lasting: Pool,
     /// The results of expressions that are the same in every case, by site.
@@ -108,6 +110,7 @@ impl Memory {
         Ok(Self {
             words,
             has_call: BitVec::repeat(false, CALLS),
+            long_calls: LongCalls::default(),
             results: Copies::default(),
             lasting: Pool::default(),
             once: HashMap::default(),
@@ -180,6 +183,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         // No case is in hand, so nothing else points at them.
         if self.memory.results.is_full() {
             self.memory.has_call.fill(false);
+            self.memory.long_calls = LongCalls::default();
             self.memory.results = Copies::default();
         }
     }

@@ -18,6 +18,7 @@ mod folds;
 mod gates;
 mod heap;
 mod held;
+mod keys;
 mod lasting;
 mod layout;
 mod levels;

@@ -147,7 +147,15 @@ impl Emitter<'_, '_> {
         self.jump(&mut found);
 
         self.place(too_far);
-        self.descend(index, words, entry, &mut result, &mut found);
+        // The outermost call of such a chain is kept, as is any call that has an entry.
+        let is_chain_of_lists = is_single && is_remembered(function) && !is_scalar(&function.result);
+        let takes_words = (1..=3).contains(&words.len()) && function.parameters.iter().all(is_scalar);
+        let is_kept_first = if is_chain_of_lists && takes_words {
+            Word::constant(1)
+        } else {
+            entry
+        };
+        self.descend(index, words, is_kept_first, &mut result, &mut found);
         let (operands, block) = self.operands(arguments.into_iter().zip(&function.parameters));
         let word = self.serve(Service::Apply(index, operands), &[block]);
         self.put(&mut result, word);
@@ -167,13 +175,13 @@ impl Emitter<'_, '_> {
         self.peek(&result)
     }
 
-    /// Jumps with the result of a call that is too deep, if it has an entry in the shared table and can be made even so.
-    fn descend(&mut self, index: usize, words: &[Word], entry: Word, result: &mut Cell, found: &mut Label) {
-        if entry.known() == Some(0) {
+    /// Jumps with the result of a call that is too deep, if it can be made even so. `is_kept` is 0 unless it would be remembered.
+    fn descend(&mut self, index: usize, words: &[Word], is_kept: Word, result: &mut Cell, found: &mut Label) {
+        if is_kept.known() == Some(0) {
             return;
         }
         let mut onward = Label::default();
-        self.jump_if(entry, Equal, ZERO, true, &mut onward);
+        self.jump_if(is_kept, Equal, ZERO, true, &mut onward);
         let itself = self.reference(index, words.len());
         let address = Word::any(self.builder.ins().func_addr(I64, itself));
         let recalled = self.serve(Service::Descend(words.len()), &[&[address], words].concat());

@@ -1,15 +1,14 @@
 //! Carrying out what compiled code calls for. A service that cannot give a word fails the case, which the plain
 //! evaluator then runs.
 
-use std::hash::BuildHasher;
-
 use kernel::library::infection::Grid;
 use kernel::value::number::Operator;
 use kernel::value::{Res, Value};
 
 use super::heap::{HandleTable, Heap, Pooled};
-use super::held::{Held, Row, block_words, is_scalar, part_type, words};
-use super::machine::{CALL_WORDS, Call, Machine, Register};
+use super::held::{Held, Row, block_words, part_type, words};
+use super::keys::{Key, hash};
+use super::machine::{Call, Machine, Register};
 use super::service::{FUEL, MAX_CALLS, Operand, Recalled, Service, is_remembered};
 use super::{cursor, doubles};
 use crate::infection::boards::{self, Answer, Rule};
@@ -44,42 +43,6 @@ pub unsafe extern "C" fn serve(machine: &mut Machine, site: i64, a: i64, b: i64,
         machine[Register::Failed] = 1;
         0
     })
-}
-
-/// A remembered call: the function, and then its arguments with each block after its length.
-struct Key {
-    words: [i64; CALL_WORDS - 1],
-    length: usize,
-}
-
-impl Key {
-    /// `None` if the arguments are too long.
-    fn new<'w>(function: usize, arguments: impl Iterator<Item = Held<'w>>) -> Option<Self> {
-        let mut key = Self {
-            words: [0; CALL_WORDS - 1],
-            length: 1,
-        };
-        key.words[0] = function as i64 + 1;
-        for argument in arguments {
-            key.append(argument)?;
-        }
-        Some(key)
-    }
-
-    fn append(&mut self, value: Held) -> Option<()> {
-        let row = value.row();
-        *self.words.get_mut(self.length)? = if is_scalar(value.ty()) {
-            value.word()
-        } else {
-            row.words().len() as i64
-        };
-        self.length += 1;
-        row.members().try_for_each(|member| self.append(member))
-    }
-
-    fn hash(&self) -> u64 {
-        foldhash::quality::FixedState::default().hash_one(&self.words[..self.length])
-    }
 }
 
 impl<'m> Machine<'m, '_> {
@@ -198,7 +161,7 @@ impl<'m> Machine<'m, '_> {
                     arity,
                     arguments: [b, c, d],
                 };
-                // SAFETY: only a function that has a shared table asks for this, and it gives its own address.
+                // SAFETY: only a function of such parameters asks for this, and it gives its own address.
                 unsafe { self.descend(call) }.map(|recalled| recalled as i64)
             }
             Service::Operate(expr, operands) => {
@@ -263,10 +226,17 @@ impl<'m> Machine<'m, '_> {
 
     fn recall(&mut self, function: usize, key: Option<Key>) -> Recalled {
         if let Some(key) = key {
-            let Some(entry) = self.remembered_call(key.hash()).filter(|entry| entry[1..] == key.words) else {
+            let result = match &key {
+                Key::Short(words) => self
+                    .remembered_call(hash(words))
+                    .filter(|entry| entry[1..] == *words)
+                    .map(|entry| entry[0]),
+                Key::Long(words) => self.memory.long_calls.get(words),
+            };
+            let Some(result) = result else {
                 return Recalled::Unknown;
             };
-            self[Register::Passed] = entry[0];
+            self[Register::Passed] = result;
             return Recalled::Known;
         }
         if self[Register::Calls] >= MAX_CALLS && !self.memory.handed_over.contains(&function) {
@@ -283,9 +253,14 @@ impl<'m> Machine<'m, '_> {
         let Some(result) = self.memory.results.copy(result) else {
             return;
         };
-        let entry = self.call_entry(key.hash());
-        entry[0] = result;
-        entry[1..].copy_from_slice(&key.words);
+        match key {
+            Key::Short(words) => {
+                let entry = self.call_entry(hash(words));
+                entry[0] = result;
+                entry[1..].copy_from_slice(words);
+            }
+            Key::Long(words) => self.memory.long_calls.put(words, result),
+        }
     }
 
     /// An error is left for the plain evaluator to meet again, with the whole case around it.

@@ -40,7 +40,7 @@ def pick(k, x) = k
 def score(\"a\") = 1
 def score(w) = len(w)
 def primes = [p for p in 1..30 where is_prime(p)]
-def ways(xs) = if len(xs) <= 1 then len(xs) else ways(xs[2..len(xs)]) + ways(xs[1..len(xs) - 1]) + xs[1] mod 2
+def ways(xs) = if len(xs) <= 1 then len(xs) else ways(xs[2..len(xs)]) + ways(xs[1..len(xs) - 1]) + (xs[1] mod 2)
 def coprime(k) = count(i in 1..k, j in 1..k where gcd(i, j) = 1)
 def upward(n) = 1..n
 def euclid(a, 0) = a

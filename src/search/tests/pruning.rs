@@ -163,15 +163,26 @@ fn binders_that_follow_one_another_are_pruned_together() {
 
 #[test]
 fn a_recursion_that_starts_far_ahead_is_right() {
-    let definition = "def q(n) = if n <= 2 then 1 else q(n - q(n-1)) + q(n - q(n-2))";
-    let program = program(&format!("{definition}\nclaim c: sum(q(n) for n in 30000..30100) = 0"));
-    let ways = [
-        (Search::Plain, Handover::WhenLarge),
-        (Search::Engines, Handover::AtOnce),
-    ];
-    let [expected, found] =
-        ways.map(|(search, handover)| summary(&on_large_stack(|| decide(&verifier(search, handover, 2), &program))));
-    assert_eq!(found, expected);
+    for definition in [
+        "def q(n) = if n <= 2 then 1 else q(n - q(n-1)) + q(n - q(n-2))",
+        "def r(0) = [1]  def r(n) = [(r(n-1)[1] + n) mod 7, n]  def q(n) = r(n)[1]",
+        "def r(n) = if n < 2 then -2^63 else min(r(n-1), r(n-2))  def q(n) = r(n) mod 7",
+        "def q(n) = if n < 2 then 1 else if n = 20000 then 1 / 0 else (q(n-1) + q(n-2)) mod 7",
+        "def q(n) = if n < 29000 then q(n + 1) + q(n + 1) else q(n - 1) + q(n - 1)",
+        "def r(w) = if len(w) < 2 then 1 else (r(w[2..len(w)]) + w[1] * r(w[3..len(w)])) mod 1009
+         def q(n) = r([(n * i) mod 11 for i in 1..60])",
+    ] {
+        let program = program(&format!(
+            "{definition}\ntable c for z in 1..1: \"v\" = sum(n * q(n) for n in 30000..30100)"
+        ));
+        let ways = [
+            (Search::Plain, Handover::WhenLarge),
+            (Search::Engines, Handover::AtOnce),
+        ];
+        let [expected, found] = ways
+            .map(|(search, handover)| summary(&on_large_stack(|| decide(&verifier(search, handover, 2), &program))));
+        assert_eq!(found, expected, "{definition}");
+    }
 }
 
 #[test]
