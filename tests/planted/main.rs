@@ -51,6 +51,8 @@ const BUGS: &[Bug] = bugs! {
         "an interval loses the digit after its first", "ir/cover.rs": "digit + 1" => "digit + 2";
         "a window is one choice short", "ir/relations.rs": "(1 << (bits * end.min(60 / bits))) - 1" => "(1 << (bits * (end - 1).min(60 / bits))) - 1";
         "a bit is taken for a member", "unrolled/counter.rs": "piece.next.start.max(self.nest.depth())" => "n.min(1 + piece.next.start.max(self.nest.depth()))";
+        "a later binder sees an earlier one's choices", "ir/product.rs": "&prefix[start..]" => "&prefix[..number - start]";
+        "a screen is asked about the next order", "unrolled/screen.rs": "usize::from(entry) - 1" => "usize::from(entry) % self.listed.length";
         "a test of long members kills short ones", "ir/schedule.rs": "circuit.depth(test).max(exit.length + 1)" => "circuit.depth(test)";
         "a split condition forgets its place", "ir/split.rs": "circuit.all([is_here, is_broken])" => "is_broken";
         "a bound ignores a sign", "ir/relax.rs": "times > 0" => "times != 0";

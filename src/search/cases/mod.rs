@@ -21,7 +21,7 @@ use crate::job::{PENDING, Share};
 use crate::keys::Work;
 use crate::plainly::run_to_stop;
 use crate::shared::Shared;
-use crate::unrolled::{Refusal, Unrolled};
+use crate::unrolled::{Refusal, Screened, Unrolled};
 pub use chunks::Chunks;
 use chunks::Division;
 use part::{Part, Stop};
@@ -57,6 +57,11 @@ impl<'a> Loops<'a> {
         }
         warm_up(evaluator, sweep)?;
         let question = (sweep.role != Role::Inner).then(|| LoopQuestion::new(evaluator, sweep));
+        let screened = Screened::new(evaluator, sweep, self.shared.passes, self.shared.handover);
+        let sweep = &Sweep {
+            listing: screened.as_ref().map_or(sweep.listing, |screened| screened),
+            ..*sweep
+        };
         let (division, parts) = match is_recorded.then(|| self.glance(oracle, evaluator, sweep)).flatten() {
             Some(part) => (Division::Positions, vec![part]),
             None => self.parts(oracle, evaluator, sweep, question.as_ref(), is_recorded)?,

@@ -81,6 +81,8 @@ pub struct Unrolling {
     pub circuit: Circuit,
     /// `None` if nothing could be unrolled.
     pub goal: Option<Goal>,
+    /// It finds every member that has a case, and perhaps others.
+    pub filter: Option<Search>,
     /// The first part that could not.
     pub obstacle: Option<Span>,
     pub pruning: Vec<Span>,
@@ -119,10 +121,14 @@ pub fn unroll(evaluator: &Evaluator, sweep: &Sweep, trees: &[Tree], space: Produ
         (foreseen <= unroller.terms.fuel).then_some(reading)
     };
     let readings: Option<Vec<Reading>> = lengths.map(read).collect();
+    let filter = readings
+        .as_deref()
+        .map(|readings| search(Gather::Members, readings, |reading| reading.filter.truth));
     let goal = readings.map(|readings| unroller.goal(sweep, &readings));
     let Terms { circuit, fuel, .. } = unroller.terms;
     Unrolling {
         goal: goal.filter(|_| !circuit.has_overflowed),
+        filter,
         circuit,
         obstacle: unroller.obstacle,
         pruning: unroller.pruning,

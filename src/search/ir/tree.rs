@@ -44,6 +44,15 @@ impl Tree {
             let &sets::SetPartitions { n } = class.downcast()?;
             (Space::SetPartitions { n }, Arc::default(), None)
         };
+        Self::new(space, ground, row)
+    }
+
+    /// The tree of `perms(n)`.
+    pub fn of_orders(n: usize) -> Option<Self> {
+        Self::new(Space::Perms { n, rows: 1 }, Arc::default(), None)
+    }
+
+    fn new(space: Space, ground: Arc<[Value]>, row: Option<usize>) -> Option<Self> {
         space.is_small().then(|| Self {
             space,
             ground,

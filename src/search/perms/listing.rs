@@ -3,6 +3,7 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 use kernel::budget::{Halt, Meter};
@@ -15,12 +16,17 @@ use super::threats::{Scratch, State, Threats, effort};
 const ENDING: usize = 5;
 const MAX_REMEMBERED: usize = 1 << 12;
 
+#[derive(Clone)]
 pub struct Listed {
-    pub threats: Threats,
+    pub threats: Arc<Threats>,
     pub length: usize,
 }
 
-struct Walk<'a> {
+/// Whether any order that begins with these entries is wanted.
+pub type Wanted<'w> = dyn FnMut(&[u8]) -> bool + 'w;
+
+struct Walk<'a, 'w> {
+    is_wanted: &'a mut Wanted<'w>,
     threats: &'a Threats,
     meter: &'a Meter,
     scratch: Scratch,
@@ -30,7 +36,7 @@ struct Walk<'a> {
     endings: HashMap<State, Rc<[[u8; ENDING]]>>,
 }
 
-impl Walk<'_> {
+impl Walk<'_, '_> {
     fn endings(&mut self, state: &State) -> Result<Rc<[[u8; ENDING]]>, Halt> {
         if state[0] == 0 {
             return Ok(Rc::new([[0; ENDING]]));
@@ -63,6 +69,9 @@ impl Walk<'_> {
     fn complete(&mut self, state: &State, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
         let length = self.entries.len();
         let placed = self.entries.len() - usize::from(state[0]);
+        if !(self.is_wanted)(&self.entries[..placed]) {
+            return Ok(Continue(()));
+        }
         if length - placed <= ENDING {
             let endings = self.endings(state)?;
             self.meter.tick((endings.len() * length) as u64)?;
@@ -97,20 +106,17 @@ impl Listed {
     fn prefix(&self) -> usize {
         self.length.saturating_sub(5).min(3)
     }
-}
 
-impl Listing for Listed {
-    fn positions(&self) -> u64 {
-        prefix_count(self.length, self.prefix())
-    }
-
-    fn weight(&self) -> u64 {
-        let unused = self.length - self.prefix();
-        prefix_count(unused, unused).min(1 << 20)
-    }
-
-    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
+    /// It may also visit some members that are not wanted.
+    pub fn walk_where(
+        &self,
+        positions: Range<u64>,
+        meter: &Meter,
+        is_wanted: &mut Wanted,
+        visit: &mut Visitor,
+    ) -> Result<ControlFlow<()>, Halt> {
         let mut walk = Walk {
+            is_wanted,
             threats: &self.threats,
             meter,
             scratch: Scratch::default(),
@@ -132,5 +138,20 @@ impl Listing for Listed {
             }
         }
         Ok(Continue(()))
+    }
+}
+
+impl Listing for Listed {
+    fn positions(&self) -> u64 {
+        prefix_count(self.length, self.prefix())
+    }
+
+    fn weight(&self) -> u64 {
+        let unused = self.length - self.prefix();
+        prefix_count(unused, unused).min(1 << 20)
+    }
+
+    fn walk(&self, positions: Range<u64>, meter: &Meter, visit: &mut Visitor) -> Result<ControlFlow<()>, Halt> {
+        self.walk_where(positions, meter, &mut |_| true, visit)
     }
 }

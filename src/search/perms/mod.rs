@@ -22,6 +22,8 @@ use kernel::library::perms::evidence::{Evidence, Recount};
 use kernel::library::perms::patterns::Avoiders;
 use kernel::value::{Listing, Value};
 
+pub use listing::Listed;
+
 use crate::job::{Engine, Forecast, Job};
 use count::Memo;
 use threats::{Scratch, Threats};
@@ -88,8 +90,8 @@ pub fn answer(question: &PermsQuestion, job: &Job) -> Result<Finding<Evidence>, 
 /// The avoiders on the same positions as the plain listing.
 pub fn listing(&Avoiders { length, ref patterns }: &Avoiders, meter: &Meter) -> Result<Arc<dyn Listing>, Halt> {
     meter.budget().poll()?;
-    Ok(Arc::new(listing::Listed {
-        threats: threats(length, patterns)?,
+    Ok(Arc::new(Listed {
+        threats: threats(length, patterns)?.into(),
         length,
     }))
 }

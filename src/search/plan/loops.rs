@@ -16,7 +16,7 @@ use crate::jit::{CompiledLoop, Specialisation, Width};
 use crate::job::{CANCELLED, Forecast};
 use crate::plainly::run_to_stop;
 use crate::shared::Handover;
-use crate::unrolled::{Refusal, Unrolled};
+use crate::unrolled::{Refusal, Screened, Unrolled};
 
 /// Loops with no more cases than this are part of a case, and are not counted.
 const SHORT: f64 = 64.0;
@@ -39,10 +39,19 @@ impl Planner<'_> {
         let mut sample = Total::new(sweep.fold.reducer);
         let started = Instant::now();
         let unrolled = Unrolled::new(evaluator, sweep, Passes::default(), Handover::WhenLarge);
+        let screened = Screened::new(evaluator, sweep, Passes::default(), Handover::WhenLarge);
         let setting_up = started.elapsed();
         evaluator.meter.budget().poll()?;
         let mut forecast = match &unrolled {
             Ok(unrolled) => self.unrolled(evaluator, sweep, unrolled, &mut sample),
+            Err(_) if let Some(screened) = &screened => {
+                self.say_what_prunes(&screened.pruning);
+                let sweep = Sweep {
+                    listing: screened,
+                    ..*sweep
+                };
+                self.as_written(evaluator, &sweep, &mut sample)
+            }
             Err(refusal) => {
                 self.explain(sweep, refusal);
                 self.as_written(evaluator, sweep, &mut sample)
@@ -97,14 +106,17 @@ impl Planner<'_> {
         self.note(|plan, _| _ = plan.pruning.insert(line));
     }
 
+    fn say_what_prunes(&self, parts: &[Span]) {
+        let lines = parts
+            .iter()
+            .map(|span| format!("{} is tested on prefixes", quoted(span)));
+        self.note(|plan, _| plan.pruning.extend(lines));
+    }
+
     /// Times chunks in random order. Where they are too long for that, the probes' estimate stands.
     fn unrolled(&self, evaluator: &Evaluator, sweep: &Sweep, unrolled: &Unrolled, sample: &mut Total) -> Forecast {
-        let mut lines = Vec::from_iter(
-            unrolled
-                .pruning
-                .iter()
-                .map(|span| format!("{} is tested on prefixes", quoted(span))),
-        );
+        self.say_what_prunes(&unrolled.pruning);
+        let mut lines = Vec::new();
         if unrolled.is_bounded {
             lines.push(format!("{} is bounded on prefixes", quoted(&sweep.fold.body.span)));
         }

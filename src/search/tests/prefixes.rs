@@ -30,6 +30,7 @@ const LISTS: Family = Family {
         ["partitions(11)", "partitions(29)"],
         ["compositions(7)", "compositions(13)"],
         ["dyck_paths(5)", "dyck_paths(9)"],
+        ["avoiders(7, [[1, 3, 2], [4, 3, 2, 1]])", "avoiders(8, [[1, 2, 3]])"],
     ],
     truths: &[
         "forall i in 1..len(x), j in i+1..len(x): abs(x[i] - x[j]) != j - i",

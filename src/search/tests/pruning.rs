@@ -162,6 +162,13 @@ fn binders_that_follow_one_another_are_pruned_together() {
 }
 
 #[test]
+fn avoiders_are_pruned() {
+    // Entries that move at most one place are fixed points and neighbours exchanged, which make no 321.
+    let source = "claim c: count(p in avoiders(24, [[3, 2, 1]]) where forall i in 1..24: abs(p[i] - i) <= 1) = 75025";
+    assert_eq!(certify(source).verdict, Decision::Proved);
+}
+
+#[test]
 fn a_recursion_that_starts_far_ahead_is_right() {
     for definition in [
         "def q(n) = if n <= 2 then 1 else q(n - q(n-1)) + q(n - q(n-2))",

@@ -7,6 +7,7 @@ mod counter;
 mod division;
 mod estimate;
 mod run;
+mod screen;
 
 use dashu_int::UBig;
 use kernel::eval::{Evaluator, Role, Sweep};
@@ -21,6 +22,7 @@ use counter::Counter;
 use estimate::Estimate;
 
 pub use run::{Ending, Rivals};
+pub use screen::Screened;
 
 /// The members from which a loop repays unrolling: in general, and where it is run again for each case of another.
 const WORTH_UNROLLING: u64 = 1 << 16;
@@ -142,6 +144,7 @@ impl Unrolled {
             obstacle,
             pruning,
             fuel_left,
+            ..
         } = unrolling;
         let mut compiler = Compiler {
             circuit,
