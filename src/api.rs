@@ -96,6 +96,7 @@ impl Options {
     fn start(&self) -> (Verifier, Budget) {
         let driver = Driver::new(Settings {
             threads: self.threads.map(usize::from),
+            cache: search::job::cache_folder(),
             ..Settings::default()
         });
         let budget = Budget::unlimited().with_memory(self.memory.unwrap_or_else(free_memory));

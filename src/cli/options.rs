@@ -9,7 +9,7 @@ use kernel::budget::Budget;
 use kernel::certificate::Search;
 use kernel::source::Diagnostic;
 use search::job::signals::stop_on_signals;
-use search::job::{Display, Driver, Settings, Share, free_memory};
+use search::job::{Display, Driver, Settings, Share, cache_folder, free_memory};
 use search::verifier::Verifier;
 
 use crate::folder::{CHECKPOINTS, require_writable};
@@ -72,6 +72,7 @@ impl Resources {
             threads: self.threads.map(usize::from),
             folder: checkpoints,
             scratch: self.scratch.clone(),
+            cache: cache_folder(),
             interval: self.checkpoint,
             fresh: self.fresh,
             share,

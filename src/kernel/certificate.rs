@@ -85,12 +85,13 @@ impl Certificate {
 
     /// A certificate is in the first format that can express it, so that as many checkers as possible can read it.
     pub fn least_format(&self) -> u64 {
-        let of_loops = self.answers.iter().flat_map(|exhibit| match exhibit {
-            Exhibit::Loop { finding, .. } => &finding.evidence[..],
-            _ => &[],
-        });
+        let of_answer = |exhibit: &Exhibit| match exhibit {
+            Exhibit::Loop { finding, .. } => finding.evidence.iter().map(first_format).fold(1, u64::max),
+            Exhibit::Sliding { question, .. } if !question.first_board().metric.is_single() => 2,
+            _ => 1,
+        };
         let of_cases = if self.cases > u64::MAX.into() { 2 } else { 1 };
-        of_loops.map(first_format).fold(of_cases, u64::max)
+        self.answers.iter().map(of_answer).fold(of_cases, u64::max)
     }
 
     /// JSON with a line for each field, row and answer, so that two certificates can be compared line by line.

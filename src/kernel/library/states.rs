@@ -49,6 +49,24 @@ const BUILTINS: &[Builtin] = &[
         },
     },
     Builtin {
+        name: "layer",
+        usage: "layer(s, d)",
+        help: "the domain of the states at distance exactly d from s, ascending",
+        options: &[],
+        signature: |given| state_within(given).filter(|_| given.len() == 2).map(Type::list),
+        takes: Takes::Values,
+        gives: Gives::Domain,
+        cost: Cost::Walk,
+        totality: Totality::Partial,
+        meaning: |_, call| {
+            Ok(Source::Layer {
+                start: state(&call[0]).clone(),
+                distance: bounded(&call[1], 0, i64::MAX as u64)?,
+            }
+            .into())
+        },
+    },
+    Builtin {
         name: "layers",
         usage: "layers(s), layers(s, d)",
         help: "the numbers of states at each distance from s, or up to d",

@@ -14,6 +14,8 @@ use super::infection::{Edges, Grid, rules as infection};
 use super::numbers::counting::choose;
 use super::numbers::primes::{Primality, factors, is_prime_word, primality};
 use super::perms::patterns::{self, Avoiders};
+use super::sliding::guide::Guide;
+use super::sliding::walks::first_walk;
 use super::sliding::{Board, rules as sliding};
 use crate::budget::{Budget, Halt};
 use crate::value::prefixes::Counted;
@@ -186,11 +188,12 @@ fn a_slide_changes_the_taxicab_distance_by_one() {
     let meter = Budget::unlimited().meter();
     let mut goal = Board::solved(3, 4);
     rng.shuffle(&mut goal.tiles);
-    let away = sliding::taxicab(&goal);
+    let guide = Guide::by_taxicab(&goal);
+    let away = |board: &Board| guide.least_moves(board);
     let mut board = goal.clone();
     assert_eq!(away(&goal), 0);
     assert_eq!(
-        sliding::taxicab(&Board::solved(2, 2))(&Board {
+        Guide::by_taxicab(&Board::solved(2, 2)).least_moves(&Board {
             tiles: vec![0, 3, 2, 1],
             ..Board::solved(2, 2)
         }),
@@ -206,11 +209,7 @@ fn a_slide_changes_the_taxicab_distance_by_one() {
         tiles: vec![0, 3, 2, 1],
         ..from.clone()
     };
-    let lengths = [5, 6, 7].map(|bound| {
-        sliding::first_walk(&from, &to, bound, &meter)
-            .unwrap()
-            .map(|walk| walk.len())
-    });
+    let lengths = [5, 6, 7].map(|bound| first_walk(&from, &to, bound, &meter).unwrap().map(|walk| walk.len()));
     assert_eq!(lengths, [None, Some(7), Some(7)]);
 }
 

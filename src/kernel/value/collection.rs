@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dashu_int::IBig;
 
 use super::listing::Integers;
-use super::{Flow, Host, Items, Listing, Res, Source, Spacing, State, Value, state, stop_if};
+use super::{Flow, Host, Items, Listing, Method, Res, Source, Spacing, State, Value, state, stop_if};
 use crate::source::brief;
 
 /// The members of a list or set, or the letters of a string.
@@ -70,6 +70,7 @@ impl dyn Host + '_ {
                 Some(self.layer(start, stage)?).filter(|layer| layer.positions() > 0)
             }
             _ if stage > 0 => None,
+            Some(Source::Layer { start, distance }) => Some(self.layer(start, *distance)?),
             None => Some(Arc::new(Items(members(collection)))),
             Some(Source::Range(low, high)) => {
                 let count = range_length(low, high).try_into().unwrap_or(u64::MAX);
@@ -129,6 +130,10 @@ impl dyn Host + '_ {
             None => Ok(collection.items().len().into()),
             Some(Source::Range(low, high)) => Ok(range_length(low, high).into()),
             Some(Source::Reachable { start, depth }) => start.space().count(self, start, *depth),
+            Some(Source::Layer { start, distance }) => {
+                let sizes = start.space().layers(self, start, Some(*distance), Method::Any)?;
+                Ok(sizes.items().get(*distance as usize).cloned().unwrap_or(Value::Int(0)))
+            }
             Some(Source::Class(class)) => class.length(self),
         }
     }
@@ -144,6 +149,10 @@ impl dyn Host + '_ {
                     None => start.space().connects(self, start, state(value)),
                     Some(_) => self.scan(collection, value),
                 }
+            }
+            Some(Source::Layer { start, .. }) => {
+                comparable(&Value::State(start.clone()), value)?;
+                self.scan(collection, value)
             }
             Some(Source::Class(class)) => class.contains(self, value),
         }

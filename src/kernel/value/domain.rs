@@ -28,6 +28,11 @@ pub enum Source {
         start: Arc<State>,
         depth: Option<u64>,
     },
+    /// The states at one distance.
+    Layer {
+        start: Arc<State>,
+        distance: u64,
+    },
     Class(Arc<dyn Class>),
 }
 
@@ -78,7 +83,7 @@ impl Value {
     pub fn spacing(&self) -> Spacing {
         match self.source() {
             None | Some(Source::Range(..)) => Spacing::Dense,
-            Some(Source::Reachable { .. }) => Spacing::Staged,
+            Some(Source::Reachable { .. } | Source::Layer { .. }) => Spacing::Staged,
             Some(Source::Class(class)) => class.spacing(),
         }
     }

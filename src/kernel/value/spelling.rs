@@ -67,6 +67,7 @@ impl Display for Source {
                 start,
                 depth: Some(depth),
             } => write!(f, "reachable({start}, {depth})"),
+            Self::Layer { start, distance } => write!(f, "layer({start}, {distance})"),
             Self::Class(class) => Display::fmt(class, f),
         }
     }

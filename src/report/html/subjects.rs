@@ -12,8 +12,9 @@ use kernel::evidence::cases::{Bound, SystemQuestion, SystemRecount};
 use kernel::library::Exhibit;
 use kernel::library::coins::{CoinsQuestion, evidence as coins};
 use kernel::library::infection::{BOX, GRID, Grid, InfectionQuestion};
-use kernel::library::sliding::rules::{first_walk, slides};
-use kernel::library::sliding::{Board, SlidingQuestion, evidence as sliding};
+use kernel::library::sliding::rules::slides;
+use kernel::library::sliding::walks::first_walk;
+use kernel::library::sliding::{Board, SlidingQuestion, evidence as sliding, replay};
 use kernel::resolve;
 use kernel::resolve::modules::Modules;
 use kernel::tree::{Expr, Op, Pattern, Program};
@@ -186,7 +187,7 @@ impl<'a> Scene<'a> {
         let walk = bound.trace.as_ref().and_then(|moves| {
             self.calls(&["reachable"]).into_iter().find_map(|call| {
                 let start = as_board(&self.value(&call.args[0])?)?;
-                let is_alike = (start.rows, start.cols) == (board.rows, board.cols);
+                let is_alike = (start.rows, start.cols, start.metric) == (board.rows, board.cols, board.metric);
                 is_alike.then(|| first_walk(&start, board, moves.len(), &allowance().meter()).ok())??
             })
         });
@@ -273,15 +274,8 @@ fn shortest_walk(answers: &[Exhibit]) -> Option<Picture> {
         .filter(|walk| walk.1.len() <= 1000)
         .max_by_key(|walk| walk.1.len())?;
     let is_board = from.rows.checked_mul(from.cols) == Some(from.tiles.len()) && from.tiles.contains(&0);
-    let mut walk = vec![is_board.then(|| from.clone())?];
-    for letter in moves.chars() {
-        let board = walk.last()?;
-        let cols = from.cols as isize;
-        let blank = board
-            .blank()
-            .checked_add_signed([-cols, -1, 1, cols]["ULRD".find(letter)?])?;
-        walk.push(slides(board).into_iter().find(|next| next.blank() == blank)?);
-    }
+    let mut walk = Vec::new();
+    replay(is_board.then_some(from)?, moves, |board| walk.push(board.clone())).ok()?;
     boards::trace(&walk, "The certificate's shortest walk")
 }
 

@@ -38,6 +38,8 @@ pub struct Settings {
     pub folder: Option<PathBuf>,
     /// Where large files go; by default, beside the checkpoints.
     pub scratch: Option<PathBuf>,
+    /// Where tables that any run can use are kept. Without it each process builds its own.
+    pub cache: Option<PathBuf>,
     pub interval: Duration,
     pub fresh: bool,
     pub share: Share,

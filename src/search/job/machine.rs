@@ -58,6 +58,14 @@ fn address_space() -> Option<u64> {
     None
 }
 
+/// The folder that `EVERYCASE_CACHE` names, or else ours within the user's cache folder.
+pub fn cache_folder() -> Option<std::path::PathBuf> {
+    let named = std::env::var_os("EVERYCASE_CACHE").filter(|name| !name.is_empty());
+    named
+        .map(Into::into)
+        .or_else(|| Some(dirs::cache_dir()?.join("everycase")))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

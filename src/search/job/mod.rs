@@ -21,7 +21,7 @@ pub use engine::{Engine, Forecast};
 pub use files::{draft_in, sync_file, sync_folder, write_atomically};
 pub use halts::{CANCELLED, PENDING};
 pub use lock::Lock;
-pub use machine::free_memory;
+pub use machine::{cache_folder, free_memory};
 pub use progress::Display;
 pub use record::{CLAIM, Fate};
 pub use rounds::{Job, is_within_a_chunk};

@@ -1,6 +1,7 @@
 //! One question's work, as rounds of chunks.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
@@ -71,6 +72,10 @@ impl<'a> Job<'a> {
 
     pub fn threads(&self) -> usize {
         self.driver.threads()
+    }
+
+    pub fn cache(&self) -> Option<&Path> {
+        self.driver.settings.cache.as_deref()
     }
 
     /// A job for a short round that must not be left half done.

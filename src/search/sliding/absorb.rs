@@ -59,17 +59,19 @@ impl Reorder {
 
 /// The permutations of `0..size` in lexicographic order.
 fn orders(size: usize) -> impl Iterator<Item = Vec<usize>> {
-    (0..factorial(size)).map(move |rank| {
-        let mut order: Vec<usize> = (0..size).collect();
-        for place in 0..size {
-            reinsert(
-                &mut order,
-                place + rank / factorial(size - 1 - place) % (size - place),
-                place,
-            );
-        }
-        order
-    })
+    (0..factorial(size)).map(move |rank| order_at(size, rank))
+}
+
+pub fn order_at(size: usize, rank: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..size).collect();
+    for place in 0..size {
+        reinsert(
+            &mut order,
+            place + rank / factorial(size - 1 - place) % (size - place),
+            place,
+        );
+    }
+    order
 }
 
 fn rank(order: &[usize]) -> usize {

@@ -5,13 +5,14 @@
 
 use std::io::{self, Read, Write};
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use multiversion::multiversion;
 
-use super::absorb::{Reorder, absorb};
-use super::layout::{BlockLayout, Extent};
+use super::absorb::{BITS, Reorder, absorb};
+use super::layout::{Bit, BlockLayout, Extent};
 use crate::job::{fits, read_list, write_list};
 
 /// Marks the count of a block that grew in the last step of its colour. Only such a block has anything new to give.
@@ -24,6 +25,8 @@ pub struct Census {
     counts: Vec<AtomicU32>,
     /// The last step that each segment has had.
     steps: Vec<AtomicU32>,
+    /// The boards that the step under way has found, if they are wanted.
+    pub harvest: Option<Mutex<Vec<Bit>>>,
 }
 
 impl Census {
@@ -38,6 +41,7 @@ impl Census {
             layers: vec![1],
             counts,
             steps,
+            harvest: None,
         }
     }
 
@@ -129,8 +133,39 @@ impl Census {
 
     /// Gives the step to a segment, whose partial blocks are in their places in `words`.
     pub fn advance<'a>(&self, segment: usize, words: &mut [u64], source: impl Fn(usize) -> &'a [u64]) {
+        let before = self.harvest.as_ref().map(|_| self.written_out(segment, words));
         advance(self, segment, words, source);
         self.steps[segment].store(self.step(), Relaxed);
+        let Some((harvest, before)) = self.harvest.as_ref().zip(before) else {
+            return;
+        };
+        let length = self.layout.extent.block_words;
+        let mut found = Vec::new();
+        for (at, (new, old)) in self.written_out(segment, words).into_iter().zip(before).enumerate() {
+            let bits = (0..BITS)
+                .take_while(|_| new != old)
+                .filter(|bit| (new & !old) >> bit & 1 == 1);
+            found.extend(bits.map(|bit| Bit {
+                block: self.blocks(segment).start + at / length,
+                word: at % length,
+                bit,
+            }));
+        }
+        harvest.lock().expect("no holder panics").append(&mut found);
+    }
+
+    /// A segment's words, with those of its empty and full blocks too.
+    fn written_out(&self, segment: usize, words: &[u64]) -> Vec<u64> {
+        let mut words = words.to_vec();
+        for (block, words) in self
+            .blocks(segment)
+            .zip(words.chunks_mut(self.layout.extent.block_words))
+        {
+            if !self.is_partial(block) {
+                words.fill(if self.count(block) == 0 { 0 } else { (1 << BITS) - 1 });
+            }
+        }
+        words
     }
 
     /// Ends the step once every segment has had it, and says whether it found any board.

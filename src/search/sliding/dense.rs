@@ -10,7 +10,7 @@ use memmap2::MmapMut;
 use super::census::{Census, overhead};
 use super::disk::Disk;
 use super::format;
-use super::layout::{BlockLayout, Extent};
+use super::layout::{Bit, BlockLayout, Extent};
 use crate::job::Job;
 
 /// Where the bits are to be kept.
@@ -109,6 +109,35 @@ impl Dense {
 
     /// The sizes of the layers up to `depth`.
     pub fn run(mut self, depth: u64, job: &Job) -> Result<Vec<u64>, Halt> {
+        self.deepen(depth, job)?;
+        Ok(self.census.layers)
+    }
+
+    /// The words that `pack` gives for each board at a distance of 1 or more. The job must be one that saves nothing.
+    pub fn harvest(
+        mut self,
+        distance: u64,
+        job: &Job,
+        pack: &(dyn Fn(&BlockLayout, Bit) -> Vec<u64> + Sync),
+    ) -> Result<Vec<u64>, Halt> {
+        self.deepen(distance - 1, job)?;
+        if u64::from(self.census.step()) < distance {
+            return Ok(Vec::new());
+        }
+        self.census.harvest = Some(Mutex::default());
+        self.deepen(distance, job)?;
+        let bits = self.census.harvest.take().unwrap_or_default();
+        let bits = bits.into_inner().expect("no holder panics");
+        drop(self.store);
+        let batches: Vec<&[Bit]> = bits.chunks(1 << 12).collect();
+        let pack = |batch: u64, _: &_| {
+            let bits = batches[batch as usize].iter();
+            Ok(Vec::from_iter(bits.flat_map(|&bit| pack(&self.census.layout, bit))))
+        };
+        Ok(job.local("boards", batches.len() as u64, pack)?.concat())
+    }
+
+    fn deepen(&mut self, depth: u64, job: &Job) -> Result<(), Halt> {
         while u64::from(self.census.step()) <= depth {
             if let Err(halt) = self.sweep(job) {
                 if job.save_on(&halt) {
@@ -123,7 +152,7 @@ impl Dense {
                 self.save(job)?;
             }
         }
-        Ok(self.census.layers)
+        Ok(())
     }
 
     /// Gives the step to the segments that have not had it. A search on disk breaks off when it should be saved.

@@ -1,15 +1,18 @@
 //! Breadth-first search that keeps one layer of packed boards, for boards of any size.
 //!
 //! Each board records the moves that lead back to the layer before. Every move changes the colour of the blank's
-//! cell, so all its other moves lead to the next layer, and no earlier layer is needed.
+//! cell, so all its other moves lead to the next layer, and no earlier layer is needed. Where a move may push several
+//! tiles, a board records the lines along which it was reached, and a move along the other may also stay in its layer.
 //!
 //! A layer is cut into buckets by the cells of the blank and of a few marked tiles. A move takes a whole bucket to one
 //! other, so each new bucket is gathered from at most four, and its repeats are merged within the cache.
 
+use std::borrow::Cow;
 use std::io::{self, Read, Write};
 
+use foldhash::HashSet;
 use kernel::budget::{Budget, Halt};
-use kernel::library::sliding::Board;
+use kernel::library::sliding::{Board, Metric};
 
 use super::{apart, around};
 use crate::job::{Job, fits, read_list, write_list};
@@ -24,6 +27,8 @@ const CHUNK: usize = 1 << 17;
 pub struct Packing {
     rows: usize,
     cols: usize,
+    metric: Metric,
+    longest_push: usize,
     pub words: usize,
     mask: u64,
     /// Each cell's word and shift.
@@ -53,6 +58,8 @@ struct Arrival {
     label: Label,
     source: u32,
     direction: u8,
+    /// The tiles that it shifts.
+    length: u16,
 }
 
 impl Packing {
@@ -76,6 +83,8 @@ impl Packing {
         Self {
             rows: start.rows,
             cols: start.cols,
+            metric: start.metric,
+            longest_push: start.longest_push(),
             words: cells.div_ceil(64 / bits),
             mask: (1 << bits) - 1,
             fields,
@@ -95,6 +104,10 @@ impl Packing {
             packed[word] |= u64::from(tile) << shift;
         }
         (label, packed)
+    }
+
+    pub fn words_of(&self, board: &Board) -> Vec<u64> {
+        self.pack(board).1
     }
 
     #[inline]
@@ -146,7 +159,8 @@ impl Packing {
 
     pub fn next_layer(&self, layer: &Layer, keep: Keep, name: &str, job: &Job) -> Result<Layer, Halt> {
         if layer.buckets.len() > 1 << 12 {
-            job.budget.reserve(256 * layer.buckets.len() as u64)?;
+            job.budget
+                .reserve((256 * self.longest_push * layer.buckets.len()) as u64)?;
         }
         let arrivals = self.arrivals(layer);
         let targets: Vec<&[Arrival]> = arrivals.chunk_by(|a, b| a.label == b.label).collect();
@@ -178,26 +192,28 @@ impl Packing {
         })
     }
 
+    fn beside(&self, cell: u16, direction: u8) -> Option<u16> {
+        around(self.rows, self.cols, cell.into())[usize::from(direction)].map(|cell| cell as u16)
+    }
+
     fn arrivals(&self, layer: &Layer) -> Vec<Arrival> {
         let mut arrivals = Vec::with_capacity(4 * layer.buckets.len());
         for ((from, _), source) in layer.buckets.iter().zip(0..) {
-            for (cell, direction) in around(self.rows, self.cols, from[0].into()).into_iter().zip(0..) {
-                let Some(cell) = cell.map(|cell| cell as u16) else {
-                    continue;
-                };
-                let mut label = from.map(|at| if at == cell { from[0] } else { at });
-                debug_assert_eq!(
-                    super::apart(self.cols, from[0].into(), cell.into()),
-                    1,
-                    "the blank changes colour"
-                );
-                label[0] = cell;
-                label[1..].sort_unstable();
-                arrivals.push(Arrival {
-                    label,
-                    source,
-                    direction,
-                });
+            for direction in 0..4 {
+                let mut label = *from;
+                for length in 1..=self.longest_push as u16 {
+                    let was = label[0];
+                    let Some(cell) = self.beside(was, direction) else { break };
+                    label = label.map(|at| if at == cell { was } else { at });
+                    label[0] = cell;
+                    label[1..].sort_unstable();
+                    arrivals.push(Arrival {
+                        label,
+                        source,
+                        direction,
+                        length,
+                    });
+                }
             }
         }
         arrivals.sort_unstable_by_key(|arrival| arrival.label.iter().fold(0, |key, &at| key << 16 | u128::from(at)));
@@ -233,9 +249,16 @@ impl Packing {
             for arrival in *arrivals {
                 let (from, packed) = source(arrival);
                 let was = self.fields[usize::from(from[0])];
-                count += self.slide::<WORDS>(packed, was, blank, arrival.direction, &mut boards[count * words..]);
+                let out = &mut boards[count * words..];
+                count += match self.metric {
+                    Metric::Single => self.slide::<WORDS>(packed, was, blank, arrival.direction, out),
+                    Metric::Multi => self.push::<WORDS>(packed, from[0], arrival, out),
+                };
             }
             count = self.merge::<WORDS>(&mut boards[..count * words], blank, keep, &mut table);
+            if self.metric == Metric::Multi {
+                count = self.without_those_of(layer, label, &mut boards[..count * words]);
+            }
             next.boards += count as u64;
             if count > 0 && !matches!(keep, Keep::Count) {
                 next.buckets.push((label, boards[..count * words].to_vec()));
@@ -266,6 +289,45 @@ impl Packing {
             next[from_word] = next[from_word] & !(mask << from.1) | tile << from.1;
             next[to_word] ^= (tile ^ 8 >> direction) << to.1;
             count += (!board[from_word] >> (from.1 + usize::from(direction)) & 1) as usize;
+        }
+        count
+    }
+
+    /// The same for a push from the cell `blank`. Both ways along its line are then marked as leading back.
+    fn push<const WORDS: usize>(&self, boards: &[u64], mut blank: u16, arrival: &Arrival, out: &mut [u64]) -> usize {
+        let mut boards = Cow::Borrowed(boards);
+        let mut count = 0;
+        for pushed in 1..=arrival.length {
+            let next = self
+                .beside(blank, arrival.direction)
+                .expect("the push stays on the board");
+            let [from, to] = [blank, next].map(|cell| self.fields[usize::from(cell)]);
+            count = self.slide::<WORDS>(&boards, from, to, arrival.direction, out);
+            if pushed < arrival.length {
+                boards = Cow::Owned(out[..count * self.words].to_vec());
+            }
+            blank = next;
+        }
+        let (word, shift) = self.fields[usize::from(blank)];
+        for board in out.chunks_exact_mut(self.words).take(count) {
+            board[word] |= 1 << arrival.direction << shift;
+        }
+        count
+    }
+
+    /// Moves the boards that a layer lacks to the front. Returns how many there are.
+    fn without_those_of(&self, layer: &Layer, label: Label, boards: &mut [u64]) -> usize {
+        let Ok(at) = layer.buckets.binary_search_by_key(&label, |(label, _)| *label) else {
+            return boards.len() / self.words;
+        };
+        let known = self.bare(&layer.buckets[at]);
+        let known: HashSet<&[u64]> = known.chunks(self.words).collect();
+        let mut count = 0;
+        for (at, bare) in self.bare(&(label, boards.to_vec())).chunks(self.words).enumerate() {
+            if !known.contains(bare) {
+                boards.copy_within(at * self.words..(at + 1) * self.words, count * self.words);
+                count += 1;
+            }
         }
         count
     }

@@ -81,6 +81,29 @@ pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> R
     }
 }
 
+/// The boards at one distance, packed and in no useful order.
+pub fn boards_at(start: &Board, distance: u64, packing: &Packing, job: &Job) -> Result<Vec<u64>, Halt> {
+    let bits = Bits::new(start, Method::Any);
+    let most = bits.as_ref().map_or(u64::MAX, |bits| bits.boards() / THIN);
+    let mut layer = packing.first_layer(start);
+    let mut met = 0;
+    for depth in 1..=distance {
+        met += layer.boards;
+        if let Some(bits) = bits.as_ref().filter(|_| met > most) {
+            let search = Dense::start(&bits.extent, || bits.layout(), bits.place(distance, job), job)?;
+            return search.harvest(distance, job, &|layout, place| {
+                packing.words_of(&layout.board(start, place))
+            });
+        }
+        layer = packing.next_layer(&layer, Keep::All, &format!("layer {depth}"), job)?;
+        if layer.boards == 0 {
+            break;
+        }
+    }
+    job.budget.reserve(packing.bytes(layer.boards))?;
+    Ok(packing.boards(&layer))
+}
+
 enum Saved {
     Frontier(Result<Frontier, Halt>),
     Dense(Result<Box<Dense>, Halt>),
@@ -170,7 +193,7 @@ struct Bits<'a> {
 
 impl<'a> Bits<'a> {
     fn new(start: &'a Board, method: Method) -> Option<Self> {
-        let classes = classes(start.tiles.len()).filter(|_| !is_line(start))?;
+        let classes = classes(start.tiles.len()).filter(|_| !is_line(start) && start.metric.is_single())?;
         Some(Self {
             start,
             method,
@@ -232,6 +255,12 @@ fn walks(start: &Board, depth: u64) -> impl Iterator<Item = f64> {
 }
 
 pub fn forecast(start: &Board, depth: Option<u64>, method: Method) -> Forecast {
+    if !start.metric.is_single() {
+        return Forecast {
+            engine: "sliding, frontiers".into(),
+            ..Forecast::default()
+        };
+    }
     let last = depth.unwrap_or(u64::MAX);
     // The share of walks that are the one shortest way to their board, fitted to the first 30 layers of 4 by 4.
     let boards_among = |(walks, length): (f64, u32)| walks * (-0.0028 * f64::from(length * length.min(40))).exp();

@@ -13,7 +13,8 @@
 use kernel::library::sliding::Board;
 use kernel::value::Method;
 
-use super::absorb::{BITS, Reorder};
+use super::absorb::{BITS, Reorder, order_at};
+use super::proofs::connected;
 use super::{apart, around, factorial};
 
 /// The sizes of the classes, for each number of cells that this layout serves. Small blocks fill sooner and so are
@@ -96,9 +97,18 @@ impl Extent {
     }
 }
 
+/// Where a board's bit is.
+#[derive(Clone, Copy)]
+pub struct Bit {
+    pub block: usize,
+    pub word: usize,
+    pub bit: usize,
+}
+
 pub struct BlockLayout {
     pub extent: Extent,
     tiles: usize,
+    classes: Vec<usize>,
     /// 1 if there are two sheets, and otherwise 0.
     sheet_bit: usize,
     /// Ascending, with two bits for a tile and the first tile highest.
@@ -172,6 +182,7 @@ impl BlockLayout {
         Self {
             extent,
             tiles,
+            classes: classes.to_vec(),
             sheet_bit: usize::from(method == Method::Exhaustive),
             patterns,
             ranks: [high, low],
@@ -180,6 +191,54 @@ impl BlockLayout {
             reorders: (0..classes.len()).map(reorders_of).collect(),
             start: slot(blank) * extent.span,
         }
+    }
+
+    /// The board that has a bit, if there is only the one sheet. `start` is the one that the layout was made for.
+    pub fn board(&self, start: &Board, Bit { block, word, bit }: Bit) -> Board {
+        let Extent {
+            span, segments, slots, ..
+        } = self.extent;
+        // The start's cells, in the layout's reading order.
+        let mut cells: Vec<usize> = (0..start.tiles.len()).collect();
+        if start.rows < start.cols {
+            cells.sort_by_key(|cell| cell % start.cols);
+        }
+        let names: Vec<u16> = cells
+            .iter()
+            .map(|&cell| start.tiles[cell])
+            .filter(|&tile| tile != 0)
+            .collect();
+        let segment = block / span / slots;
+        let has_colour = |&cell: &usize| apart(start.cols, cell, start.blank()) % 2 == segment / segments;
+        let blank = cells.iter().copied().filter(has_colour).nth(block / span % slots);
+        cells.retain(|&cell| Some(cell) != blank);
+        let pattern = self.patterns[segment % segments * span + block % span];
+        let with_first_class = |rank: usize| {
+            let mut first = vec![0; 5];
+            order_at(5, rank)
+                .into_iter()
+                .enumerate()
+                .for_each(|(tile, place)| first[place] = tile);
+            let mut orders = vec![first.into_iter()];
+            let mut rest = word;
+            for &size in &self.classes[1..] {
+                orders.push(order_at(size, rest % factorial(size)).into_iter());
+                rest /= factorial(size);
+            }
+            let mut board = start.clone();
+            board.tiles.fill(0);
+            for (place, &cell) in cells.iter().enumerate() {
+                let class = (pattern >> (2 * (self.tiles - 1 - place)) & 3) as usize;
+                let own = orders[class]
+                    .next()
+                    .expect("a pattern has each class as often as it has tiles");
+                board.tiles[cell] = names[self.classes[..class].iter().sum::<usize>() + own];
+            }
+            board
+        };
+        Some(with_first_class(2 * bit))
+            .filter(|board| connected(start, board))
+            .unwrap_or_else(|| with_first_class(2 * bit + 1))
     }
 
     /// Visits each block of a segment, with the blocks one move away that are `wanted` and how to reorder them.

@@ -1,4 +1,4 @@
-//! The layers of `reachable`, as listings of states.
+//! The layers of `reachable` and `layer`, as listings of states.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, Mutex};
@@ -8,6 +8,7 @@ use kernel::library::sliding::Board;
 use kernel::value::{Listing, State, Visitor};
 
 use super::frontier::{Keep, Layer, Packing};
+use super::layers::boards_at;
 use crate::job::Job;
 
 /// The layers that have been listed from the latest start.
@@ -17,7 +18,10 @@ pub struct KeptLayers(Mutex<Option<Listed>>);
 struct Listed {
     start: Arc<State>,
     frontiers: Frontiers,
+    /// From the start on.
     layers: Vec<Arc<dyn Listing>>,
+    /// The last that was asked for without those before it, and its distance.
+    far: Option<(u64, Arc<dyn Listing>)>,
 }
 
 impl KeptLayers {
@@ -33,15 +37,24 @@ impl KeptLayers {
                 start: start.clone(),
                 frontiers: Frontiers::new(&Board::of(start)?)?,
                 layers: Vec::new(),
+                far: None,
             })
         };
         let Some(mut listed) = kept.or_else(fresh) else {
             return Ok(None);
         };
-        while listed.layers.len() as u64 <= distance {
+        if listed.layers.len() as u64 == distance {
             listed.layers.push(listed.frontiers.next(job)?);
         }
-        let layer = Arc::clone(&listed.layers[distance as usize]);
+        let far = listed.far.as_ref().filter(|far| far.0 == distance).map(|far| &far.1);
+        let layer = match listed.layers.get(distance as usize).or(far) {
+            Some(layer) => Arc::clone(layer),
+            None => {
+                listed.far = None;
+                let layer = listed.frontiers.alone(distance, job)?;
+                Arc::clone(&listed.far.insert((distance, layer)).1)
+            }
+        };
         *self.0.lock().expect("no holder panics") = Some(listed);
         Ok(Some(layer))
     }
@@ -72,12 +85,26 @@ impl Frontiers {
             Some(last) => packing.next_layer(last, Keep::All, "boards", job)?,
         };
         if layer.boards > 1 << 12 {
-            job.budget.reserve(packing.bytes(layer.boards) + 8 * layer.boards)?;
+            job.budget.reserve(packing.bytes(layer.boards))?;
         }
-        let boards = packing.boards(&layer);
-        let mut order: Vec<usize> = (0..layer.boards as usize).collect();
-        sort(&mut order, &|at| &boards[at * packing.words..][..packing.words], job)?;
+        let listing = self.sorted(packing.boards(&layer), job)?;
         self.layer = Some(layer);
+        Ok(listing)
+    }
+
+    /// Any one layer. Those before it are neither sorted nor kept.
+    pub fn alone(&self, distance: u64, job: &Job) -> Result<Arc<dyn Listing>, Halt> {
+        self.sorted(boards_at(&self.start, distance, &self.packing, job)?, job)
+    }
+
+    fn sorted(&self, boards: Vec<u64>, job: &Job) -> Result<Arc<dyn Listing>, Halt> {
+        let packing = &self.packing;
+        let count = boards.len() / packing.words;
+        if count > 1 << 12 {
+            job.budget.reserve(8 * count as u64)?;
+        }
+        let mut order: Vec<usize> = (0..count).collect();
+        sort(&mut order, &|at| &boards[at * packing.words..][..packing.words], job)?;
         let shape = self.start.clone();
         let state = self.start.to_state();
         Ok(Arc::new(Sorted {

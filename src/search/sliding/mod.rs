@@ -1,18 +1,24 @@
 //! Answers questions about sliding puzzles: layers and shortest walks by search, the reachable set by proof.
 //!
-//! Invariant: every move changes the colour of the blank's cell, so a layer's neighbours lie in the layers on either
+//! Invariant: every single slide changes the colour of the blank's cell, so a layer's neighbours lie in the layers on either
 //! side of it. The searches follow Korf et al., "Frontier search" (2005), and Korf and Schultze, "Large-scale parallel
 //! breadth-first search" (2005). The proof is that of Johnson and Story, "Notes on the '15' puzzle" (1879).
 
 mod absorb;
+mod cache;
 mod census;
+mod database;
+mod deepening;
 mod dense;
+mod descent;
 mod disk;
 mod frontier;
+mod grouping;
 mod layers;
 mod layout;
 mod listing;
 mod proofs;
+mod stock;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -23,7 +29,7 @@ use kernel::budget::Halt;
 use kernel::evidence::{Finding, Piece};
 use kernel::library::Exhibit;
 use kernel::library::sliding::evidence::{Evidence, Recount, Witness};
-use kernel::library::sliding::{Board, SlidingQuestion};
+use kernel::library::sliding::{Board, Metric, SlidingQuestion};
 use kernel::value::Value;
 
 use crate::job::{Engine, Forecast, Job};
@@ -70,16 +76,57 @@ pub fn answer(question: &SlidingQuestion, job: &Job) -> Result<Finding<Evidence>
         }
         Connected { from, .. } => (true.into(), proofs::both_sides(from)),
         Distance { from, to } | Path { from, to } => {
-            let (boards, moves) = job.undivided(|job| walk::first_shortest(from, to, job))?;
+            let moves = job.undivided(|job| first_shortest(from, to, job))?;
+            let boards = boards_along(from, &moves);
+            let length = boards.len() - 1;
             let answer = match question {
-                Distance { .. } => moves.len().into(),
+                Distance { .. } => length.into(),
                 _ => Value::list(boards.into_iter().map(|board| Value::list(board.tiles))),
             };
-            let search = Piece::Recount(Recount::TaxicabSearch { moves: moves.len() });
+            let search = Piece::Recount(Recount::TaxicabSearch { moves: length });
             (answer, vec![Piece::Witness(Witness::Moves { moves }), search])
         }
     };
     Ok(Finding { answer, evidence })
+}
+
+/// The letters of the first of the shortest walks. The two boards must be connected.
+fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Halt> {
+    if has_databases(from) {
+        deepening::first_shortest(from, to, job)
+    } else {
+        walk::first_shortest(from, to, job)
+    }
+}
+
+fn has_databases(board: &Board) -> bool {
+    board.tiles.len() <= database::MAX_CELLS && !is_line(board)
+}
+
+/// The start, and the board after each move.
+fn boards_along(start: &Board, letters: &str) -> Vec<Board> {
+    let mut boards = vec![start.clone()];
+    let is_one_move = |a: &u8, b: &u8| a == b && start.metric == Metric::Multi;
+    for push in letters.as_bytes().chunk_by(is_one_move) {
+        let direction = LETTERS.iter().position(|&letter| letter as u8 == push[0]);
+        let pushes = pushes(&boards[boards.len() - 1], direction.expect("it is a letter"));
+        boards.extend(pushes.into_iter().nth(push.len() - 1));
+    }
+    boards
+}
+
+/// The boards that one move in this direction gives, by the number of tiles that it shifts.
+fn pushes(board: &Board, direction: usize) -> Vec<Board> {
+    let further = |board: &Board| {
+        let blank = board.blank();
+        let mut next = board.clone();
+        next.tiles
+            .swap(blank, around(board.rows, board.cols, blank)[direction]?);
+        Some(next)
+    };
+    std::iter::successors(further(board), further)
+        .take(board.longest_push())
+        .collect()
 }
 
 fn forecast(question: &SlidingQuestion) -> Forecast {
@@ -87,7 +134,12 @@ fn forecast(question: &SlidingQuestion) -> Forecast {
         SlidingQuestion::Layers { start, depth, method } => layers::forecast(start, *depth, *method),
         SlidingQuestion::Distance { from, to } | SlidingQuestion::Path { from, to } if proofs::connected(from, to) => {
             Forecast {
-                engine: "sliding, frontiers within a taxicab bound".into(),
+                engine: if has_databases(from) {
+                    "sliding, iterative deepening with pattern databases"
+                } else {
+                    "sliding, frontiers within a taxicab bound"
+                }
+                .into(),
                 ..Forecast::default()
             }
         }

@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use kernel::budget::Budget;
+use kernel::library::sliding::guide::Guide;
 use kernel::library::sliding::rules as plain;
+use kernel::library::sliding::walks::first_walk;
 use kernel::value::Method;
 
 use super::absorb::{Reorder, absorb, absorb_portably};
@@ -32,6 +34,12 @@ fn shuffled(rows: usize, cols: usize, random: &mut fastrand::Rng) -> Board {
     board
 }
 
+fn with_each_metric<T: Copy>(cases: &[T]) -> impl Iterator<Item = (T, Metric)> {
+    cases
+        .iter()
+        .flat_map(|&case| [(case, Metric::Single), (case, Metric::Multi)])
+}
+
 fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
     let mut layers = vec![HashSet::new(), HashSet::from([start.clone()])];
     let meter = Budget::unlimited().meter();
@@ -39,7 +47,7 @@ fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
         && !last.is_empty()
         && layers.len() - 2 < depth
     {
-        layers.push(plain::next_layer(last, before, |_| true, &meter).unwrap());
+        layers.push(plain::next_layer(last, before, &meter).unwrap());
     }
     layers.retain(|layer| !layer.is_empty());
     layers
@@ -167,8 +175,16 @@ fn frontiers_agree_with_the_rules() {
         (9, 7, 7),
         (32, 32, 5),
     ];
-    for (rows, cols, depth) in shapes {
-        let start = shuffled(rows, cols, &mut random);
+    for ((rows, cols, depth), metric) in with_each_metric(&shapes) {
+        let start = Board {
+            metric,
+            ..shuffled(rows, cols, &mut random)
+        };
+        let depth = if metric == Metric::Multi && rows * cols > 6 {
+            depth.min(1 + 40 / (rows + cols)) + 1
+        } else {
+            depth
+        };
         let sizes = unsaved(|job| layers::search(&start, Some(depth as u64), Method::Exhaustive, job));
         assert_eq!(sizes, Ok(plain_sizes(&start, depth)), "{start:?}");
         let mut frontiers = Frontiers::new(&start).unwrap();
@@ -194,6 +210,120 @@ fn frontiers_agree_with_the_rules() {
 }
 
 #[test]
+fn one_layer_alone_has_the_boards_of_the_rules() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for (rows, cols) in [(2, 2), (2, 3), (3, 2), (2, 4), (3, 3), (2, 5)] {
+        let start = shuffled(rows, cols, &mut random);
+        let layers = plain_layers(&start, if rows * cols < 10 { 99 } else { 27 });
+        let packing = frontier::Packing::new(&start);
+        let beyond = (rows * cols < 10).then_some(layers.len()..layers.len() + 3);
+        for distance in [0, 2, layers.len() / 2, layers.len() - 2, layers.len() - 1]
+            .into_iter()
+            .chain(beyond.into_iter().flatten())
+        {
+            let mut found = unsaved(|job| layers::boards_at(&start, distance as u64, &packing, job)).unwrap();
+            let boards = layers.get(distance).into_iter().flatten();
+            let mut expected = Vec::from_iter(boards.flat_map(|board| packing.words_of(board)));
+            found.sort_unstable();
+            expected.sort_unstable();
+            assert!(found == expected, "{start:?} at {distance}");
+        }
+    }
+}
+
+#[test]
+fn bits_of_three_classes_name_their_boards() {
+    let start = shuffled(3, 4, &mut fastrand::Rng::with_seed(7));
+    let packing = frontier::Packing::new(&start);
+    let expected = BTreeSet::from_iter(
+        plain_layers(&start, 15)[15]
+            .iter()
+            .flat_map(|board| packing.words_of(board)),
+    );
+    for place in [Place::Memory, ON_DISK] {
+        let found = unsaved(|job| {
+            let layout = || BlockLayout::new(&start, &[5, 3, 3], Method::Any);
+            let search = Dense::start(&Extent::new(&[5, 3, 3], Method::Any), layout, place, job)?;
+            search.harvest(15, job, &|layout, bit| packing.words_of(&layout.board(&start, bit)))
+        });
+        assert_eq!(BTreeSet::from_iter(found.unwrap()), expected);
+    }
+}
+
+#[test]
+fn databases_and_guides_never_overestimate_and_are_exact_with_every_tile() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let budget = Budget::unlimited();
+    for (rows, cols) in [(2, 3), (3, 2), (2, 4), (3, 3), (3, 3), (3, 3)] {
+        let to = shuffled(rows, cols, &mut random);
+        let layers = plain_layers(&to, 99);
+        let blank = to.blank();
+        let (frame, maps) = grouping::Frame { rows, cols, blank }.standard();
+        for size in [1, 3, 5] {
+            let build = |homes: &Vec<usize>| database::Database::build(frame, homes, 2, &budget).unwrap();
+            let databases = Vec::from_iter(frame.groups(size).iter().map(build));
+            let guide = Guide::by_groups(&to, size, &budget.meter()).unwrap();
+            let taxicab = Guide::by_taxicab(&to);
+            for (distance, layer) in layers.iter().enumerate() {
+                for from in layer.iter().take(300) {
+                    let least = if size + 1 == rows * cols {
+                        distance
+                    } else {
+                        taxicab.least_moves(from)
+                    };
+                    let by_databases = descent::Descent::new(from, &to, frame, &maps, &databases).least_moves();
+                    for bound in [by_databases as usize, guide.least_moves(from)] {
+                        assert!((least..=distance).contains(&bound), "{from:?} to {to:?}: {bound}");
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_cached_database_is_used_only_if_it_is_whole_and_the_right_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let frame = grouping::Frame {
+        rows: 3,
+        cols: 3,
+        blank: 0,
+    };
+    let built = database::Database::build(frame, &[1, 2], 1, &Budget::unlimited()).unwrap();
+    cache::write(folder, frame, &built).unwrap();
+    assert_eq!(cache::read(folder, frame, &[1, 2]).unwrap().slides, built.slides);
+    let path = cache::path(folder, frame, &[1, 2]);
+    let whole = fs::read(&path).unwrap();
+    fs::write(cache::path(folder, frame, &[1, 4]), &whole).unwrap();
+    assert!(cache::read(folder, frame, &[1, 4]).is_err());
+    for damaged in [&whole[..50], &[&whole[..whole.len() - 1], &[9]].concat()] {
+        fs::write(&path, damaged).unwrap();
+        assert!(cache::read(folder, frame, &[1, 2]).is_err());
+    }
+}
+
+/// Number 1 of Korf's list, in "Depth-first iterative-deepening" (1985). It takes 57 moves.
+fn korf() -> [Board; 2] {
+    let from = vec![14, 13, 15, 7, 11, 12, 9, 5, 6, 0, 2, 1, 4, 8, 10, 3];
+    [from, (0..16).collect()].map(|tiles| Board {
+        tiles,
+        ..Board::solved(4, 4)
+    })
+}
+
+#[test]
+fn an_interrupted_search_for_a_walk_finds_the_same_one() {
+    let [from, to] = korf();
+    let folder = tempfile::tempdir().unwrap();
+    let search = |job: &Job| first_shortest(&from, &to, job);
+    let attempt = |run| Some((run, saved_in(folder.path(), (run, &briefly(run)), search).ok()?));
+    let (runs, letters) = (0..).find_map(attempt).unwrap();
+    assert!(runs > 0 && letters.len() == 57, "{runs}: {letters}");
+    assert_eq!(Ok(letters), unsaved(search));
+}
+
+#[test]
 fn invariants_agree_with_whole_searches() {
     let mut random = fastrand::Rng::with_seed(3);
     for (rows, cols) in [(1, 1), (1, 4), (3, 1), (2, 2), (2, 3), (3, 2), (2, 4), (4, 2)] {
@@ -215,8 +345,23 @@ fn invariants_agree_with_whole_searches() {
 fn walks_are_the_first_of_the_shortest() {
     let mut random = fastrand::Rng::with_seed(4);
     let meter = Budget::unlimited().meter();
-    for (rows, cols, depth) in [(1, 5, 9), (2, 2, 9), (2, 3, 30), (4, 2, 40), (4, 4, 12), (6, 5, 9)] {
-        let to = shuffled(rows, cols, &mut random);
+    let shapes = [
+        (1, 5, 9),
+        (2, 2, 9),
+        (2, 3, 30),
+        (4, 2, 40),
+        (3, 3, 31),
+        (4, 4, 12),
+        (6, 5, 9),
+        (4, 8, 9),
+        (6, 6, 8),
+    ];
+    for ((rows, cols, depth), metric) in with_each_metric(&shapes) {
+        let to = Board {
+            metric,
+            ..shuffled(rows, cols, &mut random)
+        };
+        let depth = if metric == Metric::Multi { depth / 2 } else { depth };
         let layers = plain_layers(&to, depth);
         for (distance, layer) in layers.iter().enumerate() {
             for from in [layer.iter().min(), layer.iter().max()].into_iter().flatten() {
@@ -228,8 +373,11 @@ fn walks_are_the_first_of_the_shortest() {
                             .find(|board| nearer.contains(board)),
                     );
                 }
-                assert_eq!(unsaved(|job| walk::first_shortest(from, &to, job)).unwrap().0, expected);
-                assert_eq!(plain::first_walk(from, &to, distance, &meter), Ok(Some(expected)));
+                for search in [first_shortest, walk::first_shortest] {
+                    let letters = unsaved(|job| search(from, &to, job)).unwrap();
+                    assert_eq!(boards_along(from, &letters), expected);
+                }
+                assert_eq!(first_walk(from, &to, distance, &meter), Ok(Some(expected)));
             }
         }
     }

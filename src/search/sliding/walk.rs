@@ -1,14 +1,14 @@
-//! Shortest walks: layers spread from the end, within a bound on the length that rises until the start is met.
+//! Shortest walks on boards that are too large for pattern databases. Layers spread from the end, within a bound on the length that rises until the start is met.
 
 use kernel::budget::Halt;
-use kernel::library::sliding::Board;
+use kernel::library::sliding::{Board, Metric};
 
 use super::frontier::{Keep, Layer, Packing};
-use super::{LETTERS, apart, around, format};
+use super::{LETTERS, apart, format, pushes};
 use crate::job::{Job, read_list, write_list};
 
-/// The boards and the moves of the first of the shortest walks. The two boards must be connected.
-pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>, String), Halt> {
+/// The letters of the first of the shortest walks. The two boards must be connected.
+pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Halt> {
     let packing = Packing::new(to);
     let cells = from.tiles.len();
     // For each cell and tile, the rows and columns from there to the tile's cell on `from`.
@@ -16,14 +16,15 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>
     for (home, &tile) in from.tiles.iter().enumerate().filter(|&(_, &tile)| tile != 0) {
         (0..cells).for_each(|cell| away[cell * cells + usize::from(tile)] = apart(from.cols, cell, home) as u16);
     }
-    let least = taxicab(&away, cells, to.tiles.iter().copied());
+    let push = from.longest_push() as u64;
+    let least = taxicab(&away, cells, to.tiles.iter().copied()).div_ceil(push);
     let saved = job.restore_format(format::BOUND, read_list::<u64>)?;
     let mut bound = saved.and_then(|saved| saved.first().copied()).unwrap_or(least);
     let mut layers = vec![packing.first_layer(to)];
     while !packing.contains(&layers[layers.len() - 1], from) {
-        // A move changes the taxicab distance by one, so a board that is dropped could only come back worse.
+        // A move changes this bound by at most one, so a board that is dropped could only come back worse.
         let depth = layers.len() as u64;
-        let within = |packed: &[u64]| depth + taxicab(&away, cells, packing.tiles(packed)) <= bound;
+        let within = |packed: &[u64]| depth + taxicab(&away, cells, packing.tiles(packed)).div_ceil(push) <= bound;
         let name = format!("walks of {bound} moves, layer {depth}");
         let next = packing.next_layer(&layers[layers.len() - 1], Keep::Passing(&within), &name, job);
         if next
@@ -35,30 +36,28 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<(Vec<Board>
         match next? {
             Layer { boards: 0, .. } => {
                 layers.truncate(1);
-                bound += 2;
+                bound += if from.metric == Metric::Single { 2 } else { 1 };
             }
             next => layers.push(next),
         }
     }
-    let mut boards = vec![from.clone()];
+    let mut board = from.clone();
     let mut moves = String::new();
     for layer in layers.iter().rev().skip(1) {
-        let board = &boards[boards.len() - 1];
-        let blank = boards[boards.len() - 1].blank();
-        let slide = |(cell, letter): (Option<usize>, char)| {
-            let mut next = board.clone();
-            next.tiles.swap(blank, cell?);
-            packing.contains(layer, &next).then_some((next, letter))
+        let in_direction = |direction| {
+            pushes(&board, direction)
+                .into_iter()
+                .zip(1..)
+                .map(move |(next, length)| (next, direction, length))
         };
-        let steps = around(from.rows, from.cols, blank)
-            .into_iter()
-            .zip(LETTERS)
-            .filter_map(slide);
-        let (next, letter) = steps.min().expect("each board of a layer came from the layer before");
-        boards.push(next);
-        moves.push(letter);
+        let steps = (0..4)
+            .flat_map(in_direction)
+            .filter(|step| packing.contains(layer, &step.0));
+        let (next, direction, length) = steps.min().expect("each board of a layer came from the layer before");
+        board = next;
+        moves.extend(std::iter::repeat_n(LETTERS[direction], length));
     }
-    Ok((boards, moves))
+    Ok(moves)
 }
 
 #[inline]

@@ -211,7 +211,7 @@ fn small_classes(name: &str) -> Vec<Arc<dyn Class>> {
     }
     let class = |call: &String| match value(call)?.source()? {
         Source::Class(class) => Some(Arc::clone(class)),
-        Source::Range(..) | Source::Reachable { .. } => None,
+        Source::Range(..) | Source::Reachable { .. } | Source::Layer { .. } => None,
     };
     calls.iter().filter_map(class).collect()
 }

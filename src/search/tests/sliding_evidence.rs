@@ -1,9 +1,9 @@
 use kernel::budget::Budget;
 use kernel::evidence::{Audit, Family, Fault, Finding, Piece, Redone};
-use kernel::library::sliding::Board;
 use kernel::library::sliding::SlidingQuestion::{self, Connected, Distance, Layers, Path, Reachable};
 use kernel::library::sliding::evidence::{Evidence, Proof, Recount, Witness};
-use kernel::library::sliding::rules::{slides, taxicab};
+use kernel::library::sliding::rules::slides;
+use kernel::library::sliding::{Board, Metric, replay};
 use kernel::value::{Method, Value};
 
 use crate::job::Job;
@@ -145,34 +145,72 @@ fn long_searches_are_sampled() {
     ));
 }
 
+/// Number 2 of Korf's list, which takes 55 moves, and one of the hardest boards of 3 by 3.
+fn hard_walks() -> [(Board, Board); 2] {
+    let board = |tiles: Vec<u16>| Board {
+        tiles,
+        ..Board::solved(4, 4)
+    };
+    let korf = vec![13, 5, 4, 10, 9, 12, 8, 14, 2, 3, 7, 1, 0, 15, 11, 6];
+    let pushed = |tiles: Vec<u16>| Board {
+        tiles,
+        metric: Metric::Multi,
+        ..Board::solved(3, 3)
+    };
+    [
+        (board(korf), board((0..16).collect())),
+        (
+            pushed(vec![8, 6, 7, 2, 5, 4, 3, 0, 1]),
+            pushed(Board::solved(3, 3).tiles),
+        ),
+    ]
+}
+
 #[test]
-fn the_share_of_a_search_for_walks_falls_fivefold_with_each_bound_left() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let from = Board::solved(5, 5);
-    let mut moves = String::new();
-    while moves.len() < 600 {
-        moves.push(rng.choice(['U', 'L', 'R', 'D']).unwrap());
-        if play(&from, &moves).is_none() {
-            moves.pop();
-        }
+fn long_searches_for_walks_are_checked_in_pieces_and_their_forgeries_rejected() {
+    for (from, to) in hard_walks() {
+        let path = honest(Path {
+            from: from.clone(),
+            to: to.clone(),
+        });
+        let Piece::Witness(Witness::Moves { moves }) = &path.1.evidence[0] else {
+            panic!("{path:?}")
+        };
+        let examine = |(question, finding): &Case, steps| {
+            let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(steps));
+            question.examine(finding, &audit).map(|()| audit.gaps().len())
+        };
+        assert_eq!(examine(&path, u64::MAX), Ok(0));
+        assert_eq!(examine(&path, 0), Ok(1));
+
+        let finding_for = |moves: &str| {
+            let mut boards = Vec::new();
+            replay(&from, moves, |board| boards.push(Value::list(board.tiles.clone()))).unwrap();
+            let search = Recount::TaxicabSearch {
+                moves: boards.len() - 1,
+            };
+            Finding {
+                answer: Value::list(boards),
+                evidence: vec![walk(moves).remove(0), Piece::Recount(search)],
+            }
+        };
+        let detour = if to.blank() == 0 { "RL" } else { "LR" };
+        let longer = (path.0.clone(), finding_for(&format!("{moves}{detour}")));
+        assert!(matches!(examine(&longer, u64::MAX), Err(Fault::Rejected(_))));
+        // The first of the walks back is as short, and when it is reversed it is a later one.
+        let back = honest(Path {
+            from: to,
+            to: from.clone(),
+        });
+        let Piece::Witness(Witness::Moves { moves: back }) = &back.1.evidence[0] else {
+            panic!("{back:?}")
+        };
+        let opposite = |letter| "DRLU".as_bytes()["ULRD".find(letter).unwrap()] as char;
+        let other: String = back.chars().rev().map(opposite).collect();
+        assert_ne!(other, *moves);
+        let later = examine(&(path.0.clone(), finding_for(&other)), u64::MAX);
+        assert_eq!(later, Err(Fault::Rejected("an earlier walk exists".into())));
     }
-    let question = Distance {
-        to: after(&from, &moves),
-        from,
-    };
-    let finding = Finding {
-        answer: 600.into(),
-        evidence: walk(&moves),
-    };
-    let audit = Audit::new(Budget::unlimited(), Budget::unlimited().with_steps(0));
-    assert_eq!(question.examine(&finding, &audit), Ok(()));
-    let gap = &audit.gaps()[0];
-    let stopped: f64 = gap.what.split(' ').find_map(|word| word.parse().ok()).unwrap();
-    assert!(
-        stopped > taxicab(&Board::solved(5, 5))(&after(&Board::solved(5, 5), &moves)) as f64,
-        "{gap:?}"
-    );
-    assert_eq!(gap.redone, Redone::Share(0.2f64.powf((600.0 - stopped) / 2.0)));
 }
 
 #[test]

@@ -9,6 +9,25 @@ pub struct Board {
     pub rows: usize,
     pub cols: usize,
     pub tiles: Vec<u16>,
+    #[serde(default, skip_serializing_if = "Metric::is_single")]
+    pub metric: Metric,
+}
+
+/// What counts as one move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Metric {
+    /// One tile slides.
+    #[default]
+    Single,
+    /// Any number of the tiles in line with the blank are pushed towards it.
+    Multi,
+}
+
+impl Metric {
+    pub fn is_single(&self) -> bool {
+        *self == Self::Single
+    }
 }
 
 impl Board {
@@ -17,6 +36,15 @@ impl Board {
             rows,
             cols,
             tiles: (1..rows * cols).map(|tile| tile as u16).chain([0]).collect(),
+            metric: Metric::Single,
+        }
+    }
+
+    /// The most tiles that one move shifts.
+    pub fn longest_push(&self) -> usize {
+        match self.metric {
+            Metric::Single => 1,
+            Metric::Multi => self.rows.max(self.cols).max(2) - 1,
         }
     }
 

@@ -6,8 +6,9 @@ use std::mem::replace;
 use dashu_int::UBig;
 
 use super::evidence::{Evidence, Proof, Recount, Witness};
-use super::rules::{cost, first_walk, next_layer, parities, parity, taxicab};
-use super::{Board, SlidingQuestion};
+use super::rules::{cost, next_layer, parities, parity};
+use super::shortest::{self, Said};
+use super::{Board, Metric, SlidingQuestion};
 use crate::evidence::{Audit, Fault, Finding, Piece, Redone, require};
 use crate::value::{Method, Value};
 
@@ -57,22 +58,19 @@ pub fn examine(question: &SlidingQuestion, finding: &Finding<Evidence>, audit: &
                 Piece::Recount(Recount::TaxicabSearch { moves: least }),
             ],
         ) => {
+            let mut boards = 0;
+            let end = replay(from, moves, |_| boards += 1)?;
+            require!(end == *to, "the moves do not end at the second board");
             require!(
-                replay(from, moves, |_| {})? == *to,
-                "the moves do not end at the second board"
-            );
-            require!(
-                *least == moves.len(),
+                *least == boards - 1,
                 "the search must rule out every walk shorter than the one given"
             );
             if let Path { .. } = question {
-                return path(from, to, moves, &finding.answer, audit);
+                let walk = listed_walk(from, moves, &finding.answer)?;
+                return shortest::examine(from, to, Said::First(&walk), audit);
             }
-            // Every move changes the colour of the blank's cell, so a shorter walk is shorter by two.
-            if let Some(bound) = moves.len().checked_sub(2) {
-                require!(search(from, to, bound, audit).is_none(), "a shorter walk exists");
-            }
-            moves.len().into()
+            shortest::examine(from, to, Said::Shortest(*least), audit)?;
+            (*least).into()
         }
         _ => {
             return Err(Fault::Rejected(
@@ -168,12 +166,13 @@ fn attained(start: &Board, invariant: &Proof, evidence: &[Evidence]) -> Result<(
     Ok(())
 }
 
-/// Plays the moves, shows `visit` each board on the way and both ends, and returns the last.
-fn replay(start: &Board, moves: &str, mut visit: impl FnMut(&Board)) -> Result<Board, Fault> {
+/// Plays the moves, shows `visit` the start and the board after each, and returns the last.
+pub fn replay(start: &Board, moves: &str, mut visit: impl FnMut(&Board)) -> Result<Board, Fault> {
     let mut board = start.clone();
     let mut blank = start.blank();
     visit(&board);
-    for letter in moves.chars() {
+    let mut letters = moves.chars().peekable();
+    while let Some(letter) = letters.next() {
         let row = blank / board.cols;
         let col = blank % board.cols;
         let cell = match letter {
@@ -188,48 +187,24 @@ fn replay(start: &Board, moves: &str, mut visit: impl FnMut(&Board)) -> Result<B
             }
         };
         board.tiles.swap(replace(&mut blank, cell), cell);
-        visit(&board);
+        if board.metric == Metric::Single || letters.peek() != Some(&letter) {
+            visit(&board);
+        }
     }
     Ok(board)
 }
 
-fn path(from: &Board, to: &Board, moves: &str, answer: &Value, audit: &Audit) -> Result<(), Fault> {
-    let tiles = |board: &Board| Value::list(board.tiles.iter().copied());
+/// The boards of a walk, if they are those that the answer lists.
+fn listed_walk(from: &Board, moves: &str, answer: &Value) -> Result<Vec<Board>, Fault> {
     let mut listed = answer.items().iter();
     let mut agrees = matches!(answer, Value::List(_));
+    let mut walk = Vec::new();
     replay(from, moves, |board| {
-        agrees = agrees && listed.next() == Some(&tiles(board))
+        agrees = agrees && listed.next() == Some(&Value::list(board.tiles.iter().copied()));
+        walk.extend(agrees.then(|| board.clone()));
     })?;
     require!(agrees && listed.next().is_none(), "the path is not that of the moves");
-    if let Some(first) = search(from, to, moves.len(), audit) {
-        require!(
-            *answer == Value::list(first.iter().map(tiles)),
-            "a shorter or earlier walk exists"
-        );
-    }
-    Ok(())
-}
-
-/// The first of the shortest walks, if it has at most `most` moves. Notes a gap if the steps run out.
-fn search(from: &Board, to: &Board, most: usize, audit: &Audit) -> Option<Vec<Board>> {
-    let meter = audit.at_least(GLANCE).meter();
-    // The taxicab distance has the parity of every walk's length.
-    for bound in (taxicab(to)(from)..=most).step_by(2) {
-        match first_walk(from, to, bound, &meter) {
-            Ok(None) => {}
-            Ok(walk) => return walk,
-            Err(_) => {
-                // Two more moves make the search some five times as long.
-                let share = 0.2f64.powf((most - bound) as f64 / 2.0 + 1.0).max(f64::MIN_POSITIVE);
-                audit.note_gap(
-                    format!("the search of walks of {bound} to {most} moves"),
-                    Redone::share(share),
-                );
-                break;
-            }
-        }
-    }
-    None
+    Ok(walk)
 }
 
 fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit: &Audit) -> Result<(), Fault> {
@@ -272,7 +247,7 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
     let mut last = HashSet::from([start.clone()]);
     for (distance, recorded) in sizes.iter().copied().chain(ends.then_some(0)).enumerate() {
         if distance > 0 {
-            let Ok(next) = next_layer(&last, &before, |_| true, &meter) else {
+            let Ok(next) = next_layer(&last, &before, &meter) else {
                 audit.note_gap("the search of boards", Redone::first(distance as u64, "layers"));
                 break;
             };

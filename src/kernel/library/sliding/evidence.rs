@@ -1,6 +1,7 @@
 //! Evidence about sliding puzzles. `docs/families/sliding.md` specifies it.
 //!
-//! Moves are words over `U`, `L`, `R` and `D`, the directions in which the blank goes.
+//! Moves are words over `U`, `L`, `R` and `D`, the directions in which the blank goes. Under the metric "multi", a run
+//! of one letter is one move.
 
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +34,7 @@ pub enum Proof {
 pub enum Recount {
     /// A breadth-first search met so many boards, in the layers that the answer lists.
     Layers { boards: u64 },
-    /// No walk has fewer moves, by a search that drops a board once its taxicab distance from the end is too great.
+    /// No walk has fewer moves, by a search that drops a board once it is surely too far from the end.
     TaxicabSearch { moves: usize },
 }
 

@@ -4,11 +4,15 @@ mod board;
 mod builtins;
 mod check;
 pub mod evidence;
+pub mod guide;
 mod question;
 pub mod rules;
+mod shortest;
 mod space;
+pub mod walks;
 
-pub use board::Board;
+pub use board::{Board, Metric};
+pub use check::replay;
 pub use question::SlidingQuestion;
 
 use super::Topic;

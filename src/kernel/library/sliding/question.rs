@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::board::Board;
 use crate::value::Method;
 
-/// Where two boards appear they have the same shape.
+/// Where two boards appear they have the same shape and metric.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "ask", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum SlidingQuestion {
@@ -23,4 +23,13 @@ pub enum SlidingQuestion {
     Distance { from: Board, to: Board },
     /// The first of the shortest walks, as a list of `tiles` lists with both ends; empty if there is none.
     Path { from: Board, to: Board },
+}
+
+impl SlidingQuestion {
+    pub fn first_board(&self) -> &Board {
+        match self {
+            Self::Layers { start, .. } | Self::Reachable { start } => start,
+            Self::Connected { from, .. } | Self::Distance { from, .. } | Self::Path { from, .. } => from,
+        }
+    }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Board;
+use super::{Board, Metric};
 use crate::budget::{Halt, Meter};
 
 /// The cells beside `cell` on a board of this shape, ascending.
-fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
+pub(super) fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
     let row = cell / board.cols;
     let col = cell % board.cols;
     let up = (row > 0).then(|| cell - board.cols);
@@ -19,12 +19,21 @@ fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
 /// The boards one move away, ascending by tiles.
 pub fn slides(board: &Board) -> Vec<Board> {
     let blank = board.blank();
-    let slide = |cell| {
+    let mut boards = Vec::with_capacity(4);
+    for first in beside(board, blank) {
+        let step = first as isize - blank as isize;
         let mut next = board.clone();
-        next.tiles.swap(blank, cell);
-        next
-    };
-    let mut boards: Vec<Board> = beside(board, blank).map(slide).collect();
+        next.tiles.swap(blank, first);
+        let mut cell = first;
+        while board.metric == Metric::Multi
+            && let Some(further) = beside(board, cell).find(|&further| further as isize - cell as isize == step)
+        {
+            boards.push(next.clone());
+            next.tiles.swap(cell, further);
+            cell = further;
+        }
+        boards.push(next);
+    }
     boards.sort_unstable();
     boards
 }
@@ -65,16 +74,11 @@ pub fn parities(start: &Board) -> Vec<(usize, u8)> {
 
 /// The steps that it takes to follow every move from one board.
 pub fn cost(board: &Board) -> u64 {
-    60 + board.tiles.len() as u64
+    ((60 + board.tiles.len()) * board.longest_push()) as u64
 }
 
-/// The boards at one distance from a start, given those at the two distances before it, that `keep` accepts.
-pub fn next_layer(
-    last: &HashSet<Board>,
-    before: &HashSet<Board>,
-    keep: impl Fn(&Board) -> bool,
-    meter: &Meter,
-) -> Result<HashSet<Board>, Halt> {
+/// The boards at one distance from a start, given those at the two distances before it.
+pub fn next_layer(last: &HashSet<Board>, before: &HashSet<Board>, meter: &Meter) -> Result<HashSet<Board>, Halt> {
     let mut next = HashSet::new();
     for board in last {
         meter.tick(cost(board))?;
@@ -86,55 +90,8 @@ pub fn next_layer(
         next.extend(
             slides(board)
                 .into_iter()
-                .filter(|to| !before.contains(to) && !last.contains(to) && keep(to)),
+                .filter(|to| !before.contains(to) && !last.contains(to)),
         );
     }
     Ok(next)
-}
-
-/// The sum over the tiles of the rows and columns between a tile's cell on a board and its cell on `goal`. A move
-/// changes it by one, so no walk to `goal` is shorter.
-pub fn taxicab(goal: &Board) -> impl Fn(&Board) -> usize + use<> {
-    let mut homes = vec![(0, 0); goal.tiles.len()];
-    let cols = goal.cols;
-    goal.tiles
-        .iter()
-        .zip(0..)
-        .for_each(|(&tile, cell)| homes[usize::from(tile)] = (cell / cols, cell % cols));
-    move |board| {
-        let away = |(&tile, cell): (&u16, usize)| {
-            let (row, col) = homes[usize::from(tile)];
-            if tile == 0 {
-                0
-            } else {
-                (cell / cols).abs_diff(row) + (cell % cols).abs_diff(col)
-            }
-        };
-        board.tiles.iter().zip(0..).map(away).sum()
-    }
-}
-
-/// The first of the shortest walks, with both its ends, if it has at most `bound` moves.
-pub fn first_walk(from: &Board, to: &Board, bound: usize, meter: &Meter) -> Result<Option<Vec<Board>>, Halt> {
-    // The layers spread from `to`, and leave out the boards that cannot reach `from` within the bound.
-    let least = taxicab(from);
-    let mut layers = vec![HashSet::new(), HashSet::from([to.clone()])];
-    while let [.., before, last] = &layers[..]
-        && !last.contains(from)
-    {
-        let next = next_layer(last, before, |board| layers.len() - 1 + least(board) <= bound, meter)?;
-        if next.is_empty() {
-            return Ok(None);
-        }
-        layers.push(next);
-    }
-    let mut walk = vec![from.clone()];
-    for layer in layers.iter().rev().skip(1) {
-        walk.extend(
-            slides(&walk[walk.len() - 1])
-                .into_iter()
-                .find(|board| layer.contains(board)),
-        );
-    }
-    Ok(Some(walk))
 }

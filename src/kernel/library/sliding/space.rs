@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 use std::sync::Arc;
 
-use super::board::Board;
+use super::board::{Board, Metric};
 use super::question::SlidingQuestion;
 use super::rules;
 use crate::library::ask;
@@ -30,29 +30,38 @@ pub fn board_type() -> Type {
 struct Sliding {
     rows: usize,
     cols: usize,
+    metric: Metric,
 }
 
 impl Board {
     /// The board of a state, if that is a state of a sliding puzzle.
     pub fn of(state: &State) -> Option<Self> {
-        let &Sliding { rows, cols } = state.space_as()?;
+        let &Sliding { rows, cols, metric } = state.space_as()?;
         let tiles = state.fields[TILES]
             .items()
             .iter()
             .filter_map(Value::as_i64)
             .map(|tile| tile as u16)
             .collect();
-        Some(Self { rows, cols, tiles })
+        Some(Self {
+            rows,
+            cols,
+            tiles,
+            metric,
+        })
     }
 
     pub fn to_state(&self) -> State {
+        let mut arguments = vec![self.rows.into(), self.cols.into()];
+        arguments.extend((self.metric == Metric::Multi).then(|| "multi".into()));
         let instance = Instance {
             name: "sliding".into(),
-            arguments: vec![self.rows.into(), self.cols.into()],
+            arguments,
             names: vec!["tiles".into(), "blank".into()],
             space: Box::new(Sliding {
                 rows: self.rows,
                 cols: self.cols,
+                metric: self.metric,
             }),
         };
         State {
@@ -92,9 +101,11 @@ pub fn tiles(values: &[Value], cells: usize) -> Res<Vec<u16>> {
 impl StateSpace for Sliding {
     fn each_move(&self, host: &mut dyn Host, from: &State, visit: &mut MoveVisitor) -> Res<()> {
         let board = board(from);
-        host.meter().tick(20 + 2 * board.tiles.len() as u64)?;
+        host.meter()
+            .tick(((20 + 2 * board.tiles.len()) * board.longest_push()) as u64)?;
         for next in rules::slides(&board) {
-            let tile = next.tiles[board.blank()];
+            // It is named for the tile that is pushed, which is the furthest from the blank.
+            let tile = board.tiles[next.blank()];
             visit("slide", &[tile.into()], from.with_fields(next.fields()).into());
         }
         Ok(())
@@ -110,6 +121,7 @@ impl StateSpace for Sliding {
                 rows: self.rows,
                 cols: self.cols,
                 tiles,
+                metric: self.metric,
             }
             .fields(),
         ))
@@ -120,7 +132,11 @@ impl StateSpace for Sliding {
             .items()
             .chunks(self.cols)
             .map(|row| Value::List(row.into()));
-        join(f, "sliding([", rows, "])")
+        let close = match self.metric {
+            Metric::Single => "])",
+            Metric::Multi => "], metric: \"multi\")",
+        };
+        join(f, "sliding([", rows, close)
     }
 
     fn layers(&self, host: &mut dyn Host, start: &Arc<State>, depth: Option<u64>, method: Method) -> Res {
