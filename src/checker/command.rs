@@ -7,10 +7,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
+use kernel::budget::Budget;
+use kernel::check::portions::MAX_PORTIONS;
 use kernel::check::{Effort, Examination, Status, check_file};
 use kernel::resolve::quotation::hiding_line;
 
 use super::files::{certificates_at, id_of, selects};
+use super::full::{Full, Past};
+use super::{pause, record, say, stretches};
 
 /// Re-examine certificates by the plain rules, trusting nothing that they say
 #[derive(Debug, clap::Parser)]
@@ -22,7 +27,7 @@ pub struct Arguments {
     /// Certificates, or folders of them
     #[arg(default_value = "results")]
     paths: Vec<PathBuf>,
-    /// Redo every recount completely, however long it takes
+    /// Redo every recount completely, on every core, carrying on from earlier runs
     #[arg(long)]
     full: bool,
     /// Print one JSON object for each certificate
@@ -31,9 +36,24 @@ pub struct Arguments {
     /// Only this id, or the ids with this prefix if it ends in a dot
     #[arg(long, value_name = "ID")]
     only: Vec<String>,
-    /// How many certificates to examine at once [default: one for each core]
+    /// How many threads to check with [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
+    /// With --full: stop after this long, as in 90s or 8h, and say what the rest would cost
+    #[arg(long, requires = "full", value_parser = humantime::parse_duration)]
+    time: Option<Duration>,
+    /// With --full: bound resident memory, as in 16GiB
+    #[arg(long, requires = "full", value_name = "SIZE")]
+    memory: Option<ByteSize>,
+    /// With --full: redo only part I of N of each long certificate
+    #[arg(long, requires = "full", value_name = "I/N", value_parser = shard)]
+    shard: Option<(u64, u64)>,
+    /// With --full: where to record what has been redone. Use only a folder that you trust [default: one of your own]
+    #[arg(long, requires = "full", value_name = "DIR")]
+    record: Option<PathBuf>,
+    /// With --full: do not count what the record has
+    #[arg(long, requires = "full")]
+    fresh: bool,
 }
 
 /// Examines files on several threads, and hands over the results in order. Progress goes to stderr.
@@ -43,7 +63,7 @@ pub fn check_all<E>(
     threads: Option<usize>,
     mut each: impl FnMut(&PathBuf, Examination) -> Result<(), E>,
 ) -> Result<(), E> {
-    let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let threads = threads.unwrap_or_else(cores);
     let (senders, receivers): (Vec<_>, Vec<_>) = files.iter().map(|_| mpsc::channel()).unzip();
     let budgets: Vec<_> = files.iter().map(|_| effort.budget()).collect();
     let next = AtomicUsize::new(0);
@@ -65,10 +85,8 @@ pub fn check_all<E>(
         }
         for ((file, budget), receiver) in files.iter().zip(&budgets).zip(receivers) {
             let started = Instant::now();
-            // The pauses grow, so that a night's log stays short.
-            let pause = || (started.elapsed() / 2).clamp(Duration::from_secs(3), Duration::from_secs(300));
             loop {
-                match receiver.recv_timeout(pause()) {
+                match receiver.recv_timeout(pause(started)) {
                     Ok(examination) => break each(file, examination)?,
                     Err(RecvTimeoutError::Timeout) => {
                         say(&format!("checking {}: {}", id_of(file), effort.spent(budget)))
@@ -81,15 +99,21 @@ pub fn check_all<E>(
     })
 }
 
-/// A log that is full must not end the work.
-fn say(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
+fn shard(text: &str) -> Result<(u64, u64), String> {
+    match text.split_once('/').map(|(index, of)| (index.parse(), of.parse())) {
+        Some((Ok(index), Ok(of))) if 1 <= index && index <= of && of <= MAX_PORTIONS => Ok((index, of)),
+        _ => Err(format!("write it as I/N, with 1 <= I <= N <= {MAX_PORTIONS}")),
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl Arguments {
-    /// Returns the exit status. `program` is the words that ran this command.
-    pub fn run(&self, program: &str) -> u8 {
-        self.examine(program).unwrap_or_else(|error| {
+    /// Returns the exit status. `program` is the words that ran this command, and `memory` the limit unless one is given.
+    pub fn run(&self, program: &str, memory: u64) -> u8 {
+        self.examine(program, memory).unwrap_or_else(|error| {
             say(&format!("error: {error}"));
             2
         })
@@ -115,12 +139,25 @@ impl Arguments {
         Ok(files)
     }
 
-    fn examine(&self, program: &str) -> Result<u8, Box<dyn std::error::Error>> {
+    fn in_full(&self, files: &[PathBuf], memory: u64) -> Result<Vec<Examination>, String> {
+        let record = self.record.clone().or_else(record::usual_folder);
+        let budget = Budget::unlimited().with_memory(self.memory.map_or(memory, |size| size.as_u64()));
+        let (index, of) = self.shard.unwrap_or((1, 1));
+        let full = Full {
+            budget: budget.within(self.time.unwrap_or(Duration::MAX)),
+            threads: self.threads.map_or_else(cores, usize::from),
+            record: &record.ok_or("there is no home folder for the record; name one with --record")?,
+            own: stretches::of_shard(index, of),
+            past: if self.fresh { Past::Ignored } else { Past::Counted },
+        };
+        Ok(full.run(files))
+    }
+
+    fn examine(&self, program: &str, memory: u64) -> Result<u8, Box<dyn std::error::Error>> {
         let files = self.files()?;
-        let effort = if self.full { Effort::Full } else { Effort::Bounded };
         let mut statuses = Vec::new();
         let mut unfinished = Vec::new();
-        check_all(&files, effort, self.threads.map(usize::from), |file, examination| {
+        let mut show = |file: &PathBuf, examination: Examination| {
             statuses.push(examination.status);
             if examination.is_unfinished && !self.full {
                 unfinished.push(file.to_string_lossy().into_owned());
@@ -131,7 +168,13 @@ impl Arguments {
             // With many certificates, all their definitions would drown the statements.
             let definitions = if files.len() == 1 { &examination.definitions } else { "" };
             print(&examination, definitions)
-        })?;
+        };
+        if self.full {
+            let mut examinations = files.iter().zip(self.in_full(&files, memory)?);
+            examinations.try_for_each(|(file, examination)| show(file, examination))?;
+        } else {
+            check_all(&files, Effort::Bounded, self.threads.map(usize::from), show)?;
+        }
         let count = |status| statuses.iter().filter(|&&found| found == status).count();
         if !self.json {
             let all = [Status::Checked, Status::Sampled, Status::Unchecked, Status::Rejected];
@@ -175,5 +218,7 @@ fn print(examination: &Examination, definitions: &str) -> io::Result<()> {
 /// The program `everycase-check`.
 pub fn main() -> std::process::ExitCode {
     sigpipe::reset();
-    <Arguments as clap::Parser>::parse().run("everycase-check").into()
+    <Arguments as clap::Parser>::parse()
+        .run("everycase-check", u64::MAX)
+        .into()
 }

@@ -71,7 +71,7 @@ pub fn main() -> ExitCode {
         Command::Eval(arguments) => arguments.run(),
         Command::Check(arguments) => {
             let exits = [Exit::Expected, Exit::Unexpected, Exit::Bad, Exit::Undecided];
-            Ok(exits[usize::from(arguments.run("everycase check"))])
+            Ok(exits[usize::from(arguments.run("everycase check", search::job::free_memory()))])
         }
         Command::Plan(arguments) => arguments.run(),
         Command::Table(arguments) => arguments.run(),

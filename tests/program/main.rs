@@ -6,6 +6,7 @@ mod checker;
 mod commands;
 mod documented;
 mod examples;
+mod in_full;
 mod interruptions;
 mod keeping;
 mod ledger;
@@ -17,6 +18,7 @@ mod privacy;
 mod pruned;
 mod resumed;
 mod shards;
+mod sliding;
 mod stored;
 mod turns;
 mod wandering;
@@ -99,6 +101,9 @@ impl Desk {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_everycase"));
         command.current_dir(&self.0).args(shlex::split(line).unwrap());
+        command
+            .env("EVERYCASE_CACHE", self.path("cache"))
+            .env("XDG_STATE_HOME", self.path("state"));
         command
     }
 

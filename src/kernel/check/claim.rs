@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use dashu_int::IBig;
+use serde::{Deserialize, Serialize};
 
 use super::counterexample::replay;
 use super::examiner::Examiner;
@@ -20,8 +21,6 @@ use crate::resolve::{self, Data};
 use crate::tree::{Fold, Form, Program};
 use crate::value::{Res, Value};
 
-/// Ends the name of a gap that no effort closes.
-pub const IS_PRIME: &str = " is prime";
 /// For a test that is worth making only if it is quick.
 const QUICK_STEPS: u64 = 1_000_000;
 
@@ -32,6 +31,30 @@ pub struct Assessment {
     pub confirmed: Confirmed,
     /// It is true as it says, but only because its innermost assertion is never reached.
     pub asserts_nothing: bool,
+    /// What is left to be added up with that of other portions.
+    pub counts: Option<Counts>,
+}
+
+impl Assessment {
+    /// It confirms nothing, and has nothing more to say.
+    pub fn with(gaps: Vec<Gap>) -> Self {
+        Self {
+            gaps,
+            confirmed: Confirmed::Nothing,
+            asserts_nothing: false,
+            counts: None,
+        }
+    }
+}
+
+/// What one portion has seen of a claim that is said to have no counterexample.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counts {
+    pub cases: Value,
+    /// It is also true if the claim has none.
+    pub has_met_premise: bool,
+    /// As [`Examiner::asked`] gives it.
+    pub asked: Value,
 }
 
 /// Which of a certificate's counts the checker has arrived at itself.
@@ -108,11 +131,12 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
         (Decision::Refuted, [Piece::Witness(ClaimWitness::Counterexample { bindings })]) if !is_table => {
             replay(evaluator, bindings, bound.as_ref())?;
             let gaps = with_assumptions(certificate, evaluator, audit)?;
-            let confirmed = confirm_first(certificate, examiner, context, bindings)?;
+            let Some(_under_way) = audit.divider.undivided("the earlier cases") else {
+                return Ok(Assessment::with(gaps));
+            };
             return Ok(Assessment {
-                gaps,
-                confirmed,
-                asserts_nothing: false,
+                confirmed: confirm_first(certificate, examiner, context, bindings)?,
+                ..Assessment::with(gaps)
             });
         }
         (Decision::Proved, [Piece::Proof(ClaimProof::OrderBound { order, from }), Piece::Recount(_)]) if open => {
@@ -147,6 +171,11 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
         certificate.verdict != Decision::Holds || open || !certificate.assumes.is_empty(),
         "a finite claim is proved, and does not merely hold"
     );
+    // That nothing is asserted cannot be told from a portion.
+    let under_way = (certificate.verdict == Decision::Vacuous).then(|| audit.divider.undivided("the claim"));
+    if let Some(None) = under_way {
+        return Ok(Assessment::with(Vec::new()));
+    }
     redo_cases(certificate, examiner, evaluator, bound.as_ref())
 }
 
@@ -236,16 +265,26 @@ fn redo_cases(
         Err(Fault::Halted(halt)) => {
             let redone = cut_short(certificate, statement.outermost(), &seen)?;
             audit.note_gap(format!("the claim ({halt})"), redone);
-            let gaps = with_assumptions(certificate, evaluator, audit)?;
-            return Ok(Assessment {
-                gaps,
-                confirmed: Confirmed::Nothing,
-                asserts_nothing: false,
-            });
+            return with_assumptions(certificate, evaluator, audit).map(Assessment::with);
         }
         Err(rejected) => return Err(rejected),
     }
     require!(rows.len() == stored.len(), "the table has {} rows", rows.len());
+    let assessment = Assessment {
+        asserts_nothing: !is_said_to_be_vacuous && asserts_nothing(evaluator.context, bound),
+        ..Assessment::with(with_assumptions(certificate, evaluator, audit)?)
+    };
+    if !audit.divider.is_whole() {
+        let counts = Counts {
+            cases: seen.cases.into(),
+            has_met_premise: seen.premise_met || !body.has_premise(),
+            asked: examiner.asked().into(),
+        };
+        return Ok(Assessment {
+            counts: Some(counts),
+            ..assessment
+        });
+    }
     if !examiner.uncounted.load(Relaxed) {
         require_cases(certificate, seen.cases.clone())?;
     }
@@ -258,9 +297,8 @@ fn redo_cases(
         return Err(Fault::Rejected(format!("the claim never asks {question:.200}")));
     }
     Ok(Assessment {
-        gaps: with_assumptions(certificate, evaluator, audit)?,
         confirmed: confirmed(examiner),
-        asserts_nothing: !is_said_to_be_vacuous && asserts_nothing(evaluator.context, bound),
+        ..assessment
     })
 }
 
@@ -322,8 +360,8 @@ fn with_assumptions(certificate: &Certificate, evaluator: &Evaluator, audit: &Au
         "it rests on a probable prime that it does not list"
     );
     let assumed = certificate.assumes.iter().map(|prime| Gap {
-        what: format!("that {:.40}{IS_PRIME}", prime.to_string()),
-        redone: Redone::Nothing,
+        what: format!("that {:.40} is prime", prime.to_string()),
+        redone: Redone::Never,
     });
     Ok(audit.gaps().into_iter().chain(assumed).collect())
 }

@@ -1,9 +1,11 @@
 //! The evidence of one certificate, and what has been made of it so far.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+
+use dashu_int::UBig;
 
 use crate::budget::Halt;
 use crate::certificate::{Certificate, Search};
@@ -63,6 +65,16 @@ impl<'a> Examiner<'a> {
             .filter(|(_, (_, asked))| !asked.load(Relaxed))
             .map(|(question, _)| question)
             .min()
+    }
+
+    /// A bit for each question that has been asked, by the order of their headings.
+    pub fn asked(&self) -> UBig {
+        let marks = self
+            .exhibits
+            .iter()
+            .map(|(question, (_, asked))| (question, asked.load(Relaxed)));
+        let marks = BTreeMap::from_iter(marks).into_values();
+        marks.fold(UBig::ZERO, |bits, is_asked| (bits << 1) + u8::from(is_asked))
     }
 
     /// Ends the evaluation.

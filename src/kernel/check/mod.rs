@@ -5,6 +5,7 @@ mod counterexample;
 mod examiner;
 mod loops;
 mod oracle;
+pub mod portions;
 mod pruning;
 mod recount;
 pub mod recurrence;
@@ -22,7 +23,7 @@ use crate::budget::Budget;
 use crate::certificate::{Certificate, Decision};
 use crate::evidence::{Audit, Fault, Gap, Redone};
 use crate::tree::Program;
-use claim::Assessment;
+use claim::{Assessment, Counts};
 
 pub use claim::{Confirmed, program};
 pub use counterexample::replay;
@@ -126,16 +127,22 @@ pub struct Examination {
     pub asserts_nothing: bool,
 }
 
-pub fn check_file(path: &Path, effort: Effort, budget: &Budget) -> Examination {
+/// The text of the certificate in a file, or else its rejection.
+pub fn read(path: &Path) -> Result<String, Box<Examination>> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let mut text = String::new();
     match std::fs::File::open(path).and_then(|file| file.take(MAX_CERTIFICATE_BYTES + 1).read_to_string(&mut text)) {
         Ok(length) if length as u64 > MAX_CERTIFICATE_BYTES => {
-            rejected(&name, "it is larger than the limit of 256 MiB".into())
+            Err(rejected(&name, "it is larger than the limit of 256 MiB".into()).into())
         }
-        Ok(_) => check_text(&name, &text, effort, budget),
-        Err(error) => rejected(&name, format!("it cannot be read: {error}")),
+        Ok(_) => Ok(text),
+        Err(error) => Err(rejected(&name, format!("it cannot be read: {error}")).into()),
     }
+}
+
+pub fn check_file(path: &Path, effort: Effort, budget: &Budget) -> Examination {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    read(path).map_or_else(|rejection| *rejection, |text| check_text(&name, &text, effort, budget))
 }
 
 fn rejected(id: &str, rule: String) -> Examination {
@@ -156,12 +163,21 @@ pub fn check_text(name: &str, text: &str, effort: Effort, budget: &Budget) -> Ex
     let audit = effort.audit(budget);
     let examine =
         || Certificate::parse(text).map_or_else(|rule| rejected(name, rule), |certificate| check(&certificate, &audit));
-    // A fault of the checker's own must never pass for acceptance, nor hide the other certificates.
+    guarded(name, examine).unwrap_or_else(|rejection| *rejection)
+}
+
+/// A fault of the checker's own must never pass for acceptance, nor hide the other certificates.
+fn guarded<T: Send>(name: &str, examine: impl FnOnce() -> T + Send) -> Result<T, Box<Examination>> {
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| crate::eval::on_large_stack(examine)));
-    outcome.unwrap_or_else(|_| rejected(name, "the checker failed on it, which is a bug".into()))
+    outcome.map_err(|_| rejected(name, "the checker failed on it, which is a bug".into()).into())
 }
 
 pub fn check(certificate: &Certificate, audit: &Audit) -> Examination {
+    assert!(audit.divider.is_whole(), "a portion has no status of its own");
+    assess(certificate, audit).0
+}
+
+fn assess(certificate: &Certificate, audit: &Audit) -> (Examination, Option<Counts>) {
     let mut examination = rejected(&certificate.id, String::new());
     let outcome = program(certificate).and_then(|program| {
         examination.statement = Some(read_back(certificate, &program));
@@ -173,6 +189,7 @@ pub fn check(certificate: &Certificate, audit: &Audit) -> Examination {
         mut gaps,
         confirmed,
         asserts_nothing,
+        counts,
     } = match outcome {
         Ok(assessment) => assessment,
         Err(Fault::Halted(halt)) => {
@@ -180,27 +197,19 @@ pub fn check(certificate: &Certificate, audit: &Audit) -> Examination {
                 what: format!("the claim ({halt})"),
                 redone: Redone::Nothing,
             };
-            Assessment {
-                gaps: vec![gap],
-                confirmed: Confirmed::Nothing,
-                asserts_nothing: false,
-            }
+            Assessment::with(vec![gap])
         }
         Err(Fault::Rejected(rule)) => {
-            return Examination {
-                reasons: vec![rule],
-                ..examination
-            };
+            examination.reasons = vec![rule];
+            return (examination, None);
         }
     };
-    gaps.sort_by_key(|gap| gap.redone != Redone::Nothing);
+    let is_begun = |gap: &Gap| !matches!(gap.redone, Redone::Nothing | Redone::Never);
+    gaps.sort_by_key(is_begun);
     let status = match gaps.first() {
         None => Status::Checked,
-        Some(Gap {
-            redone: Redone::Nothing,
-            ..
-        }) => Status::Unchecked,
-        Some(_) => Status::Sampled,
+        Some(gap) if is_begun(gap) => Status::Sampled,
+        Some(_) => Status::Unchecked,
     };
     let mut reasons: Vec<String> = gaps.iter().take(MAX_REASONS).map(Gap::to_string).collect();
     if gaps.len() > MAX_REASONS {
@@ -212,15 +221,16 @@ pub fn check(certificate: &Certificate, audit: &Audit) -> Examination {
     if asserts_nothing {
         reasons.push("it is vacuously true: its innermost assertion is never reached".into());
     }
-    let is_unfinished = gaps.iter().any(|gap| !gap.what.ends_with(claim::IS_PRIME));
-    Examination {
+    let is_unfinished = gaps.iter().any(|gap| gap.redone != Redone::Never);
+    let examination = Examination {
         status,
         reasons,
         confirmed,
         is_unfinished,
         asserts_nothing,
         ..examination
-    }
+    };
+    (examination, counts)
 }
 
 fn read_back(certificate: &Certificate, program: &Program) -> String {

@@ -9,7 +9,7 @@ use super::examiner::Examiner;
 use super::pruning::{Cases, Interval, Pruner};
 use crate::eval::{Evaluator, Role, Sweep, Total};
 use crate::evidence::cases::LoopQuestion;
-use crate::evidence::{Redone, shuffled};
+use crate::evidence::{Redone, json};
 use crate::value::{Flow, Res, Spacing, Value};
 
 /// The pieces of a loop that is pruned.
@@ -63,6 +63,13 @@ impl<'s> Pieces<'s> {
         Ok(Self::Intervals { pruner, cuts, end })
     }
 
+    fn name(&self) -> String {
+        match self {
+            Self::Positions { end, size } => json(&(end, size)),
+            Self::Intervals { cuts, end, .. } => json(&(cuts, end)),
+        }
+    }
+
     fn count(&self) -> u64 {
         match self {
             Self::Positions { end, size } => end.div_ceil(*size),
@@ -88,8 +95,13 @@ impl<'s> Pieces<'s> {
 pub fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end: End, total: &mut Total) -> Res<Flow> {
     let before = total.cases.clone();
     let allowance = examiner.audit.allowance();
-    let pieces = Pieces::new(evaluator, sweep, end, total)?;
-    for (done, piece) in shuffled(pieces.count()).enumerate() {
+    // Every portion must cut the loop alike, whatever its own cases have shown so far.
+    let premise_met = std::mem::replace(&mut evaluator.premise_met, true);
+    let pieces = Pieces::new(evaluator, sweep, end, total);
+    evaluator.premise_met = premise_met;
+    let pieces = pieces?;
+    let own = examiner.audit.divider.own(&pieces.name(), pieces.count());
+    for (done, piece) in own.chunks().enumerate() {
         match evaluator.with_budget(&allowance, |evaluator| pieces.run(evaluator, sweep, piece, total)) {
             Ok(ControlFlow::Continue(())) => {}
             Err(failure) if failure.halt().is_some() && examiner.rejection.get().is_none() => {

@@ -43,6 +43,9 @@ pub fn examine(
             (from, Some(to), distance)
         }
     };
+    let Some(_under_way) = audit.divider.undivided(&start.to_string()) else {
+        return Ok(());
+    };
     let allowance = audit.allowance();
     for (distance, &size) in (0..=last).zip(sizes.iter().chain([&0])) {
         let layer = match evaluator

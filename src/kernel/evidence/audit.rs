@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Mutex;
 
+use super::portion::{Divider, Portion};
 use crate::budget::{Budget, Halt};
 use crate::value::Failure;
 
@@ -51,6 +52,8 @@ pub struct Gap {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Redone {
     Nothing,
+    /// Nothing, and no effort would change that.
+    Never,
     /// Above 0 and below 1.
     Share(f64),
     /// Where only the certificate says how much there is in all: "the first 12 layers".
@@ -75,7 +78,7 @@ impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let what = &self.what;
         match &self.redone {
-            Redone::Nothing => write!(f, "could not redo {what}"),
+            Redone::Nothing | Redone::Never => write!(f, "could not redo {what}"),
             Redone::Share(share) if *share < 0.0001 => write!(f, "redid under 0.01% of {what}"),
             Redone::Share(share) => write!(f, "redid {:.2}% of {what}", (100.0 * share).min(99.99)),
             Redone::Amount(amount) => write!(f, "redid {amount} of {what}"),
@@ -89,6 +92,7 @@ pub struct Audit {
     pub replay: Budget,
     /// The part of it that is for redoing searches in full.
     pub recount: Budget,
+    pub divider: Divider,
     gaps: Mutex<Vec<Gap>>,
 }
 
@@ -97,6 +101,7 @@ impl Audit {
         Self {
             replay,
             recount,
+            divider: Divider::new(Portion::WHOLE),
             gaps: Mutex::default(),
         }
     }
@@ -130,7 +135,7 @@ impl Audit {
         self.replay.with_steps(steps.min(self.replay.steps_left() / 32))
     }
 
-    /// Redoes chunks `0..chunks` in a fresh random order until all are done or the steps run out, and notes any gap.
+    /// Redoes its own among chunks `0..chunks` in a fresh random order until all are done or the steps run out, and notes any gap.
     /// Chunks should be small enough that one fits an allowance of a few million steps.
     pub fn sample(
         &self,
@@ -139,7 +144,8 @@ impl Audit {
         mut redo: impl FnMut(usize, &Budget) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let budget = self.allowance();
-        for (done, chunk) in shuffled(chunks as u64).enumerate() {
+        let own = self.divider.own(what, chunks as u64);
+        for (done, chunk) in own.chunks().enumerate() {
             match redo(chunk as usize, &budget) {
                 Err(Fault::Halted(_)) => {
                     self.note_gap(what, Redone::share(done as f64 / chunks as f64));
@@ -150,13 +156,4 @@ impl Audit {
         }
         Ok(())
     }
-}
-
-/// All of `0..count`, from a fresh random start by a fresh random stride.
-pub fn shuffled(count: u64) -> impl Iterator<Item = u64> {
-    let draw = || u128::from(fastrand::u64(1..=count.max(1)));
-    let coprime = |stride: &u128| dashu_base::Gcd::gcd(*stride, u128::from(count)) == 1;
-    let start = draw();
-    let stride = std::iter::repeat_with(draw).find(coprime).unwrap_or(1);
-    (0..count).map(move |i| ((start + u128::from(i) * stride) % u128::from(count)) as u64)
 }

@@ -1,8 +1,9 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use kernel::budget::Budget;
 use kernel::library::sliding::guide::Guide;
 use kernel::library::sliding::rules as plain;
@@ -41,7 +42,7 @@ fn with_each_metric<T: Copy>(cases: &[T]) -> impl Iterator<Item = (T, Metric)> {
 }
 
 fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
-    let mut layers = vec![HashSet::new(), HashSet::from([start.clone()])];
+    let mut layers = vec![HashSet::default(), HashSet::from_iter([start.clone()])];
     let meter = Budget::unlimited().meter();
     while let [.., before, last] = &layers[..]
         && !last.is_empty()

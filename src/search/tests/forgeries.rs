@@ -44,6 +44,10 @@ fn assert_rejected(text: &str, reason: &str) {
         examination.status == Status::Rejected && examination.reasons[0].contains(reason),
         "{reason}: {examination:?}"
     );
+    if let Ok(certificate) = Certificate::parse(text) {
+        let status = super::in_portions(&certificate).map(|examination| examination.status);
+        assert_eq!(status, Some(Status::Rejected), "{reason}, in portions");
+    }
 }
 
 /// Sets the fields at these JSON pointers.

@@ -23,9 +23,10 @@ use std::path::PathBuf;
 
 use kernel::budget::Budget;
 use kernel::certificate::{Certificate, Search};
+use kernel::check::portions::{self, Survey};
 use kernel::check::{Effort, Examination, Status};
 use kernel::eval::on_large_stack;
-use kernel::evidence::Audit;
+use kernel::evidence::{Audit, Portion};
 use kernel::resolve::modules::Modules;
 use kernel::resolve::{self, Data};
 use kernel::tree::Program;
@@ -81,6 +82,25 @@ fn examine(certificate: &Certificate, steps: u64) -> Examination {
             Budget::unlimited().with_steps(steps),
         ),
     )
+}
+
+/// As a half and two quarters. `None` if they do not add up.
+fn in_portions(certificate: &Certificate) -> Option<Examination> {
+    let budget = Budget::unlimited();
+    let [half, other] = Portion::WHOLE.halves();
+    let receipts = || {
+        let survey = Survey::new(certificate, &budget)?;
+        let examine = |portion| portions::examine(certificate, portion, &budget);
+        let all = [half].into_iter().chain(other.halves());
+        Ok((survey, all.map(examine).collect::<Result<Vec<_>, Box<_>>>()?))
+    };
+    match receipts() {
+        Ok((survey, receipts)) => {
+            assert!(survey.chunks == 0 || survey.add_up(receipts[1..].iter()).is_none());
+            survey.add_up(receipts.iter())
+        }
+        Err::<_, Box<Examination>>(examination) => Some(*examination),
+    }
 }
 
 fn check(text: &str, effort: Effort) -> Examination {
@@ -154,10 +174,19 @@ fn passes(seed: u64) -> Passes {
 
 /// Runs generated statements every way, and counts their verdicts.
 fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) -> BTreeMap<String, u64> {
+    agree_under(passes, seeds, generate)
+}
+
+fn agree_under(
+    passes: fn(u64) -> Passes,
+    seeds: Range<u64>,
+    generate: impl Fn(&mut Generator) -> String + Sync,
+) -> BTreeMap<String, u64> {
     on_large_stack(|| {
         let plain = verifier(Search::Plain, Handover::WhenLarge, 1);
         let mut verdicts = BTreeMap::new();
-        let parallel = verifier(Search::Engines, Handover::AtOnce, 2);
+        let mut parallel = verifier(Search::Engines, Handover::AtOnce, 2);
+        parallel.passes = passes(0);
         for seed in seeds {
             let statement = generate(&mut Generator::new(seed));
             let program = program(&format!("{PRELUDE}{statement}"));
@@ -177,6 +206,10 @@ fn agree(seeds: Range<u64>, generate: impl Fn(&mut Generator) -> String + Sync) 
                     examination.status == Status::Checked || !certificate.assumes.is_empty(),
                     "seed {seed}: {statement}\n{examination:?}"
                 );
+                if seed % 8 == 2 {
+                    let status = in_portions(certificate).map(|examination| examination.status);
+                    assert_eq!(status, Some(examination.status), "seed {seed}: {statement}");
+                }
                 *verdicts.entry("cases".into()).or_default() += certificate.cases.as_u64().unwrap();
             }
             *verdicts.entry(expected.verdict().to_string()).or_default() += 1;
@@ -210,7 +243,12 @@ fn packed_systems_and_games_agree_with_plain_ones() {
 
 #[test]
 fn pruned_loops_ranked_states_and_long_games_agree_with_plain_ones() {
-    let verdicts = agree(seeds(0..200), Generator::shaped);
+    // These loops are for the pruning of code that is compiled as it is written.
+    let as_written = |_| Passes {
+        unroll: false,
+        ..Passes::default()
+    };
+    let verdicts = agree_under(as_written, seeds(0..200), Generator::shaped);
     assert!(
         verdicts["proved"] > 100 && !verdicts.contains_key("error"),
         "{verdicts:?}"

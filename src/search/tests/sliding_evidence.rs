@@ -181,7 +181,7 @@ fn long_searches_for_walks_are_checked_in_pieces_and_their_forgeries_rejected() 
             question.examine(finding, &audit).map(|()| audit.gaps().len())
         };
         assert_eq!(examine(&path, u64::MAX), Ok(0));
-        assert_eq!(examine(&path, 0), Ok(1));
+        assert_eq!(examine(&path, 0), Ok(usize::from(from.rows == 4)));
 
         let finding_for = |moves: &str| {
             let mut boards = Vec::new();
@@ -357,7 +357,7 @@ fn forged_walks_are_rejected() {
     rejects(&path, "not that of the moves", |finding| {
         finding.answer = Value::list(finding.answer.items().iter().cycle().take(8).cloned())
     });
-    rejects(&path, "shorter or earlier", |finding| {
+    rejects(&path, "an earlier walk exists", |finding| {
         let boards = (0..=6).map(|moves| Value::list(after(&from, &"LURDLU"[..moves]).tiles));
         *finding = Finding {
             answer: Value::list(boards),

@@ -126,6 +126,9 @@ fn rectangles(grid: &Grid, size: usize, corners: &[Value], answer: &Value, audit
         corners.last() == Some(answer),
         "the count of the whole grid is not the answer"
     );
+    let Some(_under_way) = audit.divider.undivided(&format!("{size} cells of {grid}")) else {
+        return Ok(());
+    };
     let mut table = Rectangles::new(size);
     let meter = audit.recount.meter();
     for (done, recorded) in corners.iter().enumerate() {

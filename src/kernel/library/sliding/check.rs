@@ -1,12 +1,13 @@
 //! Examines answers about sliding puzzles.
 
-use std::collections::HashSet;
 use std::mem::replace;
 
+use bytesize::ByteSize;
 use dashu_int::UBig;
+use foldhash::HashSet;
 
 use super::evidence::{Evidence, Proof, Recount, Witness};
-use super::rules::{cost, next_layer, parities, parity};
+use super::rules::{bytes, cost, next_layer, parities, parity};
 use super::shortest::{self, Said};
 use super::{Board, Metric, SlidingQuestion};
 use crate::evidence::{Audit, Fault, Finding, Piece, Redone, require};
@@ -236,19 +237,27 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
         "the total must fit the group's order"
     );
 
+    let Some(_under_way) = audit.divider.undivided(&format!("{boards} boards")) else {
+        return Ok(());
+    };
+    let widest = sizes.iter().copied().fold(0, u64::max);
+    let memory = widest.saturating_mul(3 * bytes(start));
+    let has_room = memory <= audit.recount.memory_limit();
     let expanded = if ends { boards } else { boards - sizes[sizes.len() - 1] };
-    let fits = expanded.saturating_mul(cost(start)) <= audit.recount.steps_left();
+    let fits = has_room && expanded.saturating_mul(cost(start)) <= audit.recount.steps_left();
     let meter = if fits {
         audit.recount.meter()
     } else {
         audit.glance(GLANCE).meter()
     };
-    let mut before = HashSet::new();
-    let mut last = HashSet::from([start.clone()]);
+    let mut before = HashSet::default();
+    let mut last = HashSet::from_iter([start.clone()]);
     for (distance, recorded) in sizes.iter().copied().chain(ends.then_some(0)).enumerate() {
         if distance > 0 {
             let Ok(next) = next_layer(&last, &before, &meter) else {
-                audit.note_gap("the search of boards", Redone::first(distance as u64, "layers"));
+                let need = format!(", which needs about {} of memory", ByteSize(memory));
+                let what = format!("the search of boards{}", if has_room { "" } else { &need });
+                audit.note_gap(what, Redone::first(distance as u64, "layers"));
                 break;
             };
             before = replace(&mut last, next);

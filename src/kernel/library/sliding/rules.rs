@@ -1,6 +1,8 @@
 //! Sliding puzzles: a tile beside the blank slides into it. Cells count from 0 in reading order.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::{Board, Metric};
 use crate::budget::{Halt, Meter};
@@ -77,9 +79,14 @@ pub fn cost(board: &Board) -> u64 {
     ((60 + board.tiles.len()) * board.longest_push()) as u64
 }
 
+/// Roughly the memory that a board takes in a layer.
+pub fn bytes(board: &Board) -> u64 {
+    (2 * size_of::<Board>() + 2 * board.tiles.len()) as u64
+}
+
 /// The boards at one distance from a start, given those at the two distances before it.
 pub fn next_layer(last: &HashSet<Board>, before: &HashSet<Board>, meter: &Meter) -> Result<HashSet<Board>, Halt> {
-    let mut next = HashSet::new();
+    let mut next = HashSet::default();
     for board in last {
         meter.tick(cost(board))?;
         if next.len() > 1 << 16 && next.len() + 4 > next.capacity() {

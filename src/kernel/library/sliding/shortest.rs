@@ -29,7 +29,11 @@ pub fn examine(from: &Board, to: &Board, said: Said, audit: &Audit) -> Result<()
     };
     let most = if first.is_some() { moves } else { shorter };
     if let Ok(found) = first_walk(from, to, most, &audit.glance(QUICK).meter()) {
-        require!(found.as_deref() == first, "a shorter or earlier walk exists");
+        require!(
+            found.as_ref().is_none_or(|found| found.len() > moves),
+            "a shorter walk exists"
+        );
+        require!(found.as_deref() == first, "an earlier walk exists");
         return Ok(());
     }
     let openings = openings(from, to, OPENING_CELLS / from.tiles.len());
