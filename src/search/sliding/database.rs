@@ -15,6 +15,8 @@ pub const MAX_CELLS: usize = 32;
 pub const MAX_GROUP: usize = 7;
 /// The states that a thread takes at a time.
 const BATCH: usize = 1 << 12;
+/// Those whose slides are looked up together.
+const FEW: usize = 32;
 
 pub struct Database {
     pub homes: Vec<usize>,
@@ -27,6 +29,23 @@ pub struct Database {
 struct State {
     index: u32,
     region: u32,
+}
+
+/// A placing that a slide leads to, and the blank's cell.
+#[derive(Clone, Copy)]
+struct Arrival {
+    index: u32,
+    rank: u32,
+    /// The cells of the group's tiles.
+    taken: u32,
+    blank: u32,
+}
+
+#[derive(Default)]
+struct Met {
+    states: Vec<State>,
+    /// The indices of the placings that had not been met in any region.
+    firsts: Vec<u32>,
 }
 
 pub fn entries(frame: Frame, size: usize) -> u64 {
@@ -64,22 +83,32 @@ impl Database {
             .iter_mut()
             .zip(homes)
             .for_each(|(place, &home)| *place = home as u32);
-        let mut layer = Vec::new();
-        builder.meet(&places, frame.blank as u32, 0, &mut layer);
+        let mut home = Met::default();
+        builder.meet(builder.arrival(&places, frame.blank as u32), &mut home);
+        let mut layer = home.states;
         for distance in 1usize.. {
             if layer.is_empty() {
                 break;
             }
             let taken = AtomicUsize::new(0);
             let work = || {
-                let mut next = Vec::new();
+                let mut met = Met::default();
+                let mut arrivals = Vec::new();
                 while let Some(states) = layer.chunks(BATCH).nth(taken.fetch_add(1, Relaxed)) {
                     budget.poll()?;
-                    for &state in states {
-                        builder.expand(state, distance.min(u8::MAX.into()) as u8, &mut next);
+                    for few in states.chunks(FEW) {
+                        arrivals.clear();
+                        few.iter().for_each(|&state| builder.expand(state, &mut arrivals));
+                        for &arrival in builder.unseen(&mut arrivals) {
+                            builder.meet(arrival, &mut met);
+                        }
+                    }
+                    // An atomic update waits for all earlier stores, so these are made apart.
+                    for index in met.firsts.drain(..) {
+                        builder.slides[index as usize].store(distance.min(u8::MAX.into()) as u8, Relaxed);
                     }
                 }
-                Ok(next)
+                Ok(met.states)
             };
             layer = std::thread::scope(|scope| {
                 let helpers = threads.min(layer.len().div_ceil(BATCH));
@@ -122,7 +151,7 @@ impl Builder {
         (along | cells.unbounded_shl(cols) | cells.unbounded_shr(cols)) & self.all
     }
 
-    fn expand(&self, state: State, distance: u8, next: &mut Vec<State>) {
+    fn expand(&self, state: State, arrivals: &mut Vec<Arrival>) {
         let cells = self.frame.cells() as u32;
         let mut places = [0; MAX_GROUP];
         let mut digits = state.index;
@@ -135,7 +164,7 @@ impl Builder {
             let mut targets = self.beside(1 << from) & state.region;
             while targets != 0 {
                 places[tile] = targets.trailing_zeros();
-                self.meet(&places, from, distance, next);
+                arrivals.push(self.arrival(&places, from));
                 targets &= targets - 1;
             }
             places[tile] = from;
@@ -143,29 +172,56 @@ impl Builder {
     }
 
     #[inline]
-    fn meet(&self, places: &[u32; MAX_GROUP], blank: u32, distance: u8, next: &mut Vec<State>) {
+    fn arrival(&self, places: &[u32; MAX_GROUP], blank: u32) -> Arrival {
         let mut taken = 0u32;
         let mut rank = 0;
         let mut index = 0;
         for (tile, &place) in places[..self.size].iter().enumerate() {
             let free_before = place - (taken & ((1 << place) - 1)).count_ones();
-            rank = rank * (self.frame.cells() - tile) + free_before as usize;
+            rank = rank * (self.frame.cells() - tile) as u32 + free_before;
             index += place * self.weights[tile];
             taken |= 1 << place;
         }
-        if self.seen[rank].load(Relaxed) >> blank & 1 == 1 {
-            return;
+        Arrival {
+            index,
+            rank,
+            taken,
+            blank,
         }
+    }
+
+    /// It has no branch that waits for memory, so its cache misses overlap.
+    fn unseen<'a>(&self, arrivals: &'a mut [Arrival]) -> &'a [Arrival] {
+        let mut count = 0;
+        for at in 0..arrivals.len() {
+            let arrival = arrivals[at];
+            arrivals[count] = arrival;
+            count += (!self.seen[arrival.rank as usize].load(Relaxed) >> arrival.blank & 1) as usize;
+        }
+        &arrivals[..count]
+    }
+
+    #[inline]
+    fn meet(
+        &self,
+        Arrival {
+            index,
+            rank,
+            taken,
+            blank,
+        }: Arrival,
+        met: &mut Met,
+    ) {
         let mut region = 1 << blank;
         while let new @ 1.. = self.beside(region) & !taken & !region {
             region |= new;
         }
-        let before = self.seen[rank].fetch_or(region, Relaxed);
+        let before = self.seen[rank as usize].fetch_or(region, Relaxed);
         if before == 0 {
-            self.slides[index as usize].store(distance, Relaxed);
+            met.firsts.push(index);
         }
         if before & region == 0 {
-            next.push(State { index, region });
+            met.states.push(State { index, region });
         }
     }
 }

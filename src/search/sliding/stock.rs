@@ -20,7 +20,7 @@ const WORTH_CACHING: u64 = 1 << 19;
 const WORTH_KEEPING: u64 = 1 << 26;
 const KEPT_FRAMES: usize = 6;
 /// Costs are in boards searched.
-const PER_PLACING: u64 = 6;
+const PER_PLACING: u64 = 16;
 const PER_GROUPING: u64 = 100_000;
 const BYTES_READ_PER_BOARD: u64 = 16;
 
@@ -150,6 +150,9 @@ fn obtain(frame: Frame, homes: &[usize], job: &Job) -> Result<Database, Halt> {
         Ok(database) => return Ok(database),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
         Err(error) => job.say(&format!("cannot use {}: {error}; building it again", path.display())),
+    }
+    if entries(frame, homes.len()) > WORTH_KEEPING {
+        job.say(&format!("building the pattern database {}", path.display()));
     }
     let database = Database::build(frame, homes, job.threads(), &job.budget)?;
     if let Err(error) = cache::write(folder, frame, &database) {
