@@ -162,13 +162,17 @@ impl Full<'_> {
         let text = read(file)?;
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let whole = check_text(&name, &text, Effort::Full, &self.budget.with_steps(QUICK));
-        let (true, Ok(certificate)) = (whole.is_unfinished, Certificate::parse(&text)) else {
+        let (true, Ok(certificate)) = (whole.is_unfinished || whole.may_not_be_first, Certificate::parse(&text)) else {
             return Err(whole.into());
         };
         let started = Instant::now();
-        let survey = Survey::new(&certificate, &self.budget)?;
+        let survey = match Survey::new(&certificate, &self.budget) {
+            Err(ending) if ending.status != Status::Rejected => return Err(whole.into()),
+            survey => survey?,
+        };
         let record = Record::of(self.record, &text);
         let mut task = Task::new(certificate, record, survey, started.elapsed(), self.own.clone());
+        task.settled = Some(whole).filter(|whole| !whole.is_unfinished);
         if self.past == Past::Counted {
             task.read_record();
         }

@@ -41,6 +41,8 @@ pub struct Task {
     /// The rejection, once there is one.
     rejection: Option<Examination>,
     from_record: bool,
+    /// If the verdict is confirmed already, and all that is left is the cases before a counterexample.
+    pub settled: Option<Examination>,
 }
 
 impl Task {
@@ -65,6 +67,7 @@ impl Task {
             obstacles: Vec::new(),
             rejection: None,
             from_record: false,
+            settled: None,
             survey,
         }
     }
@@ -120,10 +123,10 @@ impl Task {
         } else if self.length == length && entry.took < pace {
             self.length = self.longest.min(4 * length).max(length);
         }
-        let written = self.record.add(&entry);
         if self.length == MAX_PORTIONS && length < MAX_PORTIONS {
             return Ok(());
         }
+        let written = self.record.add(&entry);
         self.count(entry);
         written.map_err(|error| format!("cannot write to {}: {error}", self.record.folder.display()))
     }
@@ -187,6 +190,12 @@ impl Task {
             return rejection.clone();
         }
         let Some(mut examination) = self.survey.add_up(self.entries.iter().map(|entry| &entry.receipt)) else {
+            if let Some(mut examination) = self.settled.clone() {
+                examination
+                    .reasons
+                    .push("the cases before the counterexample were not all redone".into());
+                return examination;
+            }
             let progress = if self.obstacles.is_empty() {
                 self.progress()
             } else {

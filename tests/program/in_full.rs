@@ -4,7 +4,7 @@ use std::fs;
 
 use super::Desk;
 
-const LONG: &str = "claim c: forall n in 1..9000000 where n mod 3 > 0: n^2 mod 3 = 1";
+const LONG: &str = "claim c: forall n in 1..15000000 where n mod 3 > 0: n^2 mod 3 = 1";
 
 fn verified(claims: &str) -> Desk {
     let desk = Desk::with(claims);
@@ -65,7 +65,7 @@ fn the_record_is_of_one_certificate_and_is_not_kept_with_it() {
 
     let honest = fs::read_to_string(desk.path("results/certificates/c.json")).unwrap();
     for (right, wrong, rule) in [
-        ("6000000", "6000001", "it has 6000000 cases"),
+        ("10000000", "10000001", "it has 10000000 cases"),
         ("mod 3 = 1", "mod 3 = 1 and n != 8765431", "the claim is false"),
     ] {
         desk.write("results/certificates/c.json", honest.replace(right, wrong));
@@ -80,4 +80,43 @@ fn the_flags_of_a_full_check_are_refused_without_it() {
     desk.run("check --full --shard 4/3").exits(2).says("I/N");
     desk.run("check --full --shard 2/3 --record record").exits(0);
     assert!(!desk.path("record").exists());
+}
+
+/// The certificate of a claim, with some of its text replaced.
+fn forged(claims: &str, changes: &[(&str, &str)]) -> Desk {
+    let desk = verified(claims);
+    let text = fs::read_to_string(desk.path("results/certificates/c.json")).unwrap();
+    let change = |text: String, (right, wrong): &(&str, &str)| text.replace(right, wrong);
+    desk.write("results/certificates/c.json", changes.iter().fold(text, change));
+    desk
+}
+
+#[test]
+fn a_counterexample_must_be_the_first_however_late_it_comes() {
+    let claim = "claim c expect refuted: forall n in 1..20000000: (n^2 + n) mod 2 = 0 and n * 2 != 26000000 and n * 2 != 28000000";
+    forged(claim, &[("13000000", "14000000")])
+        .run("check --full --record record")
+        .exits(1)
+        .says("an earlier case");
+}
+
+#[test]
+fn a_long_vacuous_claim_keeps_its_assumptions() {
+    let desk = Desk::with(
+        "claim c: forall n in 1..12000000 where (n^2 + n) mod 2 = 1 or (n = 6 and not is_prime(2^89 - 1)): false",
+    );
+    desk.run("verify c.claims").says("vacuous");
+    desk.run("check --full --record record").exits(3).says("is prime");
+}
+
+#[test]
+fn an_identity_is_not_rejected_for_lack_of_steps_or_time() {
+    let desk = verified(
+        "def K = sum(i mod 7 for i in 1..30000000)
+         claim c: forall n >= 0: K * sum(i for i in 0..n) = K * n(n+1)/2",
+    );
+    desk.run("check --full --time 0s --record record")
+        .exits(3)
+        .says("1 unchecked");
+    desk.run("check --full --record record").exits(0).says("proved");
 }

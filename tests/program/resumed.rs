@@ -258,9 +258,8 @@ fn layers_of_a_sliding_puzzle() {
 
 #[test]
 fn the_bound_on_a_sliding_walk() {
-    // Any bound gives the same walk, but a loose one lets in more boards than fit.
-    let command = format!("{VERIFY} --memory 96MiB");
-    assert_carried_on(|| interrupted("sliding-bound"), &command, STATE, nth_word(1, 200));
+    // A bound past the distance lets in a longer walk.
+    assert_carried_on(|| interrupted("sliding-bound"), VERIFY, STATE, nth_word(1, 54));
 }
 
 #[test]

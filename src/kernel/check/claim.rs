@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counterexample::replay;
 use super::examiner::Examiner;
-use super::recurrence::order_bound;
+use super::recurrence::order_bound_or_halt;
 use crate::budget::Budget;
 use crate::certificate::{Certificate, Decision};
 use crate::eval::attempt::{Attempt, Probe, SoFar};
@@ -31,6 +31,8 @@ pub struct Assessment {
     pub confirmed: Confirmed,
     /// It is true as it says, but only because its innermost assertion is never reached.
     pub asserts_nothing: bool,
+    /// The cases before its counterexample were not all redone. The verdict does not rest on them.
+    pub may_not_be_first: bool,
     /// What is left to be added up with that of other portions.
     pub counts: Option<Counts>,
 }
@@ -42,6 +44,7 @@ impl Assessment {
             gaps,
             confirmed: Confirmed::Nothing,
             asserts_nothing: false,
+            may_not_be_first: false,
             counts: None,
         }
     }
@@ -134,13 +137,15 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
             let Some(_under_way) = audit.divider.undivided("the earlier cases") else {
                 return Ok(Assessment::with(gaps));
             };
+            let confirmed = confirm_first(certificate, examiner, context, bindings)?;
             return Ok(Assessment {
-                confirmed: confirm_first(certificate, examiner, context, bindings)?,
+                confirmed: confirmed.unwrap_or(Confirmed::Nothing),
+                may_not_be_first: confirmed.is_none() || !audit.gaps().is_empty(),
                 ..Assessment::with(gaps)
             });
         }
         (Decision::Proved, [Piece::Proof(ClaimProof::OrderBound { order, from }), Piece::Recount(_)]) if open => {
-            let derived = order_bound(context.program, &audit.replay).ok_or(Fault::Rejected(
+            let derived = order_bound_or_halt(context.program, &audit.replay)?.ok_or(Fault::Rejected(
                 "the claim is not an identity between C-finite sequences".into(),
             ))?;
             require!(
@@ -174,23 +179,23 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
     // That nothing is asserted cannot be told from a portion.
     let under_way = (certificate.verdict == Decision::Vacuous).then(|| audit.divider.undivided("the claim"));
     if let Some(None) = under_way {
-        return Ok(Assessment::with(Vec::new()));
+        return with_assumptions(certificate, evaluator, audit).map(Assessment::with);
     }
     redo_cases(certificate, examiner, evaluator, bound.as_ref())
 }
 
-/// That a counterexample is the first is tested where that is cheap, but the verdict does not rest on it.
+/// That a counterexample is the first is tested where that is cheap, but the verdict does not rest on it. `None` if it is not cheap.
 fn confirm_first(
     certificate: &Certificate,
     examiner: &Examiner,
     context: &Context,
     bindings: &[Bound],
-) -> Result<Confirmed, Fault> {
+) -> Result<Option<Confirmed>, Fault> {
     let bound = certificate.upto.as_ref().and_then(Value::as_integer);
     let evaluator = &mut Evaluator::new(context, examiner, &examiner.audit.allowance());
     let Attempt { ending, seen, .. } = evaluator.attempt(bound.as_ref(), Probe::Met, &mut |_| {});
     if let Err(Fault::Halted(_)) = ending.map_err(Fault::from) {
-        return Ok(Confirmed::Nothing);
+        return Ok(None);
     }
     let variables = context
         .program
@@ -210,7 +215,7 @@ fn confirm_first(
         "an earlier case is a counterexample, or fails"
     );
     require_cases(certificate, seen.cases)?;
-    Ok(confirmed(examiner))
+    Ok(Some(confirmed(examiner)))
 }
 
 fn require_cases(certificate: &Certificate, cases: impl Into<Value>) -> Result<(), Fault> {
@@ -264,6 +269,12 @@ fn redo_cases(
         Ok(flow) => require!(flow.is_continue(), "the claim is false in its range"),
         Err(Fault::Halted(halt)) => {
             let redone = cut_short(certificate, statement.outermost(), &seen)?;
+            // A portion passes over parts of the cases that it goes through.
+            let redone = if audit.divider.is_whole() {
+                redone
+            } else {
+                Redone::Nothing
+            };
             audit.note_gap(format!("the claim ({halt})"), redone);
             return with_assumptions(certificate, evaluator, audit).map(Assessment::with);
         }

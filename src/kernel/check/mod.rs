@@ -125,6 +125,9 @@ pub struct Examination {
     #[doc(hidden)]
     #[serde(skip)]
     pub asserts_nothing: bool,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub may_not_be_first: bool,
 }
 
 /// The text of the certificate in a file, or else its rejection.
@@ -156,6 +159,7 @@ fn rejected(id: &str, rule: String) -> Examination {
         confirmed: Confirmed::Nothing,
         is_unfinished: false,
         asserts_nothing: false,
+        may_not_be_first: false,
     }
 }
 
@@ -189,6 +193,7 @@ fn assess(certificate: &Certificate, audit: &Audit) -> (Examination, Option<Coun
         mut gaps,
         confirmed,
         asserts_nothing,
+        may_not_be_first,
         counts,
     } = match outcome {
         Ok(assessment) => assessment,
@@ -228,6 +233,7 @@ fn assess(certificate: &Certificate, audit: &Audit) -> (Examination, Option<Coun
         confirmed,
         is_unfinished,
         asserts_nothing,
+        may_not_be_first,
         ..examination
     };
     (examination, counts)

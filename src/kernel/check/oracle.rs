@@ -2,8 +2,8 @@
 
 use super::examiner::Examiner;
 use super::{loops, systems};
-use crate::eval::{Evaluator, Oracle, Plain, Sweep, Total, graph};
-use crate::evidence::cases::SystemQuestion;
+use crate::eval::{Evaluator, Oracle, Plain, Role, Sweep, Total, graph};
+use crate::evidence::cases::{LoopQuestion, SystemQuestion};
 use crate::evidence::json;
 use crate::library::{Exhibit, Question};
 use crate::value::{Flow, Inquiry, Res, StateQuestion};
@@ -18,7 +18,8 @@ impl Oracle for Examiner<'_> {
             return Plain.ask(evaluator, inquiry);
         };
         if !is_examined {
-            self.settle(question, exhibit.examine(self.audit))?;
+            let examine = || exhibit.examine(self.audit);
+            self.settle(question, self.audit.divider.about(question, examine))?;
         }
         Ok(exhibit.answer().clone())
     }
@@ -29,7 +30,8 @@ impl Oracle for Examiner<'_> {
             return graph::explore(evaluator, question);
         };
         if !examined {
-            self.settle(&heading, systems::examine(self.audit, evaluator, question, finding))?;
+            let examine = || systems::examine(self.audit, evaluator, question, finding);
+            self.settle(&heading, self.audit.divider.about(&heading, examine))?;
         }
         // A trace shows a shortest path, but not that it is the first one.
         if let StateQuestion::Path { .. } = question {
@@ -40,6 +42,8 @@ impl Oracle for Examiner<'_> {
     }
 
     fn sweep(&self, evaluator: &mut Evaluator, sweep: &Sweep, total: &mut Total) -> Res<Flow> {
-        loops::sweep(self, evaluator, sweep, total)
+        let divider = &self.audit.divider;
+        let question = (sweep.role != Role::Inner && !divider.is_whole()).then(|| LoopQuestion::new(evaluator, sweep));
+        divider.about(&question, || loops::sweep(self, evaluator, sweep, total))
     }
 }

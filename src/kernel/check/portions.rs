@@ -49,7 +49,7 @@ impl Survey {
         let mut audit = Audit::new(budget.clone(), budget.clone());
         audit.divider = Divider::new(portion);
         let (examination, counts) = guarded(&certificate.id, || assess(certificate, &audit))?;
-        if examination.status == Status::Rejected || examination.is_unfinished {
+        if examination.status == Status::Rejected || examination.is_unfinished || examination.may_not_be_first {
             return Err(examination.into());
         }
         let divided = audit.divider.divided();

@@ -10,11 +10,11 @@
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
-use crate::budget::Budget;
+use crate::budget::{Budget, Halt};
 use crate::eval::{Context, Evaluator, Nesting, Plain};
 use crate::tree::{Binding, Calling, Connective, Expr, Fold, Form, Op, Parameter, Pattern, Program, Reducer, Relation};
 use crate::value::number::{Operator, integer, rational};
-use crate::value::{Type, Value};
+use crate::value::{Failure, Res, Type, Value};
 use Term::*;
 
 const MAX_ORDER: u64 = 2000;
@@ -119,21 +119,39 @@ struct Prover<'a> {
     evaluator: Evaluator<'a>,
     /// The definitions being examined.
     within: Vec<usize>,
+    /// The first that has cut an evaluation short.
+    halt: Option<Halt>,
 }
 
 /// The bound for a claim `forall n >= a: L = R`, if both sides are in the class.
 pub fn order_bound(program: &Program, budget: &Budget) -> Option<OrderBound> {
+    order_bound_or_halt(program, budget).ok()?
+}
+
+/// The same, with an error if the budget has kept it from finding out.
+pub fn order_bound_or_halt(program: &Program, budget: &Budget) -> Result<Option<OrderBound>, Halt> {
+    let has_all_its_steps = budget.steps_left() >= STEPS;
+    let context = Context::new(program);
+    let mut prover = Prover {
+        evaluator: Evaluator::new(&context, &Plain, &budget.with_steps(STEPS)),
+        within: Vec::new(),
+        halt: None,
+    };
+    prover.evaluator.nesting = Nesting::Inside;
+    let bound = bound_of_statement(&mut prover, program);
+    match prover.halt {
+        Some(halt @ (Halt::Stopped | Halt::Time | Halt::Memory { .. })) => Err(halt),
+        Some(Halt::Steps) if !has_all_its_steps => Err(Halt::Steps),
+        _ => Ok(bound),
+    }
+}
+
+fn bound_of_statement(prover: &mut Prover, program: &Program) -> Option<OrderBound> {
     let statement = &program.statement;
     let fold = statement
         .body
         .as_fold()
         .filter(|fold| fold.is_open() && matches!(statement.form, Form::Claim(_)))?;
-    let context = Context::new(program);
-    let mut prover = Prover {
-        evaluator: Evaluator::new(&context, &Plain, &budget.with_steps(STEPS)),
-        within: Vec::new(),
-    };
-    prover.evaluator.nesting = Nesting::Inside;
     let mut frame = vec![Foreign; statement.slots];
     let mut axis = Axis::default();
     let first = rational(&prover.known(&fold.node.args[0], &frame)?).ok()?.ceil();
@@ -162,6 +180,12 @@ fn is_fixed(expr: &Expr, frame: &[Term]) -> bool {
 }
 
 impl Prover<'_> {
+    fn unless_failed<T>(&mut self, outcome: Res<T>) -> Option<T> {
+        let halt = outcome.as_ref().err().and_then(Failure::halt);
+        self.halt = self.halt.take().or(halt.cloned());
+        outcome.ok()
+    }
+
     /// The value of an expression that reads only known variables.
     fn known(&mut self, expr: &Expr, frame: &[Term]) -> Option<Value> {
         expr.free()
@@ -175,8 +199,8 @@ impl Prover<'_> {
                 Value::Int(0)
             }
         });
-        self.evaluator
-            .with_frame(values, |evaluator| evaluator.value(expr).ok())
+        let value = self.evaluator.with_frame(values, |evaluator| evaluator.value(expr));
+        self.unless_failed(value)
     }
 
     /// The binders from `index` on run over the same values for every n, so each binding is one more identity.
@@ -223,7 +247,7 @@ impl Prover<'_> {
     }
 
     fn term(&mut self, expr: &Expr, frame: &mut [Term], axis: &mut Axis) -> Option<Term> {
-        self.evaluator.meter.tick(100).ok()?;
+        self.unless_failed(self.evaluator.meter.tick(100).map_err(Failure::from))?;
         if expr.free().keys().all(|&slot| matches!(frame[slot], Known(_))) {
             return self.known(expr, frame).map(Known);
         }
@@ -368,7 +392,8 @@ impl Prover<'_> {
                 .iter()
                 .map(|value| value.clone().unwrap_or_else(|| (&from + step).into()))
                 .collect();
-            rational(&self.evaluator.apply(index, &window).ok()?).ok()?;
+            let term = self.evaluator.apply(index, &window);
+            rational(&self.unless_failed(term)?).ok()?;
         }
         axis.require(&at, &from);
         Some(Sequence(along.lag + rest))

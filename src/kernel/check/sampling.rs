@@ -102,7 +102,11 @@ pub fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end
     let pieces = pieces?;
     let own = examiner.audit.divider.own(&pieces.name(), pieces.count());
     for (done, piece) in own.chunks().enumerate() {
-        match evaluator.with_budget(&allowance, |evaluator| pieces.run(evaluator, sweep, piece, total)) {
+        let run = |evaluator: &mut Evaluator| {
+            allowance.poll()?;
+            pieces.run(evaluator, sweep, piece, total)
+        };
+        match evaluator.with_budget(&allowance, run) {
             Ok(ControlFlow::Continue(())) => {}
             Err(failure) if failure.halt().is_some() && examiner.rejection.get().is_none() => {
                 let has_begun = match &pieces {

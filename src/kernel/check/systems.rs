@@ -43,7 +43,7 @@ pub fn examine(
             (from, Some(to), distance)
         }
     };
-    let Some(_under_way) = audit.divider.undivided(&start.to_string()) else {
+    let Some(_under_way) = audit.divider.undivided("the states") else {
         return Ok(());
     };
     let allowance = audit.allowance();

@@ -146,7 +146,11 @@ impl Audit {
         let budget = self.allowance();
         let own = self.divider.own(what, chunks as u64);
         for (done, chunk) in own.chunks().enumerate() {
-            match redo(chunk as usize, &budget) {
+            match budget
+                .poll()
+                .map_err(Fault::from)
+                .and_then(|()| redo(chunk as usize, &budget))
+            {
                 Err(Fault::Halted(_)) => {
                     self.note_gap(what, Redone::share(done as f64 / chunks as f64));
                     break;

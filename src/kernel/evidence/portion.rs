@@ -3,9 +3,11 @@
 //! Every portion runs the claim in the same way, but of each recount it redoes only its own chunks. Whatever is met within a
 //! chunk is redone whole. So if the portions have met the same recounts, together they have redone everything.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
+
+use super::family::json;
 
 /// The chunks whose numbers, after a shift that is the same in every portion, leave `index` modulo `of`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -28,9 +30,11 @@ impl Portion {
 /// What a portion has divided so far.
 #[derive(Clone, Debug, Default)]
 pub struct Divided {
-    /// Of all the recounts' names and sizes, in order.
+    /// Of all the recounts' questions, names and sizes, in order.
     pub hash: [u8; 32],
     pub chunks: u64,
+    /// The questions that are being examined, outermost first.
+    subjects: Vec<String>,
     /// The recounts that are under way.
     depth: usize,
 }
@@ -57,27 +61,38 @@ impl Divider {
         }
     }
 
+    fn lock(&self) -> MutexGuard<'_, Divided> {
+        self.divided.lock().expect("no holder panics")
+    }
+
     pub fn divided(&self) -> Divided {
-        self.divided.lock().expect("no holder panics").clone()
+        self.lock().clone()
     }
 
     /// Whether nothing that is met now is left to other portions.
     pub fn is_whole(&self) -> bool {
-        self.portion == Portion::WHOLE || self.divided().depth > 0
+        self.portion == Portion::WHOLE || self.lock().depth > 0
     }
 
-    /// `name` must tell all that decides what each chunk is.
+    /// Does some work whose recounts are all about one question.
+    pub fn about<T>(&self, question: &impl Serialize, work: impl FnOnce() -> T) -> T {
+        if self.is_whole() {
+            return work();
+        }
+        self.lock().subjects.push(json(question));
+        let outcome = work();
+        self.lock().subjects.pop();
+        outcome
+    }
+
+    /// `name` must tell all that decides what each chunk is, given the question.
     pub fn own(&self, name: &str, chunks: u64) -> Own<'_> {
         let Portion { index, of } = if self.is_whole() { Portion::WHOLE } else { self.portion };
-        let divided = &mut *self.divided.lock().expect("no holder panics");
+        let divided = &mut *self.lock();
         divided.depth += 1;
         if of > 1 {
-            let mut hasher = blake3::Hasher::new();
-            hasher
-                .update(&divided.hash)
-                .update(&chunks.to_le_bytes())
-                .update(name.as_bytes());
-            divided.hash = hasher.finalize().into();
+            let recount = json(&(&divided.subjects, name, chunks));
+            divided.hash = blake3::keyed_hash(&divided.hash, recount.as_bytes()).into();
             divided.chunks = divided.chunks.saturating_add(chunks);
         }
         // Without a shift, the first chunks of all recounts would fall to one portion.
@@ -112,7 +127,7 @@ impl Own<'_> {
 
 impl Drop for Own<'_> {
     fn drop(&mut self) {
-        self.divider.divided.lock().expect("no holder panics").depth -= 1;
+        self.divider.lock().depth -= 1;
     }
 }
 

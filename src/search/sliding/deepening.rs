@@ -26,6 +26,8 @@ const GROWTH: u64 = 6;
 /// No walk is within a lower bound, or within this one and in one of these chunks.
 struct Progress {
     bound: u32,
+    /// Roughly the boards within it.
+    expected: u64,
     finished: BTreeSet<u64>,
 }
 
@@ -37,61 +39,47 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Hal
         blank: to.blank(),
     }
     .standard();
-    let mut saved = Progress::restore(job)?;
-    let mut progress = Progress {
+    let mut progress = Progress::restore(job)?.unwrap_or_else(|| Progress {
         // With single slides, every walk's length has the parity of the blank's way home.
         bound: apart(from.cols, from.blank(), to.blank()) as u32 % 2 * u32::from(from.metric == Metric::Single),
+        expected: 0,
         finished: BTreeSet::new(),
-    };
+    });
     let gap = if from.metric == Metric::Single { 2 } else { 1 };
     let mut supply = Supply::new(frame);
-    let mut expected = 0;
     loop {
-        // The quick bounds are searched again, to learn how large the saved one is and what databases it needs.
-        if let Some(saved) = saved.take_if(|saved| expected >= WORTH_DIVIDING || saved.bound <= progress.bound) {
-            let bounds_ahead = saved.bound.saturating_sub(progress.bound) / gap;
-            expected = expected.saturating_mul(GROWTH.saturating_pow(bounds_ahead));
-            progress = saved;
-        }
+        let expected = progress.expected;
         let outcome = supply.prepare(expected, job).and_then(|()| {
             let root = Descent::new(from, to, frame, &maps, &supply.databases);
-            search(root, &mut progress, expected, job)
+            search(root, &mut progress, job)
         });
         let (walk, boards) = match outcome {
             Ok(ending) => ending,
             Err(halt) => {
-                if job.save_on(&halt)
-                    && saved.is_none()
-                    && (expected >= WORTH_DIVIDING || !progress.finished.is_empty())
-                {
+                if job.save_on(&halt) && expected >= WORTH_DIVIDING {
                     progress.save(job)?;
                 }
                 return Err(halt);
             }
         };
         supply.searched += boards;
-        // Only what was left of a resumed bound has been counted.
-        expected = GROWTH * boards.max(expected / GROWTH / GROWTH);
         if let Some(walk) = walk {
             let letters = |push: Move| std::iter::repeat_n(LETTERS[push.direction], push.length);
             return Ok(walk.into_iter().flat_map(letters).collect());
         }
         progress = Progress {
             bound: progress.bound + gap,
+            // Only what was left of a resumed bound has been counted.
+            expected: GROWTH * boards.max(expected / GROWTH / GROWTH),
             finished: BTreeSet::new(),
         };
     }
 }
 
 /// The first walk within the bound, and the number of boards that were searched.
-fn search(
-    mut root: Descent,
-    progress: &mut Progress,
-    expected: u64,
-    job: &Job,
-) -> Result<(Option<Vec<Move>>, u64), Halt> {
+fn search(mut root: Descent, progress: &mut Progress, job: &Job) -> Result<(Option<Vec<Move>>, u64), Halt> {
     let bound = progress.bound;
-    if expected < WORTH_DIVIDING && progress.finished.is_empty() {
+    if progress.expected < WORTH_DIVIDING {
         return Ok((root.finish(bound, NO_DIRECTION, &job.budget)?, root.boards));
     }
     let openings = openings(&root);
@@ -158,13 +146,20 @@ impl Progress {
             fits(numbers.first().is_some_and(|&bound| bound < 1 << 12))?;
             Ok(Self {
                 bound: numbers[0] as u32,
-                finished: numbers[1..].iter().copied().collect(),
+                // Release 0.1.0 saved only the bound.
+                expected: numbers
+                    .get(1)
+                    .map_or(8 * WORTH_DIVIDING, |&expected| expected.min(1 << 60)),
+                finished: numbers.iter().skip(2).copied().collect(),
             })
         })
     }
 
     fn save(&self, job: &Job) -> Result<(), Halt> {
-        let numbers: Vec<u64> = [self.bound.into()].into_iter().chain(self.finished.clone()).collect();
+        let numbers: Vec<u64> = [self.bound.into(), self.expected]
+            .into_iter()
+            .chain(self.finished.clone())
+            .collect();
         job.save(format::BOUND, |out| write_list(out, &numbers))
     }
 }

@@ -15,7 +15,7 @@ use crate::job::Job;
 
 const MAX_ENTRIES: u64 = 1 << 28;
 /// Smaller databases are quicker to build than to find.
-const WORTH_CACHING: u64 = 1 << 19;
+const WORTH_CACHING: u64 = 1 << 18;
 /// Larger sets are not kept from one question to the next.
 const WORTH_KEEPING: u64 = 1 << 26;
 const KEPT_FRAMES: usize = 6;

@@ -1,8 +1,11 @@
 //! Each rule of the checker's, broken alone in an honest certificate. The families' rules are tested beside them.
 
+use kernel::budget::Budget;
 use kernel::certificate::{Certificate, Decision, Search};
+use kernel::check::portions::{self, Survey};
 use kernel::check::{Effort, Status};
 use kernel::eval::on_large_stack;
+use kernel::evidence::Portion;
 use serde_json::{Value as Json, json};
 
 use super::{certify, decide, examine, verifier};
@@ -63,6 +66,23 @@ fn rejects(source: &str, changes: Json, reason: &str) {
         }
     };
     assert_rejected(&forge(source, change), reason);
+}
+
+#[test]
+fn portions_that_meet_different_loops_of_one_size_do_not_add_up() {
+    let loops = ["forall k in 1..300000: k + 1 > 0", "forall k in 1..300000: k + 2 > 0"];
+    let [first, second] = loops.map(|body| certify(&format!("claim c: ({body}) = true")));
+    let budget = Budget::unlimited();
+    let receipts = Portion::WHOLE
+        .halves()
+        .map(|half| portions::examine(&second, half, &budget).unwrap());
+    let adds_up = |certificate| {
+        Survey::new(certificate, &budget)
+            .unwrap()
+            .add_up(receipts.iter())
+            .is_some()
+    };
+    assert_eq!([adds_up(&first), adds_up(&second)], [false, true]);
 }
 
 #[test]

@@ -207,7 +207,10 @@ fn long_searches_for_walks_are_checked_in_pieces_and_their_forgeries_rejected() 
         };
         let opposite = |letter| "DRLU".as_bytes()["ULRD".find(letter).unwrap()] as char;
         let other: String = back.chars().rev().map(opposite).collect();
-        assert_ne!(other, *moves);
+        if other == *moves {
+            assert_eq!(from.rows, 3, "only the small board has just the one");
+            continue;
+        }
         let later = examine(&(path.0.clone(), finding_for(&other)), u64::MAX);
         assert_eq!(later, Err(Fault::Rejected("an earlier walk exists".into())));
     }

@@ -126,7 +126,7 @@ fn rectangles(grid: &Grid, size: usize, corners: &[Value], answer: &Value, audit
         corners.last() == Some(answer),
         "the count of the whole grid is not the answer"
     );
-    let Some(_under_way) = audit.divider.undivided(&format!("{size} cells of {grid}")) else {
+    let Some(_under_way) = audit.divider.undivided("the rectangles") else {
         return Ok(());
     };
     let mut table = Rectangles::new(size);

@@ -237,7 +237,7 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
         "the total must fit the group's order"
     );
 
-    let Some(_under_way) = audit.divider.undivided(&format!("{boards} boards")) else {
+    let Some(_under_way) = audit.divider.undivided("the boards") else {
         return Ok(());
     };
     let widest = sizes.iter().copied().fold(0, u64::max);

@@ -81,8 +81,13 @@ impl Searcher {
             if outcome != Err(Halt::Steps) || cost.is_none() {
                 return outcome.map(|is_finished| is_finished.then_some(walk));
             }
-            self.guide = Guide::by_groups(&self.guide.goal, self.next_size, &budget.meter())?;
-            self.next_size += 1;
+            match Guide::by_groups(&self.guide.goal, self.next_size, &budget.meter()) {
+                Err(Halt::Memory { .. }) => self.next_size = usize::MAX,
+                guide => {
+                    self.guide = guide?;
+                    self.next_size += 1;
+                }
+            }
         }
     }
 }
