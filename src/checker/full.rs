@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::time::{Duration, Instant};
 
@@ -14,8 +15,7 @@ use kernel::check::{Effort, Examination, Status, check_text, read};
 
 use super::files::id_of;
 use super::record::{Entry, Record};
-use super::stretches::portion;
-use super::task::Task;
+use super::task::{Task, Turn};
 use super::{pause, say};
 
 /// A certificate that takes no more steps is checked whole, and nothing of it is recorded.
@@ -46,8 +46,7 @@ enum Stage {
 
 enum Work {
     Begin,
-    /// With the time that it may take.
-    Redo(Arc<Certificate>, Range<u64>, Duration),
+    Redo(Arc<Certificate>, Turn),
 }
 
 impl Stage {
@@ -77,8 +76,13 @@ impl Full<'_> {
                     drop(alive);
                 });
             }
-            while ended.recv_timeout(pause(started)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                report(files, &lock(stages));
+            let mut next_report = started + pause(started);
+            while ended.recv_timeout(Duration::from_secs(1)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                make_way(&lock(stages));
+                if Instant::now() >= next_report {
+                    report(files, &lock(stages));
+                    next_report = Instant::now() + pause(started);
+                }
             }
         });
         let ending = |stage| match stage {
@@ -110,18 +114,19 @@ impl Full<'_> {
                         .unwrap_or_else(|ending| Stage::Ended(*ending));
                     lock(stages)[number] = stage;
                 }
-                Some((number, Work::Redo(certificate, stretch, patience))) => {
-                    let started = Instant::now();
-                    let budget = self.budget.within(patience);
-                    let outcome = portions::examine(&certificate, portion(&stretch), &budget);
-                    let took = started.elapsed();
+                Some((number, Work::Redo(certificate, turn))) => {
+                    let outcome =
+                        portions::examine(&certificate, turn.portion, &self.budget.with_condition(turn.clone()));
+                    let took = turn.begun.elapsed();
+                    let is_cut_short = turn.is_over.load(Relaxed) || is_out_of_time(&self.budget);
                     let Stage::Divided(task) = &mut lock(stages)[number] else {
                         unreachable!("a task stays one")
                     };
+                    task.let_go(turn.portion);
                     match outcome {
                         Ok(receipt) => task.finish(Entry { receipt, took }).unwrap_or_else(|error| say(&error)),
-                        Err(ending) if ending.status != Status::Rejected && is_out_of_time(&budget) => {
-                            task.put_off(stretch, took)
+                        Err(ending) if ending.status != Status::Rejected && is_cut_short => {
+                            task.put_off(turn.portion, took)
                         }
                         Err(ending) => task.fail(*ending),
                     }
@@ -137,24 +142,14 @@ impl Full<'_> {
             stages[number] = Stage::Begun;
             return Some((number, Work::Begin));
         }
-        let mut waiting = Vec::new();
-        for (number, stage) in stages.iter_mut().enumerate() {
-            if let Stage::Divided(task) = stage
-                && task.has_work()
-            {
-                waiting.push((number, task));
-            }
-        }
-        let is_alone = waiting.len() == 1;
-        let (number, task) = waiting
-            .into_iter()
+        let tasks = stages.iter_mut().enumerate().filter_map(|(number, stage)| match stage {
+            Stage::Divided(task) if task.has_work() => Some((number, task)),
+            _ => None,
+        });
+        let (number, task) = tasks
             .min_by_key(|(_, task)| task.time_left())
             .filter(|_| !is_out_of_time(&self.budget))?;
-        let patience = if is_alone { Duration::MAX } else { task.patience };
-        Some((
-            number,
-            Work::Redo(Arc::clone(&task.certificate), task.take()?, patience),
-        ))
+        Some((number, Work::Redo(Arc::clone(&task.certificate), task.take()?)))
     }
 
     /// An error is an examination that needs no portions, or can have none.
@@ -184,11 +179,26 @@ fn is_out_of_time(budget: &Budget) -> bool {
     budget.time_left() == Some(Duration::ZERO)
 }
 
+/// Ends one overdue turn, the one that loses least, if a certificate that may be quicker has no thread.
+fn make_way(stages: &[Stage]) {
+    let tasks = || stages.iter().filter_map(Stage::task);
+    let idle = tasks().filter(|task| task.has_work() && !task.is_busy());
+    let Some(quickest) = idle.map(Task::time_left).min() else {
+        return;
+    };
+    let overdue = tasks()
+        .filter(|task| task.time_left() > quickest)
+        .flat_map(Task::overdue);
+    if let Some(turn) = overdue.max_by_key(|turn| turn.begun) {
+        turn.is_over.store(true, Relaxed);
+    }
+}
+
 fn report(files: &[impl AsRef<Path>], stages: &[Stage]) {
     for (file, stage) in files.iter().zip(stages) {
         let progress = match stage {
             Stage::Begun => "what all its portions share".into(),
-            _ if let Some(task) = stage.task().filter(|task| !task.is_over()) => task.progress(),
+            _ if let Some(task) = stage.task().filter(|task| task.is_busy()) => task.progress(),
             _ => continue,
         };
         say(&format!("checking {}: {progress}", id_of(file.as_ref())));

@@ -41,7 +41,6 @@ pub fn of_shard(index: u64, of: u64) -> Range<u64> {
 }
 
 /// Stretches that do not overlap, ascending.
-#[derive(Clone)]
 pub struct Stretches(Vec<Range<u64>>);
 
 impl Stretches {
@@ -49,8 +48,8 @@ impl Stretches {
         Self(Vec::from_iter((!all.is_empty()).then_some(all)))
     }
 
-    pub fn length(&self) -> u64 {
-        self.0.iter().map(|stretch| stretch.end - stretch.start).sum()
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn remove(&mut self, gone: &Range<u64>) {

@@ -31,7 +31,7 @@ fn shards_on_several_machines_add_up_and_a_damaged_entry_is_redone() {
         .says("the rest is projected to take");
     desk.run("check --full --shard 3/3 --record here")
         .exits(3)
-        .says("redid 67.19%");
+        .says("1 sampled");
     desk.run("check --full --shard 2/3 --record there").exits(3);
     for file in recorded(&desk, "there") {
         fs::copy(
@@ -44,7 +44,7 @@ fn shards_on_several_machines_add_up_and_a_damaged_entry_is_redone() {
     desk.run("check --full --record here")
         .exits(0)
         .says("1 checked")
-        .says("recorded in here");
+        .says("is recorded in here");
     assert_eq!(recorded(&desk, "here").len(), before);
 
     fs::write(&recorded(&desk, "there")[0], "{").unwrap();

@@ -19,6 +19,8 @@ pub const MAX_PORTIONS: u64 = 1 << 20;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Receipt {
     pub portion: Portion,
+    /// How many it redid, unless it is the whole. This is only to tell progress by.
+    pub chunks: u64,
     /// The hash of the recounts that it met.
     recounts: String,
     counts: Option<Counts>,
@@ -57,6 +59,7 @@ impl Survey {
             chunks: divided.chunks,
             receipt: Receipt {
                 portion,
+                chunks: divided.own_chunks,
                 recounts: blake3::Hash::from(divided.hash).to_string(),
                 counts,
             },

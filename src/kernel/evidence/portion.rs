@@ -33,6 +33,8 @@ pub struct Divided {
     /// Of all the recounts' questions, names and sizes, in order.
     pub hash: [u8; 32],
     pub chunks: u64,
+    /// Those of them that are its own.
+    pub own_chunks: u64,
     /// The questions that are being examined, outermost first.
     subjects: Vec<String>,
     /// The recounts that are under way.
@@ -100,15 +102,19 @@ impl Divider {
             .iter()
             .fold(0, |shift, &byte| shift << 8 | u64::from(byte));
         let first = (index + shift) % of;
+        let count = if index < of {
+            chunks.saturating_sub(first).div_ceil(of)
+        } else {
+            0
+        };
+        if of > 1 {
+            divided.own_chunks = divided.own_chunks.saturating_add(count);
+        }
         Own {
             divider: self,
             first,
             stride: of,
-            count: if index < of {
-                chunks.saturating_sub(first).div_ceil(of)
-            } else {
-                0
-            },
+            count,
         }
     }
 

@@ -43,12 +43,15 @@ fn with_each_metric<T: Copy>(cases: &[T]) -> impl Iterator<Item = (T, Metric)> {
 
 fn plain_layers(start: &Board, depth: usize) -> Vec<HashSet<Board>> {
     let mut layers = vec![HashSet::default(), HashSet::from_iter([start.clone()])];
-    let meter = Budget::unlimited().meter();
     while let [.., before, last] = &layers[..]
         && !last.is_empty()
         && layers.len() - 2 < depth
     {
-        layers.push(plain::next_layer(last, before, &meter).unwrap());
+        let next = last.iter().flat_map(plain::slides);
+        layers.push(
+            next.filter(|board| !before.contains(board) && !last.contains(board))
+                .collect(),
+        );
     }
     layers.retain(|layer| !layer.is_empty());
     layers

@@ -4,10 +4,10 @@ use std::mem::replace;
 
 use bytesize::ByteSize;
 use dashu_int::UBig;
-use foldhash::HashSet;
 
 use super::evidence::{Evidence, Proof, Recount, Witness};
-use super::rules::{bytes, cost, next_layer, parities, parity};
+use super::layers::Layers;
+use super::rules::{cost, parities, parity};
 use super::shortest::{self, Said};
 use super::{Board, Metric, SlidingQuestion};
 use crate::evidence::{Audit, Fault, Finding, Piece, Redone, require};
@@ -241,7 +241,7 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
         return Ok(());
     };
     let widest = sizes.iter().copied().fold(0, u64::max);
-    let memory = widest.saturating_mul(3 * bytes(start));
+    let memory = widest.saturating_mul(Layers::bytes_each(start));
     let has_room = memory <= audit.recount.memory_limit();
     let expanded = if ends { boards } else { boards - sizes[sizes.len() - 1] };
     let fits = has_room && expanded.saturating_mul(cost(start)) <= audit.recount.steps_left();
@@ -250,22 +250,18 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
     } else {
         audit.glance(GLANCE).meter()
     };
-    let mut before = HashSet::default();
-    let mut last = HashSet::from_iter([start.clone()]);
+    let mut layers = Layers::new(start);
     for (distance, recorded) in sizes.iter().copied().chain(ends.then_some(0)).enumerate() {
-        if distance > 0 {
-            let Ok(next) = next_layer(&last, &before, &meter) else {
-                let need = format!(", which needs about {} of memory", ByteSize(memory));
-                let what = format!("the search of boards{}", if has_room { "" } else { &need });
-                audit.note_gap(what, Redone::first(distance as u64, "layers"));
-                break;
-            };
-            before = replace(&mut last, next);
+        if distance > 0 && layers.deepen(&meter).is_err() {
+            let need = format!(", which needs about {} of memory", ByteSize(memory));
+            let what = format!("the search of boards{}", if has_room { "" } else { &need });
+            audit.note_gap(what, Redone::first(distance as u64, "layers"));
+            break;
         }
         require!(
-            last.len() as u64 == recorded,
+            layers.size() == recorded,
             "{} boards are at distance {distance}, not {recorded}",
-            last.len()
+            layers.size()
         );
     }
     Ok(())

@@ -5,6 +5,7 @@ mod builtins;
 mod check;
 pub mod evidence;
 pub mod guide;
+mod layers;
 mod question;
 pub mod rules;
 mod shortest;

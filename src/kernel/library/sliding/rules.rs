@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
-
 use super::{Board, Metric};
-use crate::budget::{Halt, Meter};
 
 /// The cells beside `cell` on a board of this shape, ascending.
 pub(super) fn beside(board: &Board, cell: usize) -> impl Iterator<Item = usize> + use<> {
@@ -77,28 +74,4 @@ pub fn parities(start: &Board) -> Vec<(usize, u8)> {
 /// The steps that it takes to follow every move from one board.
 pub fn cost(board: &Board) -> u64 {
     ((60 + board.tiles.len()) * board.longest_push()) as u64
-}
-
-/// Roughly the memory that a board takes in a layer.
-pub fn bytes(board: &Board) -> u64 {
-    (2 * size_of::<Board>() + 2 * board.tiles.len()) as u64
-}
-
-/// The boards at one distance from a start, given those at the two distances before it.
-pub fn next_layer(last: &HashSet<Board>, before: &HashSet<Board>, meter: &Meter) -> Result<HashSet<Board>, Halt> {
-    let mut next = HashSet::default();
-    for board in last {
-        meter.tick(cost(board))?;
-        if next.len() > 1 << 16 && next.len() + 4 > next.capacity() {
-            meter.budget().reserve((3 * next.len() * size_of::<Board>()) as u64)?;
-            next.reserve(4);
-        }
-        // Every move can be undone, so no board of an earlier layer is one move away.
-        next.extend(
-            slides(board)
-                .into_iter()
-                .filter(|to| !before.contains(to) && !last.contains(to)),
-        );
-    }
-    Ok(next)
 }
