@@ -1,6 +1,6 @@
 //! Plants a bug in each engine. The tests must catch it, and the checker must never call its false results `checked`.
 //!
-//! A copy of the project is built once, with every bug behind a switch. That takes ten minutes or so, so it runs only
+//! A copy of the project is built once, with every bug behind a switch. That takes half an hour, so it runs only
 //! when asked:
 //!
 //! `cargo test --test planted -- --ignored --nocapture`
@@ -85,7 +85,7 @@ const BUGS: &[Bug] = bugs! {
         "a half-full block is taken for full", "sliding/census.rs": "sources.iter().any(|&(source, _)| census.count(source) == extent.full())"
             => "sources.iter().any(|&(source, _)| census.count(source) > extent.full() / 2)";
         "repeated boards are not merged", "sliding/frontier.rs": "bare(word, boards[known + word] ^ boards[at + word])" => "boards[known + word] ^ boards[at + word]";
-        "the taxicab bound is too strict", "sliding/walk.rs": "taxicab(&away, cells, packing.tiles(packed))" => "2 * taxicab(&away, cells, packing.tiles(packed))";
+        "a pattern database overestimates", "sliding/database.rs": "distance.min(u8::MAX.into()) as u8" => "(2 * distance).min(u8::MAX.into()) as u8";
         "parity forgets the blank's row", "sliding/proofs.rs": "parity(&slid)" => "parity(board)";
     }
 };
@@ -151,7 +151,7 @@ fn json_lines(command: &mut Command) -> Vec<Json> {
 }
 
 #[test]
-#[ignore = "takes ten minutes or so"]
+#[ignore = "takes half an hour"]
 fn every_planted_bug_is_caught_and_no_false_result_is_checked() {
     let copy = planted_copy();
     let run = |program: &str, bug: usize| {

@@ -69,7 +69,7 @@ fn layers_and_pushes_are_the_same_by_the_plain_rules_and_are_checked() {
 
 #[test]
 fn the_hardest_boards_are_those_published() {
-    // The eight-puzzle takes at most 31 slides (Reinefeld, "Complete solution of the eight-puzzle", 1993), or 24 pushes.
+    // The eight-puzzle takes at most 31 slides, or 24 pushes.
     let desk = Desk::with(
         "claim eight: [s.tiles for s in layer(sliding(3, 3), 31)] = [[6, 4, 7, 8, 5, 0, 3, 2, 1], [8, 6, 7, 2, 5, 4, 3, 0, 1]]
          claim pushes: len(layers(sliding(3, 3, metric: \"multi\"))) - 1 = 24",

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use kernel::eval::{Evaluator, Nesting, Oracle, Sweep, Total};
 use kernel::evidence::shuffled;
 use kernel::source::Span;
-use kernel::tree::{Calling, Expr, Op, Reducer};
+use kernel::tree::Reducer;
 use kernel::value::{Flow, Res, Source, Spacing};
 
 use super::{Planner, TRIAL};
@@ -238,10 +238,9 @@ impl Planner<'_> {
         }
         // What one case remembers may spare the next almost all its work.
         let program = evaluator.context.program;
-        let is_recursive = |node: &Expr| matches!(node.op, Op::Call(_, index) if program.functions[index].calling == Calling::Recursive);
         let is_timed_cold = positions > tried
             && matches!(sweep.collection.source(), Some(Source::Range(..)))
-            && program.reaches(sweep.fold.node, |_| true, is_recursive);
+            && super::recurs(program, sweep.fold.node);
         self.note(|_, cost| {
             cost.is_partial |= sweep.listing.require_whole().is_err();
             cost.is_ceiling |= is_timed_cold;

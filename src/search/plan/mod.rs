@@ -11,7 +11,7 @@ use dashu_int::IBig;
 use kernel::budget::Budget;
 use kernel::eval::{Context, Evaluator, Nesting, Oracle, Sweep, Total, WrittenSystem};
 use kernel::library::Question;
-use kernel::tree::{Program, Reducer};
+use kernel::tree::{Calling, Expr, Op, Program, Reducer};
 use kernel::value::{
     Class, Failure, Flow, GameValue, Inquiry, Items, Listing, Res, State, StateQuestion, Value, integers,
 };
@@ -201,6 +201,12 @@ impl Oracle for Planner<'_> {
     }
 }
 
+fn recurs(program: &Program, expr: &Expr) -> bool {
+    let is_recursive =
+        |node: &Expr| matches!(node.op, Op::Call(_, index) if program.functions[index].calling == Calling::Recursive);
+    program.reaches(expr, |_| true, is_recursive)
+}
+
 /// `bound` is where an open claim would stop. The plan goes a little past it, to help in choosing another.
 pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<Plan, Failure> {
     let driver = Driver::new(Settings {
@@ -255,6 +261,8 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
                         .over(fold, 0, &integers(n.clone(), n.clone()), total)
                         .map(drop)
                 });
+                // It has also done the work of the values between, which a run would have remembered.
+                planner.note(|_, cost| cost.is_ceiling |= stride > IBig::ONE && recurs(program, fold.node));
                 let hopeless = planner
                     .plan
                     .lock()
@@ -273,7 +281,7 @@ pub fn plan(program: &Program, bound: Option<&IBig>, budget: &Budget) -> Result<
         None => step(evaluator, None, &|evaluator, _| {
             let mut parts = vec![&program.statement.body];
             while let Some(part) = parts.pop() {
-                if let kernel::tree::Op::Logic(_) = part.op {
+                if let Op::Logic(_) = part.op {
                     parts.extend(&part.args)
                 } else {
                     drop(evaluator.value(part)?)
