@@ -4,10 +4,12 @@ use std::fs;
 
 use super::Desk;
 
-const LONG: &str = "claim c: forall n in 1..15000000 where n mod 3 > 0: n^2 mod 3 = 1";
+/// A call is charged 10,000 steps and takes almost no time.
+const DEAR: &str = "def zeros = [0 for i in 1..40000]  def dear(n) = n - n in zeros\n";
+const LONG: &str = "claim c: forall n in 1..30000 where n mod 3 > 0: dear(n) and n^2 mod 3 = 1";
 
 fn verified(claims: &str) -> Desk {
-    let desk = Desk::with(claims);
+    let desk = Desk::with(&format!("{DEAR}{claims}"));
     desk.run("verify c.claims").exits(0);
     desk
 }
@@ -65,8 +67,8 @@ fn the_record_is_of_one_certificate_and_is_not_kept_with_it() {
 
     let honest = fs::read_to_string(desk.path("results/certificates/c.json")).unwrap();
     for (right, wrong, rule) in [
-        ("10000000", "10000001", "it has 10000000 cases"),
-        ("mod 3 = 1", "mod 3 = 1 and n != 8765431", "the claim is false"),
+        ("20000", "20001", "it has 20000 cases"),
+        ("mod 3 = 1", "mod 3 = 1 and n != 8765", "the claim is false"),
     ] {
         desk.write("results/certificates/c.json", honest.replace(right, wrong));
         desk.run("check --full --record record").exits(1).says(rule);
@@ -93,8 +95,8 @@ fn forged(claims: &str, changes: &[(&str, &str)]) -> Desk {
 
 #[test]
 fn a_counterexample_must_be_the_first_however_late_it_comes() {
-    let claim = "claim c expect refuted: forall n in 1..20000000: (n^2 + n) mod 2 = 0 and n * 2 != 26000000 and n * 2 != 28000000";
-    forged(claim, &[("13000000", "14000000")])
+    let claim = "claim c expect refuted: forall n in 1..20000: dear(n) and n * 2 != 26000 and n * 2 != 28000";
+    forged(claim, &[("13000", "14000")])
         .run("check --full --record record")
         .exits(1)
         .says("an earlier case");
@@ -102,9 +104,9 @@ fn a_counterexample_must_be_the_first_however_late_it_comes() {
 
 #[test]
 fn a_long_vacuous_claim_keeps_its_assumptions() {
-    let desk = Desk::with(
-        "claim c: forall n in 1..12000000 where (n^2 + n) mod 2 = 1 or (n = 6 and not is_prime(2^89 - 1)): false",
-    );
+    let desk = Desk::with(&format!(
+        "{DEAR}claim c: forall n in 1..20000 where not dear(n) or (n = 6 and not is_prime(2^89 - 1)): false"
+    ));
     desk.run("verify c.claims").says("vacuous");
     desk.run("check --full --record record").exits(3).says("is prime");
 }
@@ -112,7 +114,7 @@ fn a_long_vacuous_claim_keeps_its_assumptions() {
 #[test]
 fn an_identity_is_not_rejected_for_lack_of_steps_or_time() {
     let desk = verified(
-        "def K = sum(i mod 7 for i in 1..30000000)
+        "def K = count(i in 1..15000 where dear(i))
          claim c: forall n >= 0: K * sum(i for i in 0..n) = K * n(n+1)/2",
     );
     desk.run("check --full --time 0s --record record")
