@@ -99,11 +99,17 @@ pub fn check_all<E>(
     })
 }
 
+/// Reads `I/N`, with I from 1 to N.
+pub fn one_of_several(text: &str) -> Option<(u64, u64)> {
+    let (index, of) = text.split_once('/')?;
+    let index = index.parse().ok()?;
+    let of = of.parse().ok()?;
+    (1..=of).contains(&index).then_some((index, of))
+}
+
 fn shard(text: &str) -> Result<(u64, u64), String> {
-    match text.split_once('/').map(|(index, of)| (index.parse(), of.parse())) {
-        Some((Ok(index), Ok(of))) if 1 <= index && index <= of && of <= MAX_PORTIONS => Ok((index, of)),
-        _ => Err(format!("write it as I/N, with 1 <= I <= N <= {MAX_PORTIONS}")),
-    }
+    let shard = one_of_several(text).filter(|&(_, of)| of <= MAX_PORTIONS);
+    shard.ok_or_else(|| format!("write it as I/N, with 1 <= I <= N <= {MAX_PORTIONS}"))
 }
 
 fn cores() -> usize {

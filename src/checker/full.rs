@@ -157,7 +157,8 @@ impl Full<'_> {
         let text = read(file)?;
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let whole = check_text(&name, &text, Effort::Full, &self.budget.with_steps(QUICK));
-        let (true, Ok(certificate)) = (whole.is_unfinished || whole.may_not_be_first, Certificate::parse(&text)) else {
+        let has_more = whole.is_unfinished || whole.may_not_be_first;
+        let Some(Ok(certificate)) = has_more.then(|| Certificate::parse(&text)) else {
             return Err(whole.into());
         };
         let started = Instant::now();

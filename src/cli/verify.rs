@@ -9,6 +9,7 @@ use super::load::Selection;
 use super::options::Resources;
 use super::run::{Run, Style};
 use super::{Ending, Exit, push, receipts, remark};
+use crate::checker::command::one_of_several;
 
 /// Decide claims by trying every case, and write a certificate for each
 #[derive(clap::Args)]
@@ -30,10 +31,8 @@ pub struct Arguments {
 }
 
 fn shard(text: &str) -> Result<Share, &'static str> {
-    match text.split_once('/').map(|(index, of)| (index.parse(), of.parse())) {
-        Some((Ok(index), Ok(of))) if 1 <= index && index <= of => Ok(Share::Shard { index, of }),
-        _ => Err("a shard is I/N, with I from 1 to N"),
-    }
+    let (index, of) = one_of_several(text).ok_or("a shard is I/N, with I from 1 to N")?;
+    Ok(Share::Shard { index, of })
 }
 
 impl Arguments {

@@ -8,12 +8,12 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use kernel::budget::{Budget, Halt};
-use kernel::library::sliding::{Board, Metric};
+use kernel::library::sliding::Board;
 
 use super::descent::{Descent, Move, NO_DIRECTION};
 use super::grouping::Frame;
 use super::stock::Supply;
-use super::{LETTERS, apart, format};
+use super::{LETTERS, apart, format, gap};
 use crate::job::{Job, fits, read_list, write_list};
 
 /// Saved work names chunks by their numbers, so this is part of its format.
@@ -41,11 +41,10 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Hal
     .standard();
     let mut progress = Progress::restore(job)?.unwrap_or_else(|| Progress {
         // With single slides, every walk's length has the parity of the blank's way home.
-        bound: apart(from.cols, from.blank(), to.blank()) as u32 % 2 * u32::from(from.metric == Metric::Single),
+        bound: apart(from.cols, from.blank(), to.blank()) as u32 % gap(from),
         expected: 0,
         finished: BTreeSet::new(),
     });
-    let gap = if from.metric == Metric::Single { 2 } else { 1 };
     let mut supply = Supply::new(frame);
     loop {
         let expected = progress.expected;
@@ -68,7 +67,7 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Hal
             return Ok(walk.into_iter().flat_map(letters).collect());
         }
         progress = Progress {
-            bound: progress.bound + gap,
+            bound: progress.bound + gap(from),
             // Only what was left of a resumed bound has been counted.
             expected: GROWTH * boards.max(expected / GROWTH / GROWTH),
             finished: BTreeSet::new(),

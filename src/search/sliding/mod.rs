@@ -99,6 +99,14 @@ fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Halt> {
     }
 }
 
+/// The lengths of the walks between two boards differ by multiples of this.
+fn gap(board: &Board) -> u32 {
+    match board.metric {
+        Metric::Single => 2,
+        Metric::Multi => 1,
+    }
+}
+
 fn has_databases(board: &Board) -> bool {
     board.tiles.len() <= database::MAX_CELLS && !is_line(board)
 }

@@ -1,10 +1,12 @@
-//! Shortest walks on boards that are too large for pattern databases. Layers spread from the end, within a bound on the length that rises until the start is met.
+//! Shortest walks on boards that are too large for pattern databases.
+//!
+//! Layers spread from the end, within a bound on the length that rises until the start is met.
 
 use kernel::budget::Halt;
-use kernel::library::sliding::{Board, Metric};
+use kernel::library::sliding::Board;
 
 use super::frontier::{Keep, Layer, Packing};
-use super::{LETTERS, apart, format, pushes};
+use super::{LETTERS, apart, format, gap, pushes};
 use crate::job::{Job, read_list, write_list};
 
 /// The letters of the first of the shortest walks. The two boards must be connected.
@@ -36,7 +38,7 @@ pub fn first_shortest(from: &Board, to: &Board, job: &Job) -> Result<String, Hal
         match next? {
             Layer { boards: 0, .. } => {
                 layers.truncate(1);
-                bound += if from.metric == Metric::Single { 2 } else { 1 };
+                bound += u64::from(gap(from));
             }
             next => layers.push(next),
         }

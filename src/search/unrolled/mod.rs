@@ -12,6 +12,7 @@ mod screen;
 use dashu_int::UBig;
 use kernel::eval::{Evaluator, Role, Sweep};
 use kernel::source::Span;
+use kernel::tree::Binding;
 
 use crate::ir::{
     self, Circuit, Counting, Exit, Gather, Goal, Packing, Passes, Product, Schedule, Search, Space, Tree, Unrolling,
@@ -83,7 +84,9 @@ impl Unrolled {
             WORTH_UNROLLING
         });
         let members = sweep.listing.positions();
-        let may_join = passes.join && members >= handover.allow(WORTH_JOINING);
+        let next = sweep.fold.binders.get(sweep.binder + 1);
+        let has_next = next.is_some_and(|binder| binder.binding == Binding::In);
+        let may_join = passes.join && has_next && members >= handover.allow(WORTH_JOINING);
         if !passes.unroll || members == 0 || (members < least && !may_join) {
             return Err(Refusal::Unsuited);
         }
