@@ -13,7 +13,7 @@ use super::load::Selection;
 use super::options::Resources;
 use super::receipts::{self, require_bounds};
 use super::{Ending, Exit, remark};
-use crate::slurm::{Limits, Submission, is_script, utf8};
+use crate::slurm::{Jobs, Limits, Submission, is_script, utf8};
 
 /// Run claims on a Slurm cluster: rounds of shards as job arrays, each followed by a merge
 #[derive(clap::Args)]
@@ -33,8 +33,11 @@ pub struct Arguments {
     /// Run at most this many tasks of an array at a time
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     at_once: Option<u64>,
+    /// Run every round within one job, with a task for each shard, so as to wait in the queue only once
+    #[arg(long, conflicts_with = "at_once")]
+    one_job: bool,
     /// End undecided after this many rounds
-    #[arg(long, value_name = "N", default_value = "200", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = value_parser!(u64).range(1..=1_000_000))]
     rounds: u64,
     /// How long before Slurm's time limit a job stops to save, as in 10m [default: a minute, and more with more memory]
     #[arg(long, value_name = "TIME", value_parser = parse_warning)]
@@ -199,7 +202,11 @@ impl Arguments {
             memory: memory.map(|size| size.as_u64()),
             warning: self.warning,
             shards: self.shards,
-            at_once: self.at_once,
+            jobs: if self.one_job {
+                Jobs::One
+            } else {
+                Jobs::ForEachRound { at_once: self.at_once }
+            },
             max_rounds: self.rounds,
             sbatch: [sbatch, self.passed_on.clone()].concat(),
         })

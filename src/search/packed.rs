@@ -3,12 +3,10 @@
 //! The first field takes the highest bits of the first word, so that keys are ordered as their states are, unless a
 //! field is a set.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use kernel::budget::{Halt, Meter};
 use kernel::eval::{Bounds, WrittenSystem};
-use kernel::value::{Flow, Listing, State, Value, Visitor};
+use kernel::value::{State, Value};
 
 /// The sizes of key, in words, that the search is built for.
 const KEY_WORDS: [usize; 4] = [1, 2, 4, 8];
@@ -17,7 +15,7 @@ const KEY_WORDS: [usize; 4] = [1, 2, 4, 8];
 pub struct Slot {
     pub word: usize,
     pub shift: u32,
-    bits: u32,
+    pub bits: u32,
 }
 
 impl Slot {
@@ -25,7 +23,7 @@ impl Slot {
         u64::MAX.unbounded_shr(64 - self.bits)
     }
 
-    fn read(&self, key: &[u64]) -> u64 {
+    pub fn read(&self, key: &[u64]) -> u64 {
         key[self.word] >> self.shift & self.mask()
     }
 }
@@ -287,27 +285,4 @@ pub enum Ranking {
     Bits(u32),
     /// Mixed radix, with a permutation by its Lehmer code.
     Digits,
-}
-
-/// One level of a search.
-pub struct Layer {
-    pub layout: Arc<KeyLayout>,
-    pub words: Arc<Vec<u64>>,
-}
-
-impl Layer {
-    /// The keys from this position on.
-    pub fn key(&self, position: u64) -> &[u64] {
-        &self.words[position as usize * self.layout.words..]
-    }
-}
-
-impl Listing for Layer {
-    fn positions(&self) -> u64 {
-        (self.words.len() / self.layout.words) as u64
-    }
-
-    fn walk(&self, mut positions: Range<u64>, _: &Meter, visit: &mut Visitor) -> Result<Flow, Halt> {
-        Ok(positions.try_for_each(|position| visit(self.layout.unpack(self.key(position)).into())))
-    }
 }

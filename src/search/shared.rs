@@ -15,6 +15,8 @@ pub enum Handover {
     WhenLarge,
     /// So that a test reaches the fast paths with small cases.
     AtOnce,
+    /// The same, with the states of systems on disk.
+    ToDisk,
 }
 
 impl Handover {

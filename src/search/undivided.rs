@@ -1,5 +1,5 @@
 //! Claims that are one walk through a system's states. Sharing out each level would take a round of shards for each,
-//! so one shard decides the claim, and its certificate is the saved answer.
+//! so one shard decides the claim, and its certificate is the saved answer. That ends if the walk moves to disk.
 
 use kernel::budget::{Budget, Halt};
 use kernel::certificate::{Certificate, Search};
@@ -46,7 +46,7 @@ pub fn is_one_walk(program: &Program) -> bool {
     false
 }
 
-/// `alone` decides the claim on a driver that has no other shards.
+/// `alone` decides the claim on a driver that has no other shards. `None` if it is now for all the shards.
 pub fn decide(
     driver: &Driver,
     search: Search,
@@ -54,7 +54,7 @@ pub fn decide(
     reach: &Reach,
     budget: &Budget,
     alone: impl FnOnce(Driver, &Budget) -> Result<Outcome, Halt>,
-) -> Outcome {
+) -> Option<Outcome> {
     let keys = Keys::new(program, driver);
     driver.begin(keys.of(&Work::Claim));
     let upto = if let Reach::To(bound) = reach {
@@ -62,8 +62,12 @@ pub fn decide(
     } else {
         None
     };
+    let question = keys.of(&Work::WholeClaim { upto, search });
+    if driver.is_spread(&question) {
+        return None;
+    }
     let mut error = None;
-    let decided = driver.solve(&keys.of(&Work::WholeClaim { upto, search }), budget, |job| {
+    let decided = driver.solve(&question, budget, |job| {
         job.undivided(|job| match alone(job.alone(), &job.budget)? {
             Outcome::Decided {
                 certificate,
@@ -78,7 +82,7 @@ pub fn decide(
             }
         })
     });
-    match decided {
+    Some(match decided {
         Ok(Saved(certificate, explanation, remarks)) => Outcome::Decided {
             certificate: Box::new(certificate.made_public(program)),
             explanation,
@@ -86,5 +90,5 @@ pub fn decide(
             remarks,
         },
         Err(halt) => error.unwrap_or_else(|| Outcome::halted(halt)),
-    }
+    })
 }

@@ -17,7 +17,7 @@ use kernel::value::{MAX_EXHIBITS, Notes, Res, Type, Value};
 
 use crate::engines::{Answers, Engines};
 use crate::ir::Passes;
-use crate::job::{Driver, PENDING, Share};
+use crate::job::{Driver, PENDING};
 use crate::keys::Work;
 use crate::memo::ShardedMemo;
 use crate::plainly::work_ahead;
@@ -130,13 +130,15 @@ impl Verifier {
     ) -> Outcome {
         let statement = &program.statement;
         let ends = !statement.is_open() || matches!(reach, Reach::To(_));
-        if self.driver.share() != Share::Whole && ends && undivided::is_one_walk(program) {
+        if !self.driver.share().is_whole() && ends && undivided::is_one_walk(program) {
             let alone = |driver, budget: &Budget| {
                 let alone = Self::new(driver, self.search);
                 let outcome = alone.decide(program, reach, budget, finished);
                 alone.driver.save().map(|()| outcome)
             };
-            return undivided::decide(&self.driver, self.search, program, reach, budget, alone);
+            if let Some(outcome) = undivided::decide(&self.driver, self.search, program, reach, budget, alone) {
+                return outcome;
+            }
         }
         let proof = order_bound(program, budget);
         let bound = match (&proof, reach) {

@@ -37,6 +37,15 @@ fn is_reserved(word: &str) -> bool {
         || letter.is_some_and(|letter| RESERVED_LETTERS.contains(letter))
 }
 
+/// How the rounds are given to Slurm.
+#[derive(Clone, Copy)]
+pub enum Jobs {
+    /// Arrays of shards and a merge for each round, with at most so many tasks of an array running.
+    ForEachRound { at_once: Option<u64> },
+    /// One job with a task for each shard, which waits in the queue only once.
+    One,
+}
+
 /// A sharded run, to be queued.
 pub struct Submission {
     /// Where relative paths start.
@@ -54,7 +63,7 @@ pub struct Submission {
     /// How long before its time limit a job stops to save. Without it, that follows from the job's memory.
     pub warning: Option<Duration>,
     pub shards: u64,
-    pub at_once: Option<u64>,
+    pub jobs: Jobs,
     pub max_rounds: u64,
     /// The user's options, which override the script's defaults.
     pub sbatch: Vec<String>,
@@ -197,7 +206,7 @@ impl Submission {
         })
     }
 
-    fn require_room(&self, limits: Limits) -> Result<(), String> {
+    fn require_room(&self, limits: Limits, at_once: Option<u64>) -> Result<(), String> {
         // A round's merge is queued while the merge before it still runs.
         let most_shards = limits.jobs.saturating_sub(2);
         if self.shards > most_shards {
@@ -206,33 +215,23 @@ impl Submission {
                 limits.jobs
             ));
         }
-        if limits.array_tasks == 0 && self.at_once.is_some() {
+        if limits.array_tasks == 0 && at_once.is_some() {
             return Err("--at-once needs job arrays, which this cluster has switched off (MaxArraySize)".into());
         }
         Ok(())
     }
 
-    pub fn script(&self, limits: Limits) -> Result<String, String> {
+    /// The lines that queue one round. `sbatch` is the start of each command.
+    fn queue_round(&self, sbatch: &str, limits: Limits, at_once: Option<u64>) -> Result<Vec<String>, String> {
         let is_option = |word: &str, name: &str| {
             word.strip_prefix(name)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('=') || name.len() == 2)
         };
-        if let Some(word) = self.sbatch.iter().find(|word| is_reserved(word)) {
-            return Err(format!(
-                "the sbatch option {word} cannot be passed on: `submit` arranges the jobs itself"
-            ));
-        }
-        self.require_room(limits)?;
-        let warning = self.warning.map(|warning| warning.as_secs());
-        // A job sets its own alarm, so this must not come sooner.
-        let last_warning = warning.unwrap_or(LEAST_WARNING).min(LEAST_WARNING);
-        let sbatch = format!(
-            "sbatch --parsable --requeue --open-mode=append --signal=B:USR1@{last_warning} --job-name=everycase"
-        );
+        self.require_room(limits, at_once)?;
         let options = quoted_words(&self.sbatch)?;
         let has_arrays = limits.array_tasks > 0;
         let shard_log = self.log(if has_arrays { "shard-%A_%a" } else { "shard-%j" })?;
-        let throttle = self.at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();
+        let throttle = at_once.map(|tasks| format!("%{tasks}")).unwrap_or_default();
         // By a later round, Slurm may have forgotten the jobs that the user's dependency names.
         let depends = self
             .sbatch
@@ -260,6 +259,30 @@ impl Submission {
             "    queue {sbatch}-merge {}{options} $cluster --dependency=afterany\"$queued\" \"$script\" merge \"$1\"",
             self.log("merge-%j")?
         ));
+        Ok(queue)
+    }
+
+    pub fn script(&self, limits: Limits) -> Result<String, String> {
+        if let Some(word) = self.sbatch.iter().find(|word| is_reserved(word)) {
+            return Err(format!(
+                "the sbatch option {word} cannot be passed on: `submit` arranges the jobs itself"
+            ));
+        }
+        let warning = self.warning.map(|warning| warning.as_secs());
+        // A job sets its own alarm, so this must not come sooner.
+        let last_warning = warning.unwrap_or(LEAST_WARNING).min(LEAST_WARNING);
+        let sbatch = format!(
+            "sbatch --parsable --requeue --open-mode=append --signal=B:USR1@{last_warning} --job-name=everycase"
+        );
+        let queue = match self.jobs {
+            Jobs::ForEachRound { at_once } => self.queue_round(&sbatch, limits, at_once)?,
+            Jobs::One => vec![format!(
+                "    queue {sbatch} {}{} --ntasks={} \"$script\" rounds 1",
+                self.log("rounds-%j")?,
+                quoted_words(&self.sbatch)?,
+                self.shards
+            )],
+        };
         let program = quoted(utf8(&self.program)?)?;
         let arguments = quoted_words(&self.arguments)?;
         let or_empty = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();

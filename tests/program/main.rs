@@ -12,6 +12,7 @@ mod keeping;
 mod ledger;
 mod limits;
 mod memory;
+mod on_disk;
 mod outputs;
 mod passes;
 mod privacy;

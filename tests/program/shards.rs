@@ -52,7 +52,7 @@ fn three_shards_and_a_merge_give_the_same_bytes() {
 #[test]
 fn what_a_shard_gives_up_ends_the_rounds() {
     let desk = Desk::with(&format!("{SYSTEMS} claim c: sum(layers(hanoi(17))) > 0"));
-    desk.run("verify c.claims --shard 1/1 --memory 48MiB").exits(0);
+    desk.run("verify c.claims --shard 1/1 --memory 30MiB").exits(0);
     desk.run("merge c.claims")
         .exits(3)
         .says("out of memory: needs at least");

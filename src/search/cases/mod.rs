@@ -17,10 +17,11 @@ use kernel::tree::{Calling, Expr, Fold, Op, Reducer};
 use kernel::value::{Flow, Res, Spacing, stop_if};
 
 use crate::ir::Passes;
-use crate::job::{PENDING, Share};
+use crate::job::PENDING;
 use crate::keys::Work;
 use crate::plainly::run_to_stop;
 use crate::shared::Shared;
+use crate::statespace::Layer;
 use crate::unrolled::{Refusal, Screened, Unrolled};
 pub use chunks::Chunks;
 use chunks::Division;
@@ -107,8 +108,10 @@ impl<'a> Loops<'a> {
     ) -> Result<(Division, Vec<Part>), Halt> {
         let Shared { driver, keys, .. } = &self.shared;
         let fold = sweep.fold;
-        // Sharing out each level of a search would take a round of shards for each.
-        let is_shared_out = driver.share() == Share::Whole || sweep.collection.spacing() != Spacing::Staged;
+        // Sharing out each level of a search takes a round of shards for each, which only a search on disk repays.
+        let is_shared_out = driver.share().is_whole()
+            || sweep.collection.spacing() != Spacing::Staged
+            || Layer::behind(sweep.listing).is_some_and(|layer| layer.keys.is_shared());
         let is_saved = is_shared_out && has_savable_parts(fold) && (!gathers(fold) || sweep.role == Role::Outermost);
         let question = question.filter(|_| is_saved);
         let has_premise = fold.node.has_premise();

@@ -1,7 +1,7 @@
 //! A compiled loop. It takes members in batches, and only ever reports that a member does not end the loop: any
 //! member that it cannot say that of goes to the plain evaluator.
 
-use std::any::Any;
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,8 +26,9 @@ use super::lasting::Lasting;
 use super::machine::{Machine, Memory, Register};
 use super::unit::{Optimisation, Width};
 use crate::domains::{Shape, Shaped};
-use crate::packed::{KeyLayout, Layer};
+use crate::packed::KeyLayout;
 use crate::plainly::run_to_stop;
+use crate::statespace::Layer;
 
 /// A longer list is not written out again for each batch.
 const MAX_PASSED: usize = 1 << 10;
@@ -52,7 +53,7 @@ pub enum Feed {
 
 impl Feed {
     pub fn of(sweep: &Sweep) -> Self {
-        if let Some(layer) = (sweep.listing as &dyn Any).downcast_ref::<Layer>() {
+        if let Some(layer) = Layer::behind(sweep.listing) {
             return Self::Keys(layer.layout.clone());
         }
         match sweep.collection.source() {
@@ -307,9 +308,14 @@ impl Run<'_, '_> {
                     cursor::open(&mut self.machine, shape, ground, positions.start, u64::MAX)
                 }
             }
-            (Feed::Keys(_), _) => (self.sweep.listing as &dyn Any)
-                .downcast_ref::<Layer>()
-                .map(|layer| layer.key(positions.start).as_ptr() as i64),
+            (Feed::Keys(_), _) => match Layer::behind(self.sweep.listing)?.keys(positions) {
+                Ok(Cow::Borrowed(keys)) => Some(keys.as_ptr() as i64),
+                Ok(Cow::Owned(keys)) => self.machine.block(bytemuck::cast_slice(&keys)).map(|block| block + 8),
+                Err(halt) => {
+                    self.machine.halt = Some(halt);
+                    None
+                }
+            },
             _ => {
                 let meter = self.machine.evaluator.meter.budget().meter();
                 let mut words = Vec::new();

@@ -28,6 +28,15 @@ pub enum Share {
     Merge {
         of: u64,
     },
+    /// Work that the other shards have left to this one.
+    Undivided,
+}
+
+impl Share {
+    /// Whether this process works every chunk that it meets.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Whole | Self::Undivided)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -148,7 +157,7 @@ impl Driver {
     fn own_part(&self) -> String {
         let prefix = if self.settings.fresh { "fresh-" } else { "" };
         match self.share() {
-            Share::Whole => "record".into(),
+            Share::Whole | Share::Undivided => "record".into(),
             Share::Shard { index, of } => format!("{prefix}shard-{index}-of-{of}"),
             Share::Merge { .. } => format!("{prefix}record"),
         }
@@ -157,7 +166,7 @@ impl Driver {
     /// The records of a question that this process looks at. Where two disagree, the earlier in this list counts.
     pub(super) fn parts_to_read(&self) -> Vec<String> {
         let (shards, of) = match self.share() {
-            Share::Whole => return vec!["record".into()],
+            Share::Whole | Share::Undivided => return vec!["record".into()],
             Share::Shard { index, of } => (index..=index, of),
             Share::Merge { of } => (1..=of, of),
         };
@@ -201,7 +210,7 @@ impl Driver {
                 };
                 is_new = false;
                 record.from_disk = true;
-                let is_earlier = part == "record" && !(saved.between_fresh_rounds && self.share() != Share::Whole);
+                let is_earlier = part == "record" && !(saved.between_fresh_rounds && !self.share().is_whole());
                 if !(self.settings.fresh && is_earlier) || question.starts_with(CLAIM) {
                     record.join(saved);
                     record.unsaved = matches!(self.share(), Share::Merge { .. });

@@ -34,6 +34,12 @@ impl Lock {
         let file = open(path)?;
         Ok(is_ours(file.try_lock()).then_some(Self { _file: file }))
     }
+
+    /// `None` if another run holds it exclusively.
+    pub fn shared_if_free(path: &Path) -> io::Result<Option<Self>> {
+        let file = open(path)?;
+        Ok(is_ours(file.try_lock_shared()).then_some(Self { _file: file }))
+    }
 }
 
 fn is_ours(attempt: Result<(), TryLockError>) -> bool {

@@ -58,6 +58,22 @@ fn address_space() -> Option<u64> {
     None
 }
 
+/// Has freed memory go back to the system, now and from now on. Otherwise glibc may keep tens of megabytes for each
+/// thread, which count as resident and so against a small limit.
+pub fn release_memory(limit: u64) {
+    let kept = (limit / 256).clamp(128 << 10, 32 << 20) as i32;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code)]
+    // SAFETY: these may be called at any time, and touch no memory that is in use.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, kept);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * kept);
+        libc::malloc_trim(0);
+    }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    let _ = kept;
+}
+
 /// The folder that `EVERYCASE_CACHE` names, or else ours within the user's cache folder.
 pub fn cache_folder() -> Option<std::path::PathBuf> {
     let named = std::env::var_os("EVERYCASE_CACHE").filter(|name| !name.is_empty());

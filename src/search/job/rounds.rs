@@ -16,7 +16,14 @@ use super::halts::{CANCELLED, PENDING, WhileWanted};
 use super::record::Record;
 
 /// Work that is another shard's is tried for this long first, so that small things need no further round of shards.
-const GRACE: Duration = Duration::from_millis(400);
+pub(super) const GRACE: Duration = Duration::from_millis(400);
+
+/// What a shard or a merge does about the chunks of other shards.
+#[derive(Clone, Copy)]
+pub(super) enum Others {
+    TriedBriefly,
+    Left,
+}
 
 /// The results of chunks `0..results.len()`, and why the rest are missing, if they were wanted.
 pub struct Prefix<T> {
@@ -86,7 +93,7 @@ impl<'a> Job<'a> {
     /// A driver with the same folder, for work that this process does without the other shards.
     pub fn alone(&self) -> Driver {
         Driver::new(Settings {
-            share: Share::Whole,
+            share: Share::Undivided,
             ..self.driver.settings.clone()
         })
     }
@@ -115,7 +122,7 @@ impl<'a> Job<'a> {
         choice
     }
 
-    fn note_chunk(&self, round: &str, chunk: u64, result: &impl Serialize) {
+    pub(super) fn note_chunk(&self, round: &str, chunk: u64, result: &impl Serialize) {
         if let Some(Ok(json)) = self.driver.store.as_ref().map(|_| serde_json::to_value(result)) {
             let mut journal = self.driver.journal();
             let record = journal.records.entry(self.question.clone()).or_default();
@@ -174,6 +181,17 @@ impl<'a> Job<'a> {
         work: impl Fn(u64, &Budget) -> Result<T, Halt> + Sync,
         settles: impl Fn(&T) -> bool + Sync,
     ) -> Prefix<T> {
+        self.saved_round(name, chunks, work, settles, Others::TriedBriefly)
+    }
+
+    pub(super) fn saved_round<T: Serialize + DeserializeOwned + Send>(
+        &self,
+        name: &str,
+        chunks: u64,
+        work: impl Fn(u64, &Budget) -> Result<T, Halt> + Sync,
+        settles: impl Fn(&T) -> bool + Sync,
+        others: Others,
+    ) -> Prefix<T> {
         let mut done = BTreeMap::new();
         if let Some(saved) = self
             .driver
@@ -201,12 +219,16 @@ impl<'a> Job<'a> {
             self.pass(name, chunks, &todo, budget, &mut done, &recorded, &settles)
         };
         let halt = match self.driver.share() {
-            Share::Whole => pass(&self.budget, &|_| true),
+            Share::Whole | Share::Undivided => pass(&self.budget, &|_| true),
             share => {
                 let own =
                     |chunk| matches!(share, Share::Shard { index, of } if (chunk + self.offset()) % of == index - 1);
-                pass(&self.budget, &own)
-                    .or_else(|| pass(&self.budget.within(GRACE), &|_| true).map(|halt| self.after_grace(halt)))
+                pass(&self.budget, &own).or_else(|| match others {
+                    Others::TriedBriefly => {
+                        pass(&self.budget.within(GRACE), &|_| true).map(|halt| self.after_grace(halt))
+                    }
+                    Others::Left => Some(PENDING),
+                })
             }
         };
         gather(chunks, done, halt, settles)
@@ -242,25 +264,14 @@ impl<'a> Job<'a> {
         gather(chunks, done, halt, settles)
     }
 
-    /// Runs a search that does not split into saved rounds. Under sharding one shard takes it whole.
-    pub fn undivided<T>(&self, search: impl FnOnce(&Job) -> Result<T, Halt>) -> Result<T, Halt> {
-        match self.driver.share() {
-            Share::Whole => search(self),
-            Share::Shard { index, of } if self.offset() % of == index - 1 => search(self),
-            _ => {
-                Job::unsaved(self.threads(), &self.budget.within(GRACE), search).map_err(|halt| self.after_grace(halt))
-            }
-        }
-    }
-
     /// Spreads small rounds and undivided searches over the shards.
-    fn offset(&self) -> u64 {
+    pub(super) fn offset(&self) -> u64 {
         blake3::hash(self.question.as_bytes()).as_bytes()[..4]
             .iter()
             .fold(0, |sum, &byte| sum << 8 | u64::from(byte))
     }
 
-    fn after_grace(&self, halt: Halt) -> Halt {
+    pub(super) fn after_grace(&self, halt: Halt) -> Halt {
         self.budget
             .poll()
             .err()

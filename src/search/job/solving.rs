@@ -69,6 +69,11 @@ impl Driver {
                 .is_some_and(|record| !record.rounds.is_empty())
     }
 
+    /// Whether a question has a saved state that this run would use.
+    pub fn has_state(&self, question: &str) -> bool {
+        !self.settings.fresh && self.store.as_ref().is_some_and(|store| store.has(question, "state"))
+    }
+
     /// A job for a search that is carried on from question to question. Its saved state lasts until [`Driver::tidy`].
     pub fn open(&self, question: &str, budget: &Budget) -> Job<'_> {
         self.load(question);

@@ -1,8 +1,6 @@
-//! The saved state of a search that cannot be split into rounds, and the folder for its large files.
+//! The saved state of a search that cannot be split into rounds.
 
-use std::fs;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -11,27 +9,22 @@ use dashu_int::UBig;
 use kernel::budget::Halt;
 
 use super::driver::SAVING_RATIO;
-use super::files::io_halt;
-use super::lock::Lock;
 use super::rounds::Job;
-use super::store::{Payload, SCRATCH_LOCK, stem, unknown_format};
+use super::store::{Payload, Store, unknown_format};
 
 /// Bytes a second that a disk is taken to write, until a save has been timed.
 const DISK_RATE: f64 = 300e6;
 
-/// A folder for one question's large files, locked against other runs. It outlives an interrupted run.
-pub struct Workspace {
-    pub folder: PathBuf,
-    _lock: Lock,
-    _temporary: Option<tempfile::TempDir>,
-}
-
 impl Job<'_> {
+    /// Where its state is saved, unless it is work that saves nothing.
+    fn store(&self) -> Option<&Store> {
+        self.driver.store.as_ref().filter(|_| !self.question.is_empty())
+    }
+
     /// The state that [`Job::save`] last wrote. `read` is given that state's format version. An error of its that
     /// holds a [`Halt`] ends the work; any other marks the file as damaged.
     pub fn restore<S>(&self, read: impl FnMut(u32, &mut dyn Read) -> io::Result<S>) -> Result<Option<S>, Halt> {
-        let is_ignored = self.question.is_empty() || self.has_earlier_state();
-        let Some(store) = self.driver.store.as_ref().filter(|_| !is_ignored) else {
+        let Some(store) = self.store().filter(|_| !self.has_earlier_state()) else {
             return Ok(None);
         };
         self.earlier_work.store(store.work(&self.question), Relaxed);
@@ -56,7 +49,7 @@ impl Job<'_> {
     }
 
     /// Whether `--fresh` is ignoring a state. This job then saves none of its own, which would take its place.
-    fn has_earlier_state(&self) -> bool {
+    pub(super) fn has_earlier_state(&self) -> bool {
         self.driver.journal().with_earlier_state.contains(&self.question)
     }
 
@@ -64,7 +57,7 @@ impl Job<'_> {
     pub fn save_due(&self, bytes: u64) -> bool {
         let (at, took) = *self.last_save.lock().expect("no holder panics");
         let cost = took.max(Duration::from_secs_f64(bytes as f64 / DISK_RATE));
-        self.driver.store.is_some() && at.elapsed() >= self.driver.settings.interval.max(SAVING_RATIO * cost)
+        self.store().is_some() && at.elapsed() >= self.driver.settings.interval.max(SAVING_RATIO * cost)
     }
 
     /// Whether a search that ends with this halt should save its state first.
@@ -74,11 +67,11 @@ impl Job<'_> {
             halt,
             Halt::Stopped | Halt::Time | Halt::Memory { .. } | Halt::Disk { .. }
         );
-        self.driver.store.is_some() && can_carry_on
+        self.store().is_some() && can_carry_on
     }
 
     pub fn save(&self, format: u32, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Halt> {
-        let Some(store) = &self.driver.store else { return Ok(()) };
+        let Some(store) = self.store() else { return Ok(()) };
         if self.budget.poll() == Err(Halt::Stopped) {
             // Gigabytes take a while, and a silent wait invites a SIGKILL.
             self.say("stopped; saving the search");
@@ -109,52 +102,6 @@ impl Job<'_> {
         };
         let is_due = halt.map_or_else(|| self.save_due(0) && self.save_due(bytes()), |halt| self.save_on(halt));
         if is_due { self.save(format, write) } else { Ok(()) }
-    }
-
-    /// A folder with room for `bytes` in all, counting what an earlier run left in it. It is removed with the answer.
-    pub fn workspace(&self, bytes: u64) -> Result<Workspace, Halt> {
-        let settings = &self.driver.settings;
-        let base = settings
-            .scratch
-            .as_ref()
-            .map(|scratch| scratch.join("everycase"))
-            .or(settings.folder.clone());
-        let named = base.clone().unwrap_or_else(std::env::temp_dir);
-        let fail = |error| io_halt(&named, &error);
-        let is_temporary = base.is_none() || self.has_earlier_state();
-        let temporary_folder = || {
-            tempfile::Builder::new()
-                .prefix(&format!("{}.", stem("")))
-                .suffix(".scratch")
-                .tempdir_in(&named)
-        };
-        let temporary = is_temporary.then(|| fs::create_dir_all(&named).and_then(|()| temporary_folder()));
-        let temporary = temporary.transpose().map_err(fail)?;
-        let folder = temporary
-            .as_ref()
-            .map_or(&*named, |dir| dir.path())
-            .join(format!("{}.scratch", stem(&self.question)));
-        let held: u64 = fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|file| file.metadata().ok())
-            .map(|file| file.len())
-            .sum();
-        let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(".".as_ref());
-        let free = fs4::available_space(existing).map_err(fail)? + held;
-        if free < bytes {
-            return Err(Halt::Disk { needed: bytes, free });
-        }
-        fs::create_dir_all(&folder).map_err(fail)?;
-        let lock = Lock::if_free(&folder.join(SCRATCH_LOCK)).map_err(fail)?;
-        let lock = lock.ok_or_else(|| Halt::Io(format!("another run is using {}", folder.display())))?;
-        self.has_state.store(true, Relaxed);
-        Ok(Workspace {
-            folder,
-            _lock: lock,
-            _temporary: temporary,
-        })
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use kernel::budget::Halt;
 
-use super::driver::{Driver, Share};
+use super::driver::Driver;
 use super::record::{CLAIM, Fate, Record};
 use super::store::{Store, stem};
 
@@ -60,7 +60,7 @@ impl Driver {
             let stem = stem(question);
             let is_trifle = trifling.contains(&stem) && !wanted.contains(&stem) && !record.from_disk;
             // What fresh shards found is in files of their own, and must now be put where any run looks.
-            record.unsaved |= record.from_disk && self.share() != Share::Whole;
+            record.unsaved |= record.from_disk && !self.share().is_whole();
             record.unsaved &= !is_unwanted(&stem) && !is_trifle;
             written.insert(stem, record.unsaved);
         }
@@ -93,6 +93,6 @@ impl Driver {
     /// The parts whose work a merge has taken into its own records.
     fn merged_parts(&self) -> HashSet<String> {
         let parts = self.parts_to_read().into_iter().filter(|part| part != "record");
-        parts.filter(|_| self.share() != Share::Whole).collect()
+        parts.filter(|_| !self.share().is_whole()).collect()
     }
 }

@@ -42,6 +42,11 @@ pub enum Work<'a> {
         start: &'a State,
         keeps_levels: bool,
     },
+    /// The same, once it has outgrown memory.
+    StatesOnDisk {
+        start: &'a State,
+        keeps_levels: bool,
+    },
     /// The values of a game's positions.
     Game(&'a Instance),
 }
@@ -92,6 +97,14 @@ impl<'a> Keys<'a> {
                 start,
                 keeps_levels: false,
             } => ("sizes", json!(start.to_string())),
+            Work::StatesOnDisk { start, keeps_levels } => (
+                if *keeps_levels {
+                    "levels-on-disk"
+                } else {
+                    "sizes-on-disk"
+                },
+                json!(start.to_string()),
+            ),
             Work::Game(instance) => (
                 "game",
                 json!({"system": instance.name, "arguments": instance.arguments}),

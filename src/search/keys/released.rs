@@ -35,7 +35,7 @@ impl<'a> Keys<'a> {
                 format!("all of claim {}, {reach}", self.hash_with_data(&written.source())?)
             }
             Work::Loop { question, has_premise } => json(&(meaning, (question, has_premise))),
-            Work::Intervals { .. } => return None,
+            Work::Intervals { .. } | Work::StatesOnDisk { .. } => return None,
             Work::Answer(question) => json(&(meaning, question)),
             Work::States { start, keeps_levels } => json(&(meaning, ("states", start.to_string(), keeps_levels))),
             Work::Game(instance) => json(&(meaning, ("game", &instance.name, &instance.arguments))),

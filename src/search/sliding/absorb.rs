@@ -58,7 +58,7 @@ impl Reorder {
 }
 
 /// The permutations of `0..size` in lexicographic order.
-fn orders(size: usize) -> impl Iterator<Item = Vec<usize>> {
+pub fn orders(size: usize) -> impl Iterator<Item = Vec<usize>> {
     (0..factorial(size)).map(move |rank| order_at(size, rank))
 }
 
@@ -74,7 +74,7 @@ pub fn order_at(size: usize, rank: usize) -> Vec<usize> {
     order
 }
 
-fn rank(order: &[usize]) -> usize {
+pub fn rank(order: &[usize]) -> usize {
     let smaller_later = |place: usize| order[place..].iter().filter(|&&later| later < order[place]).count();
     (0..order.len()).fold(0, |rank, place| rank * (order.len() - place) + smaller_later(place))
 }

@@ -22,6 +22,7 @@ pub struct Census {
     pub layout: BlockLayout,
     /// The sizes of the finished layers, so their number is the step under way.
     pub layers: Vec<u64>,
+    /// A block that is not kept has its twin's count from the end of each step.
     counts: Vec<AtomicU32>,
     /// The last step that each segment has had.
     steps: Vec<AtomicU32>,
@@ -35,7 +36,7 @@ impl Census {
         let zeros = |length| (0..length).map(|_| AtomicU32::new(0)).collect::<Vec<_>>();
         let counts = zeros(layout.extent.blocks());
         let steps = zeros(2 * layout.extent.segments);
-        counts[layout.start].store(GREW | 1, Relaxed);
+        counts[layout.start.block].store(GREW | 1, Relaxed);
         Self {
             layout,
             layers: vec![1],
@@ -79,10 +80,33 @@ impl Census {
         self.counts[block].load(Relaxed) & GREW != 0
     }
 
-    /// Whether a block is neither empty nor full. Only such a block has words that mean anything.
+    /// Whether a block is kept, and is neither empty nor full. Only such a block has words that mean anything.
     #[inline]
     pub fn is_partial(&self, block: usize) -> bool {
-        (1..self.layout.extent.full()).contains(&self.count(block))
+        (1..self.layout.extent.full()).contains(&self.count(block)) && self.layout.is_kept(block)
+    }
+
+    /// How many blocks have something new to give in the step under way.
+    pub fn givers(&self) -> usize {
+        let half = self.counts.len() / 2;
+        let first = half - self.layers.len() % 2 * half;
+        (first..first + half).filter(|&block| self.grew(block)).count()
+    }
+
+    /// A segment's counts, as [`Census::take_counts`] wants them.
+    pub fn counts_of(&self, segment: usize) -> Vec<u32> {
+        self.counts[self.blocks(segment)]
+            .iter()
+            .map(|count| count.load(Relaxed))
+            .collect()
+    }
+
+    /// Gives the step to a segment that another process has advanced.
+    pub fn take_counts(&self, segment: usize, counts: &[u32]) {
+        for (own, &count) in self.counts[self.blocks(segment)].iter().zip(counts) {
+            own.store(count, Relaxed);
+        }
+        self.steps[segment].store(self.step(), Relaxed);
     }
 
     /// The runs of partial blocks in a segment, as ranges of its words.
@@ -111,7 +135,7 @@ impl Census {
             segment,
             |source| self.grew(source),
             |block, sources| {
-                if self.count(block) < full && !sources.is_empty() {
+                if self.count(block) < full && !sources.is_empty() && self.layout.is_kept(block) {
                     grows = true;
                     if sources.iter().all(|&(source, _)| self.count(source) < full) {
                         read.extend(sources.iter().map(|&(source, _)| source));
@@ -171,6 +195,14 @@ impl Census {
     /// Ends the step once every segment has had it, and says whether it found any board.
     pub fn finish_step(&mut self) -> bool {
         let blocks = self.segments().flat_map(|segment| self.blocks(segment));
+        if self.layout.is_halved() {
+            for block in blocks
+                .clone()
+                .filter(|&block| self.count(block) > 0 && self.layout.is_kept(block))
+            {
+                self.counts[self.layout.twin(block)].store(self.counts[block].load(Relaxed), Relaxed);
+            }
+        }
         let population: u64 = blocks.map(|block| u64::from(self.count(block))).sum();
         let layer = population - self.layers.iter().rev().skip(1).step_by(2).sum::<u64>();
         self.layers.extend((layer > 0).then_some(layer));
@@ -205,7 +237,7 @@ fn advance<'a, F: Fn(usize) -> &'a [u64]>(census: &Census, segment: usize, words
         |source| census.grew(source),
         |block, sources| {
             let before = census.count(block);
-            let after = if before == extent.full() || sources.is_empty() {
+            let after = if before == extent.full() || sources.is_empty() || !census.layout.is_kept(block) {
                 before
             } else if sources.iter().any(|&(source, _)| census.count(source) == extent.full()) {
                 extent.full()

@@ -11,7 +11,11 @@ use super::census::{Census, overhead};
 use super::disk::Disk;
 use super::format;
 use super::layout::{Bit, BlockLayout, Extent};
-use crate::job::Job;
+use crate::job::{Duty, Job, PENDING};
+
+/// A merge does a step itself if no more than one block in so many has something to give, up to so many bytes.
+const SMALL_SHARE: usize = 64;
+const SMALL_BYTES: usize = 1 << 30;
 
 /// Where the bits are to be kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,8 @@ enum Store {
 pub struct Dense {
     census: Census,
     store: Store,
+    /// Whether the last checkpoint is of the search as it stands.
+    is_saved: bool,
 }
 
 impl Dense {
@@ -53,17 +59,19 @@ impl Dense {
         Ok(Self {
             census: Census::new(layout()),
             store,
+            is_saved: false,
         })
     }
 
     pub fn start(extent: &Extent, layout: impl FnOnce() -> BlockLayout, place: Place, job: &Job) -> Result<Self, Halt> {
         let mut search = Self::open(extent, layout, place, job)?;
+        let start = search.census.layout.start;
         let first_board = |block: &mut [u64]| {
             block.fill(0);
-            block[0] = 1;
+            block[start.word] = 1 << start.bit;
             Ok(())
         };
-        search.load(first_board).expect("nothing is read")?;
+        search.load(first_board, job).expect("nothing is read")?;
         Ok(search)
     }
 
@@ -81,14 +89,17 @@ impl Dense {
         };
         search.census.read(input)?;
         let loaded = match &mut search.store {
-            Store::Disk(disk) if format == format::BLOCKS_IN_FILES => disk.adopt(&search.census, input, job)?,
-            _ => search.load(|words| input.read_exact(cast_slice_mut(words)))?,
+            Store::Disk(disk) if format != format::BLOCKS_INLINE => {
+                search.is_saved = true;
+                disk.adopt(&search.census, input, job)?
+            }
+            _ => search.load(|words| input.read_exact(cast_slice_mut(words)), job)?,
         };
         Ok(loaded.map(|()| search))
     }
 
     /// Has `fill` give the words of each run of partial blocks, in order.
-    fn load(&mut self, mut fill: impl FnMut(&mut [u64]) -> io::Result<()>) -> io::Result<Result<(), Halt>> {
+    fn load(&mut self, mut fill: impl FnMut(&mut [u64]) -> io::Result<()>, job: &Job) -> io::Result<Result<(), Halt>> {
         let census = &self.census;
         let mut fill = |segment, words: &mut [u64]| {
             census
@@ -103,7 +114,7 @@ impl Dense {
                     .enumerate();
                 segments.try_for_each(|(segment, words)| fill(segment, words)).map(Ok)
             }
-            Store::Disk(disk) => disk.load(census, fill),
+            Store::Disk(disk) => disk.load(census, fill, job),
         }
     }
 
@@ -139,6 +150,8 @@ impl Dense {
 
     fn deepen(&mut self, depth: u64, job: &Job) -> Result<(), Halt> {
         while u64::from(self.census.step()) <= depth {
+            let shared = self.share_step(job)?;
+            self.is_saved = false;
             if let Err(halt) = self.sweep(job) {
                 if job.save_on(&halt) {
                     self.save(job)?;
@@ -148,18 +161,49 @@ impl Dense {
             if self.census.segments().all(|segment| self.census.is_done(segment)) && !self.census.finish_step() {
                 break;
             }
-            if u64::from(self.census.step()) <= depth && self.save_due(job) {
+            if u64::from(self.census.step()) <= depth && (shared.is_some() || self.save_due(job)) {
                 self.save(job)?;
+                shared.inspect(|start| job.forget_step(start));
             }
         }
-        Ok(())
+        match &self.store {
+            Store::Disk(disk) => disk.confirm(&self.census, job),
+            Store::Memory(_) => Ok(()),
+        }
+    }
+
+    /// Has the shards do the step under way, if it is theirs to do, and then names the state that it started from.
+    fn share_step(&mut self, job: &Job) -> Result<Option<String>, Halt> {
+        let extent = self.census.layout.extent;
+        let small = (extent.blocks() / 2 / SMALL_SHARE).clamp(1, SMALL_BYTES / 8 / extent.block_words);
+        let is_small = || self.census.givers() <= small;
+        let disk = match (&self.store, job.duty()) {
+            (Store::Memory(_), _) | (_, Duty::Alone) => return Ok(None),
+            (_, Duty::Lead) if is_small() => return Ok(None),
+            _ if !self.is_saved => return self.save(job).and(Err(PENDING)),
+            (_, Duty::Help) if is_small() => return Err(PENDING),
+            (Store::Disk(disk), _) => disk,
+        };
+        let census = &self.census;
+        let start = disk.fingerprint(census);
+        let due = Vec::from_iter(census.segments().filter(|&segment| !census.is_done(segment)));
+        let advance = |chunk: u64, _: &_| disk.advance_for_merge(census, due[chunk as usize]);
+        let reports = job.step((&self.step_name(), &start), due.len() as u64, advance)?;
+        for (&segment, report) in due.iter().zip(reports) {
+            disk.take(census, segment, report, job)?;
+        }
+        Ok(Some(start))
+    }
+
+    fn step_name(&self) -> String {
+        format!("layer {}", self.census.step())
     }
 
     /// Gives the step to the segments that have not had it. A search on disk breaks off when it should be saved.
     fn sweep(&mut self, job: &Job) -> Result<(), Halt> {
         let census = &self.census;
         let extent = &self.census.layout.extent;
-        let name = format!("layer {}", census.step());
+        let name = self.step_name();
         let first = census.segments().start;
         let chunks = extent.segments as u64;
         let due = |chunk: u64| Some(first + chunk as usize).filter(|&segment| !census.is_done(segment));
@@ -208,7 +252,8 @@ impl Dense {
         }
     }
 
-    fn save(&self, job: &Job) -> Result<(), Halt> {
+    fn save(&mut self, job: &Job) -> Result<(), Halt> {
+        self.is_saved = true;
         match &self.store {
             Store::Disk(disk) => disk.save(&self.census, job),
             Store::Memory(bits) => job.save(format::BLOCKS_INLINE, |out| {

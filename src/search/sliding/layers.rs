@@ -11,8 +11,9 @@ use super::census::overhead;
 use super::dense::{Dense, Place};
 use super::frontier::{Keep, Layer, Packing};
 use super::layout::{BlockLayout, Extent, classes};
+use super::mirror::reflection;
 use super::{around, disk, format, is_line};
-use crate::job::{Forecast, Job, fits, read_list, unknown_format, write_list};
+use crate::job::{Duty, Forecast, Job, fits, read_list, unknown_format, write_list};
 
 /// Frontiers give way to bits once they have met one part in this many of all boards.
 const THIN: u64 = 32;
@@ -41,15 +42,18 @@ pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> R
     let last = depth.unwrap_or(u64::MAX);
     let saved = job.restore(|format, input| match (format, &bits) {
         (format::FRONTIER, _) => Ok(Saved::Frontier(Frontier::read(input, &packing, job)?)),
-        (format::BLOCKS_INLINE | format::BLOCKS_IN_FILES, Some(bits)) => {
-            let place = if format == format::BLOCKS_INLINE {
-                bits.place(last, job)
+        (format::BLOCKS_INLINE | format::BLOCKS_IN_FILES | format::HALF_IN_FILES, Some(bits)) => {
+            let kept = if format == format::HALF_IN_FILES {
+                Kept::Half
             } else {
-                bits.on_disk(last)
+                Kept::All
             };
-            Ok(Saved::Dense(
-                Dense::resume(&bits.extent, || bits.layout(), place, (format, input), job)?.map(Box::new),
-            ))
+            let place = match format {
+                format::BLOCKS_INLINE => bits.place(last, kept, job),
+                _ => Place::Disk(bits.room(last, kept, job.duty())),
+            };
+            let search = Dense::resume(&bits.extent, || bits.layout(kept), place, (format, input), job)?;
+            Ok(Saved::Dense(search.map(Box::new)))
         }
         _ => Err(unknown_format(format)),
     })?;
@@ -71,10 +75,14 @@ pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> R
         Err(halt) => return Err(halt),
     };
     let bits = bits.expect("frontiers give way only to bits");
-    match (
-        Dense::start(&bits.extent, || bits.layout(), bits.place(last, job), job),
-        shortage,
-    ) {
+    let place = bits.place(last, bits.kept_on_disk(), job);
+    // Reflecting blocks takes more time than it saves, unless they would have to be read and written.
+    let kept = if place == Place::Memory {
+        Kept::All
+    } else {
+        bits.kept_on_disk()
+    };
+    match (Dense::start(&bits.extent, || bits.layout(kept), place, job), shortage) {
         // More memory for the frontiers is the smaller thing to ask for.
         (Err(Halt::Disk { .. }), Some(shortage)) => Err(shortage),
         (search, _) => search?.run(last, job),
@@ -90,7 +98,8 @@ pub fn boards_at(start: &Board, distance: u64, packing: &Packing, job: &Job) -> 
     for depth in 1..=distance {
         met += layer.boards;
         if let Some(bits) = bits.as_ref().filter(|_| met > most) {
-            let search = Dense::start(&bits.extent, || bits.layout(), bits.place(distance, job), job)?;
+            let place = bits.place(distance, Kept::All, job);
+            let search = Dense::start(&bits.extent, || bits.layout(Kept::All), place, job)?;
             return search.harvest(distance, job, &|layout, place| {
                 packing.words_of(&layout.board(start, place))
             });
@@ -183,6 +192,14 @@ impl Frontier {
     }
 }
 
+/// Which blocks have their words kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kept {
+    All,
+    /// One of each block and its mirror image.
+    Half,
+}
+
 /// A board that can be searched with one bit for each of its arrangements.
 struct Bits<'a> {
     start: &'a Board,
@@ -202,32 +219,43 @@ impl<'a> Bits<'a> {
         })
     }
 
-    fn layout(&self) -> BlockLayout {
-        BlockLayout::new(self.start, &self.classes, self.method)
+    fn layout(&self, kept: Kept) -> BlockLayout {
+        let layout = BlockLayout::new(self.start, &self.classes, self.method);
+        if kept == Kept::Half { layout.halved() } else { layout }
+    }
+
+    fn kept_on_disk(&self) -> Kept {
+        let has_mirror = reflection(self.start.rows, self.start.cols, self.start.blank()).is_some();
+        if has_mirror && self.method == Method::Any {
+            Kept::Half
+        } else {
+            Kept::All
+        }
+    }
+
+    fn bytes(&self, kept: Kept) -> u64 {
+        self.extent.bytes() >> u8::from(kept == Kept::Half)
     }
 
     fn boards(&self) -> u64 {
         (3..=self.start.tiles.len() as u64).product()
     }
 
-    fn place(&self, depth: u64, job: &Job) -> Place {
+    fn place(&self, depth: u64, kept_on_disk: Kept, job: &Job) -> Place {
         let fits =
             self.extent.bytes() + overhead(&self.extent) + job.budget.memory_limit() / 24 <= job.budget.memory_left();
-        if fits { Place::Memory } else { self.on_disk(depth) }
-    }
-
-    fn on_disk(&self, depth: u64) -> Place {
-        Place::Disk(self.room(depth))
+        if fits {
+            Place::Memory
+        } else {
+            Place::Disk(self.room(depth, kept_on_disk, job.duty()))
+        }
     }
 
     /// No more blocks are met than there are walks.
-    fn room(&self, depth: u64) -> u64 {
+    fn room(&self, depth: u64, kept: Kept, duty: Duty) -> u64 {
         let blocks: f64 = walks(self.start, depth).sum();
-        disk::room(
-            self.extent
-                .bytes()
-                .min((blocks * 8.0 * self.extent.block_words as f64) as u64),
-        )
+        let met = (blocks * 8.0 * self.extent.block_words as f64) as u64;
+        disk::room(self.bytes(kept).min(met), duty)
     }
 }
 
@@ -282,15 +310,20 @@ pub fn forecast(start: &Board, depth: Option<u64>, method: Method) -> Forecast {
     };
     // The known diameters are close to this.
     let diameter = (start.tiles.len() * (start.rows + start.cols)) as f64 * 0.75;
-    let work = 7.5 * bits.extent.bytes() as f64 * diameter.min(last as f64);
-    let (engine, memory, disk, rate) = if bits.extent.bytes() < LARGE_MEMORY {
-        ("sliding, word-parallel", bits.extent.bytes(), 0, MEMORY_RATE)
+    let work = |kept| 7.5 * bits.bytes(kept) as f64 * diameter.min(last as f64);
+    let (engine, memory, disk, seconds) = if bits.extent.bytes() < LARGE_MEMORY {
+        (
+            "sliding, word-parallel",
+            bits.extent.bytes(),
+            0,
+            work(Kept::All) * MEMORY_RATE,
+        )
     } else {
         (
             "sliding, word-parallel from disk (projected)",
             disk::worker_bytes(&bits.extent),
-            bits.room(last),
-            DISK_RATE,
+            bits.room(last, bits.kept_on_disk(), Duty::Alone),
+            work(bits.kept_on_disk()) * DISK_RATE,
         )
     };
     Forecast {
@@ -302,6 +335,6 @@ pub fn forecast(start: &Board, depth: Option<u64>, method: Method) -> Forecast {
         }),
         memory: memory + overhead(&bits.extent),
         disk,
-        time: Duration::try_from_secs_f64(work * rate).ok(),
+        time: Duration::try_from_secs_f64(seconds).ok(),
     }
 }

@@ -14,6 +14,7 @@ use kernel::library::sliding::Board;
 use kernel::value::Method;
 
 use super::absorb::{BITS, Reorder, order_at};
+use super::mirror::Mirror;
 use super::proofs::connected;
 use super::{apart, around, factorial};
 
@@ -120,8 +121,12 @@ pub struct BlockLayout {
     edges: [Vec<Vec<Edge>>; 2],
     /// By class, then by a tile's place within its class now and before.
     reorders: Vec<Vec<Vec<Reorder>>>,
-    /// The block whose first bit is the start.
-    pub start: usize,
+    /// Its rows, its columns and the start's blank.
+    frame: (usize, usize, usize),
+    /// The cells of each colour.
+    cells: [Vec<usize>; 2],
+    mirror: Option<Mirror>,
+    pub start: Bit,
 }
 
 impl BlockLayout {
@@ -149,12 +154,10 @@ impl BlockLayout {
             };
             around(rows, cols, cell).into_iter().flatten().map(edge).collect()
         };
-        let edges = [0, 1].map(|wanted| {
-            (0..=tiles)
-                .filter(|&cell| colour(cell) == wanted)
-                .map(edges_into)
-                .collect()
-        });
+        let cells = [0, 1].map(|wanted| Vec::from_iter((0..=tiles).filter(|&cell| colour(cell) == wanted)));
+        let edges = cells
+            .each_ref()
+            .map(|cells| cells.iter().copied().map(edges_into).collect());
 
         let mut patterns = Vec::new();
         list_patterns(0, &mut classes.to_vec(), &mut patterns);
@@ -189,11 +192,101 @@ impl BlockLayout {
             low_bits,
             edges,
             reorders: (0..classes.len()).map(reorders_of).collect(),
-            start: slot(blank) * extent.span,
+            frame: (rows, cols, blank),
+            start: Bit {
+                block: slot(blank) * extent.span,
+                word: 0,
+                bit: 0,
+            },
+            cells,
+            mirror: None,
         }
     }
 
-    /// The board that has a bit, if there is only the one sheet. `start` is the one that the layout was made for.
+    /// The same, keeping only one of each block and its twin if the board has a mirror and there is one sheet.
+    pub fn halved(mut self) -> Self {
+        let (rows, cols, blank) = self.frame;
+        self.mirror = Mirror::new(rows, cols, blank, &self.classes).filter(|_| self.sheet_bit == 0);
+        if let Some(mirror) = &self.mirror {
+            let class = |cell| mirror.homes.iter().position(|homes| homes.contains(&cell));
+            self.start = Bit {
+                block: self.block_with(blank, |cell| class(cell).expect("each tile has a class")),
+                word: 0,
+                bit: mirror.start_bit(),
+            };
+        }
+        self
+    }
+
+    pub fn is_halved(&self) -> bool {
+        self.mirror.is_some()
+    }
+
+    /// The block that holds the reflections of this one's boards. With no mirror, each block is its own twin.
+    pub fn twin(&self, block: usize) -> usize {
+        let Some(mirror) = &self.mirror else { return block };
+        let class = self.classes_in(block);
+        self.block_with(mirror.cells[self.blank_in(block)], |cell| class(mirror.cells[cell]))
+    }
+
+    /// Blocks are chosen by their blank where they can be, so that most moves lead from one kept block to another.
+    #[inline]
+    pub fn is_kept(&self, block: usize) -> bool {
+        let Some(mirror) = &self.mirror else { return true };
+        let blank = self.blank_in(block);
+        blank < mirror.cells[blank] || (blank == mirror.cells[blank] && block <= self.twin(block))
+    }
+
+    /// Works out the words of a block that is not kept, from its twin's.
+    pub fn reflect(&self, block: usize, twin: &[u64], words: &mut [u64]) {
+        let blank = self.blank_in(block);
+        let class = self.classes_in(block);
+        let mut cells = vec![Vec::new(); self.classes.len()];
+        for cell in (0..=self.tiles).filter(|&cell| cell != blank) {
+            cells[class(cell)].push(cell);
+        }
+        let mirror = self.mirror.as_ref().expect("with no mirror every block is kept");
+        mirror.reflect(&cells, twin, words);
+    }
+
+    fn blank_in(&self, block: usize) -> usize {
+        let Extent {
+            span, segments, slots, ..
+        } = self.extent;
+        self.cells[block / span / slots / segments][block / span % slots]
+    }
+
+    /// The class on each cell but the blank's, in a block of the one sheet.
+    fn classes_in(&self, block: usize) -> impl Fn(usize) -> usize {
+        let Extent {
+            span, segments, slots, ..
+        } = self.extent;
+        let blank = self.blank_in(block);
+        let pattern = self.patterns[block / span / slots % segments * span + block % span];
+        let last = self.tiles - 1;
+        move |cell| (pattern >> (2 * (last + usize::from(cell > blank) - cell)) & 3) as usize
+    }
+
+    fn block_with(&self, blank: usize, class: impl Fn(usize) -> usize) -> usize {
+        let Extent {
+            span, segments, slots, ..
+        } = self.extent;
+        let cells = (0..=self.tiles).filter(|&cell| cell != blank);
+        let column = self.rank(cells.fold(0, |pattern, cell| pattern << 2 | class(cell) as u32));
+        let (colour, slot) = match self.cells[0].binary_search(&blank) {
+            Ok(slot) => (0, slot),
+            Err(before) => (1, blank - before),
+        };
+        ((colour * segments + column / span) * slots + slot) * span + column % span
+    }
+
+    #[inline(always)]
+    fn rank(&self, pattern: u32) -> usize {
+        let high = self.ranks[0][pattern as usize >> self.low_bits];
+        (high + self.ranks[1][pattern as usize & ((1 << self.low_bits) - 1)]) as usize
+    }
+
+    /// The board that has a bit, if there is only the one sheet and the layout is not halved. `start` is the one that the layout was made for.
     pub fn board(&self, start: &Board, Bit { block, word, bit }: Bit) -> Board {
         let Extent {
             span, segments, slots, ..
@@ -291,11 +384,9 @@ impl BlockLayout {
         let differing = others ^ (class * 0x5555_5555);
         let peers = !(differing | differing >> 1) & 0x5555_5555 & ((1 << (2 * self.tiles - 2)) - 1);
         let [now, before] = [now, before].map(|shift| (peers >> shift).count_ones() as usize);
-        let rank = self.ranks[0][earlier as usize >> self.low_bits]
-            + self.ranks[1][earlier as usize & ((1 << self.low_bits) - 1)];
         let sheet = (column ^ if class == 0 { now ^ before } else { 0 }) & self.sheet_bit;
         (
-            (rank as usize) << self.sheet_bit | sheet,
+            self.rank(earlier) << self.sheet_bit | sheet,
             &self.reorders[class as usize][now][before],
         )
     }

@@ -17,7 +17,9 @@ mod grouping;
 mod layers;
 mod layout;
 mod listing;
+mod mirror;
 mod proofs;
+mod segments;
 mod stock;
 #[cfg(test)]
 mod tests;
@@ -193,4 +195,6 @@ mod format {
     pub const BLOCKS_INLINE: u32 = 2;
     pub const BLOCKS_IN_FILES: u32 = 3;
     pub const BOUND: u32 = 4;
+    /// One of each block and its mirror image.
+    pub const HALF_IN_FILES: u32 = 5;
 }

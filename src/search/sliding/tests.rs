@@ -108,6 +108,56 @@ fn bits_agree_with_the_rules_for_any_cut_start_and_place() {
     }
 }
 
+fn by_half(start: &Board, classes: &[usize], depth: u64, job: &Job) -> Result<Vec<u64>, Halt> {
+    let layout = || {
+        let layout = BlockLayout::new(start, classes, Method::Any).halved();
+        assert!(layout.is_halved(), "{start:?} {classes:?}");
+        layout
+    };
+    Dense::start(&Extent::new(classes, Method::Any), layout, ON_DISK, job)?.run(depth, job)
+}
+
+#[test]
+fn half_of_the_blocks_agree_with_the_rules_for_every_mirror() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let cuts: [(usize, usize, &[usize], usize); 9] = [
+        (2, 3, &[5, 0], 99),
+        (3, 2, &[5, 0], 99),
+        (3, 3, &[5, 3], 99),
+        (3, 3, &[5, 2, 1], 99),
+        (2, 5, &[5, 2, 2], 22),
+        (5, 2, &[5, 4], 22),
+        (3, 4, &[5, 6], 14),
+        (4, 3, &[5, 3, 3], 14),
+        (4, 4, &[5, 5, 5], 5),
+    ];
+    for (rows, cols, cut, depth) in cuts {
+        for blank in (0..rows * cols).filter(|&blank| mirror::reflection(rows, cols, blank).is_some()) {
+            let mut start = shuffled(rows, cols, &mut random);
+            let was = start.blank();
+            start.tiles.swap(was, blank);
+            if rows * cols < 16 || [5, 12].contains(&blank) {
+                let sizes = unsaved(|job| by_half(&start, cut, depth as u64, job));
+                assert_eq!(sizes, Ok(plain_sizes(&start, depth)), "{start:?} {cut:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn half_of_the_blocks_resume_and_give_the_whole_search() {
+    let mut start = Board::solved(3, 4);
+    start.tiles.swap(5, 11);
+    let folder = tempfile::tempdir().unwrap();
+    let search = |job: &Job| layers::search(&start, None, Method::Any, job);
+    let begin = |job: &Job| by_half(&start, &classes(12).unwrap(), 99, job);
+    assert_eq!(saved_in(folder.path(), (0, &briefly(2)), begin), Err(Halt::Time));
+    assert_eq!(
+        saved_in(folder.path(), (1, &Budget::unlimited()), search),
+        unsaved(search)
+    );
+}
+
 #[test]
 fn vector_code_agrees_with_portable_code() {
     let mut random = fastrand::Rng::with_seed(5);
@@ -141,16 +191,7 @@ fn three_classes_give_the_whole_of_three_by_four() {
 
 #[test]
 fn the_fifteen_puzzle_starts_on_disk_as_published() {
-    let sizes = unsaved(|job| {
-        by_bits(
-            &Board::solved(4, 4),
-            &classes(16).unwrap(),
-            Method::Any,
-            ON_DISK,
-            8,
-            job,
-        )
-    });
+    let sizes = unsaved(|job| by_half(&Board::solved(4, 4), &classes(16).unwrap(), 8, job));
     assert_eq!(sizes.unwrap(), FIFTEEN[..9]);
 }
 
@@ -486,7 +527,7 @@ fn searches_that_cannot_fit_are_refused_at_once() {
     };
     assert!(matches!(refusal(5, 5, Method::Any), Halt::TooLarge(_)));
     let needed = layers::forecast(&Board::solved(4, 4), None, Method::Any).disk;
-    assert_eq!(needed / 100_000_000_000, 14);
+    assert_eq!(needed / 100_000_000_000, 7);
     if fs4::available_space(std::env::temp_dir()).unwrap() < needed / 2 {
         assert!(matches!(refusal(4, 4, Method::Any), Halt::Disk { needed: bytes, .. } if bytes == needed));
     }

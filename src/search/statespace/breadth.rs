@@ -1,45 +1,26 @@
-//! Breadth-first search of packed states, a level at a time, so that nothing found depends on timing.
+//! Breadth-first search of packed states in memory, a level at a time, so that nothing found depends on timing.
 //!
 //! A batch of the frontier is expanded in parallel without changing anything, and then its successors are inserted
-//! in parallel without a break. So between batches the search can always be saved. No parent pointers are kept: a
-//! trace is rebuilt from the levels.
+//! in parallel without a break. So between batches the search can always be saved.
 
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};
 
 use kernel::budget::{Budget, Halt};
-use kernel::eval::{Context, Evaluator, Nesting, Plain};
+use kernel::eval::Context;
 use kernel::value::{State, Value};
 
+use super::disk::{FOR_COMPILING, has_room_to_move};
 use super::expansion::{NoAnswer, Packed};
+use super::level::Layer;
+use super::search::{Keep, LevelSearch, first_shortest};
 use super::visited::Visited;
 use crate::job::{Job, fits, read_list, write_list};
-use crate::packed::Layer;
 
 const FORMAT: u32 = 1;
 /// States to a chunk, and chunks for each thread to a batch.
 const CHUNK: usize = 1 << 12;
 const CHUNKS: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Keep {
-    /// Only the levels' sizes.
-    Sizes,
-    /// Every level, ascending.
-    Levels,
-}
-
-/// A search whose keys have any size.
-pub trait LevelSearch: Send {
-    fn sizes(&self) -> &[u64];
-    /// Finds the next level. After the last one comes an empty one.
-    fn deepen(&mut self, context: &Context, job: &Job) -> Result<(), NoAnswer>;
-    fn save(&self, job: &Job) -> Result<(), Halt>;
-    fn level(&self, distance: usize) -> Layer;
-    fn distance(&self, to: &State, from_level: usize) -> Option<usize>;
-    /// The first of the shortest paths to a state at this distance.
-    fn path(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, NoAnswer>;
-}
 
 /// Lists of keys by shard, which the batches of one level hand on to one another.
 type Spare<const W: usize> = Mutex<Vec<Vec<Vec<[u64; W]>>>>;
@@ -54,6 +35,8 @@ pub struct PackedSearch<const W: usize> {
     /// How much of the frontier has been expanded, and the new states that it led to.
     expanded: usize,
     next: Vec<u64>,
+    /// How many levels it had when it was last restored or saved.
+    saved_levels: usize,
 }
 
 impl<const W: usize> PackedSearch<W> {
@@ -73,6 +56,7 @@ impl<const W: usize> PackedSearch<W> {
             levels,
             expanded: 0,
             next: Vec::new(),
+            saved_levels: 1,
         }))
     }
 
@@ -111,6 +95,7 @@ impl<const W: usize> PackedSearch<W> {
             packed: packed.clone(),
             keep,
             visited,
+            saved_levels: sizes.len(),
             sizes,
             levels,
             expanded: head[1] as usize,
@@ -119,11 +104,16 @@ impl<const W: usize> PackedSearch<W> {
     }
 
     /// Saves if that is due, and passes the outcome on.
-    fn checkpoint<T>(&self, job: &Job, outcome: Result<T, NoAnswer>) -> Result<T, NoAnswer> {
+    fn checkpoint<T>(&mut self, job: &Job, outcome: Result<T, NoAnswer>) -> Result<T, NoAnswer> {
+        let halt = outcome.as_ref().err().and_then(NoAnswer::halt);
+        if matches!(halt, Some(Halt::Memory { .. })) && has_room_to_move(&job.budget) {
+            return outcome;
+        }
         let bytes = || self.sizes.iter().sum::<u64>() * 8 * W as u64;
-        job.checkpoint(outcome.as_ref().err().and_then(NoAnswer::halt), bytes, FORMAT, |out| {
-            self.write(out)
-        })?;
+        job.checkpoint(halt, bytes, FORMAT, |out| self.write(out))?;
+        if halt.is_some_and(|halt| job.save_on(halt)) {
+            self.saved_levels = self.sizes.len();
+        }
         outcome
     }
 
@@ -143,33 +133,6 @@ impl<const W: usize> PackedSearch<W> {
         Ok(())
     }
 
-    /// Gives `found` the successors of some states. It hears of each state separately if they come one at a time.
-    fn expand(
-        &self,
-        context: &Context,
-        budget: &Budget,
-        states: &[[u64; W]],
-        step: usize,
-        mut found: impl FnMut(usize, &[[u64; W]]),
-    ) -> Result<Result<(), NoAnswer>, Halt> {
-        let evaluator = &mut Evaluator::in_frame(context, &Plain, budget, Vec::new(), Nesting::Inside);
-        let outcome = self.packed.with_mover(evaluator, |mover| {
-            let mut at = 0;
-            while at < states.len() {
-                let end = states.len().min(at + step);
-                at += self
-                    .packed
-                    .expand(mover, &states[at..end], |successors| found(at, successors))?;
-            }
-            Ok(())
-        });
-        if let Err(NoAnswer::Halted(halt)) = outcome {
-            Err(halt)
-        } else {
-            Ok(outcome)
-        }
-    }
-
     fn batch(&mut self, context: &Context, job: &Job, states: &[[u64; W]], spare: &Spare<W>) -> Result<(), NoAnswer> {
         let layout = &self.packed.layout;
         let visited = &self.visited;
@@ -185,9 +148,11 @@ impl<const W: usize> PackedSearch<W> {
                 .pop()
                 .unwrap_or_else(|| vec![Vec::new(); visited.shards()]);
             shards.iter_mut().for_each(Vec::clear);
-            let outcome = self.expand(context, budget, chunks[chunk as usize], CHUNK, |_, successors| {
-                visited.sift(layout, successors, &mut shards)
-            });
+            let outcome = self
+                .packed
+                .expand_all(context, budget, chunks[chunk as usize], CHUNK, |_, successors| {
+                    visited.sift(layout, successors, &mut shards)
+                });
             Ok(outcome?.map(|()| shards))
         };
         let sifted = job
@@ -234,42 +199,6 @@ impl<const W: usize> PackedSearch<W> {
         self.expanded += states.len();
         Ok(())
     }
-
-    fn keys(&self, distance: usize) -> &[[u64; W]] {
-        self.levels[distance].as_chunks().0
-    }
-
-    fn trace(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, NoAnswer> {
-        let layout = &self.packed.layout;
-        // Working backwards, the states of each level that lie on some shortest path, in the level's order.
-        let mut useful = vec![vec![layout.pack::<W>(to).ok_or(NoAnswer::Outgrown)?]];
-        for level in (0..distance).rev() {
-            let later: foldhash::HashSet<&[u64; W]> = useful[useful.len() - 1].iter().collect();
-            let chunks: Vec<&[[u64; W]]> = self.keys(level).chunks(CHUNK).collect();
-            let leading_on = |chunk: u64, budget: &Budget| {
-                let states = chunks[chunk as usize];
-                let mut kept = Vec::new();
-                let keep = |at: usize, successors: &[[u64; W]]| {
-                    kept.extend(successors.iter().any(|next| later.contains(next)).then_some(states[at]))
-                };
-                Ok(self.expand(context, budget, states, 1, keep)?.map(|()| kept))
-            };
-            let here = job
-                .local("trace", chunks.len() as u64, leading_on)?
-                .into_iter()
-                .collect::<Result<Vec<_>, _>>()?
-                .concat();
-            useful.push(here);
-        }
-        let mut path = useful.pop().unwrap_or_default();
-        while let Some(level) = useful.pop() {
-            let last = [path[path.len() - 1]];
-            self.expand(context, &job.budget, &last, 1, |_, successors| {
-                path.extend(level.iter().find(|key| successors.contains(key)))
-            })??;
-        }
-        Ok(path.iter().map(|key| layout.unpack(key).into()).collect())
-    }
 }
 
 impl<const W: usize> LevelSearch for PackedSearch<W> {
@@ -300,35 +229,35 @@ impl<const W: usize> LevelSearch for PackedSearch<W> {
         }
         self.levels.push(Arc::new(level));
         self.expanded = 0;
+        // A search that only just fits would leave no room for the work on its levels.
+        let is_large = frontier.len() > CHUNK && has_room_to_move(&job.budget);
+        if is_large {
+            job.budget.reserve(job.budget.memory_limit() / 16 + FOR_COMPILING)?;
+        }
         Ok(())
     }
 
-    fn save(&self, job: &Job) -> Result<(), Halt> {
-        job.save(FORMAT, |out| self.write(out))
+    fn save_on(&mut self, halt: &Halt, job: &Job) -> Result<(), Halt> {
+        if job.save_on(halt) && self.sizes.len() > self.saved_levels {
+            job.save(FORMAT, |out| self.write(out))?;
+            self.saved_levels = self.sizes.len();
+        }
+        Ok(())
     }
 
     fn level(&self, distance: usize) -> Layer {
         Layer {
             layout: self.packed.layout.clone(),
-            words: self.levels.get(distance).cloned().unwrap_or_default(),
+            keys: self.levels.get(distance).cloned().unwrap_or_default(),
         }
     }
 
-    fn distance(&self, to: &State, from_level: usize) -> Option<usize> {
-        let layout = &self.packed.layout;
-        let key = self.packed.layout.pack::<W>(to)?;
-        let place = |other: &[u64; W]| {
-            if layout.has_sets {
-                layout.unpack(other).cmp(to)
-            } else {
-                other.cmp(&key)
-            }
-        };
-        (from_level..self.levels.len()).find(|&distance| self.keys(distance).binary_search_by(place).is_ok())
+    fn path(&mut self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, NoAnswer> {
+        first_shortest::<W>(&self.packed, self, context, job, (to, distance))
+            .or_else(|no_answer| self.checkpoint(job, Err(no_answer)))
     }
 
-    fn path(&self, context: &Context, job: &Job, to: &State, distance: usize) -> Result<Vec<Value>, NoAnswer> {
-        self.trace(context, job, to, distance)
-            .or_else(|no_answer| self.checkpoint(job, Err(no_answer)))
+    fn key_of(&self, state: &State) -> Option<Vec<u64>> {
+        self.packed.layout.pack::<W>(state).map(Vec::from)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use kernel::budget::Halt;
-use kernel::eval::Evaluator;
+use kernel::budget::{Budget, Halt};
+use kernel::eval::{Context, Evaluator, Nesting, Plain};
 use kernel::tree::Program;
 use kernel::value::{Failure, State, state};
 
@@ -59,6 +59,32 @@ impl Packed {
         self.moves
             .with_mover(evaluator, &self.layout, |mover| Ok(work(mover)))
             .unwrap_or(Err(NoAnswer::Outgrown))
+    }
+
+    /// Gives `found` the successors of some states, of up to `step` of them at a time, with the place of the first.
+    /// A halt is the outer error, as a round wants it.
+    pub fn expand_all<const W: usize>(
+        &self,
+        context: &Context,
+        budget: &Budget,
+        states: &[[u64; W]],
+        step: usize,
+        mut found: impl FnMut(usize, &[[u64; W]]),
+    ) -> Result<Result<(), NoAnswer>, Halt> {
+        let evaluator = &mut Evaluator::in_frame(context, &Plain, budget, Vec::new(), Nesting::Inside);
+        let outcome = self.with_mover(evaluator, |mover| {
+            let mut at = 0;
+            while at < states.len() {
+                let end = states.len().min(at + step);
+                at += self.expand(mover, &states[at..end], |successors| found(at, successors))?;
+            }
+            Ok(())
+        });
+        if let Err(NoAnswer::Halted(halt)) = outcome {
+            Err(halt)
+        } else {
+            Ok(outcome)
+        }
     }
 
     /// Gives `found` the successors of one or more of these states, and says of how many.

@@ -7,36 +7,6 @@
 //! hash. Searching in parallel a level at a time follows Yu, Manolios and Lamport, "Model checking TLA+ specifications"
 //! (1999). Games are valued by the theorem of Sprague (1935) and Grundy (1939).
 
-mod breadth;
-mod expansion;
-mod games;
-mod visited;
-
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, RwLock};
-
-use kernel::budget::{Budget, Halt};
-use kernel::eval::{Context, Evaluator, graph};
-use kernel::value::{GameValue, Items, Listing, Res, State, StateQuestion, Value};
-
-use crate::jit::IdleMoves;
-use crate::job::Job;
-use crate::keys;
-use crate::shared::Shared;
-use breadth::{Keep, LevelSearch, PackedSearch};
-use expansion::NoAnswer;
-use games::{Game, GameTable};
-
-pub use expansion::Packed;
-pub use visited::DENSE_LIMIT;
-
-/// The steps that each system gets in the plain search before it is compiled.
-const PLAIN_STEPS: u64 = 200_000;
-/// Searches kept so that a later question can carry on from an earlier one.
-const KEPT: usize = 4;
-/// Each holds code and tables, and a claim may call a system with thousands of different arguments.
-const KEPT_INSTANCES: usize = 256;
-
 macro_rules! by_key_size {
     ($words:expr, $kind:ident::start($($argument:expr),*)) => {
         match $words {
@@ -48,21 +18,48 @@ macro_rules! by_key_size {
     };
 }
 
+mod breadth;
+mod disk;
+mod expansion;
+mod games;
+mod kept;
+mod level;
+mod search;
+mod visited;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, RwLock};
+
+use kernel::budget::{Budget, Halt};
+use kernel::eval::{Context, Evaluator, graph};
+use kernel::value::{GameValue, Items, Listing, Res, State, StateQuestion, Value};
+
+use crate::jit::IdleMoves;
+use crate::job::{Job, PENDING};
+use crate::keys;
+use crate::shared::Shared;
+use expansion::NoAnswer;
+use games::{Game, GameTable};
+use kept::{Kept, Place};
+use search::{Keep, LevelSearch};
+
+pub use expansion::Packed;
+pub use level::Layer;
+pub use visited::DENSE_LIMIT;
+
+/// The steps that each system gets in the plain search before it is compiled.
+const PLAIN_STEPS: u64 = 200_000;
+/// Searches kept so that a later question can carry on from an earlier one.
+const KEPT: usize = 4;
+/// Each holds code and tables, and a claim may call a system with thousands of different arguments.
+const KEPT_INSTANCES: usize = 256;
+
 /// What is known of one system called with one list of arguments.
 struct Known<'a> {
     plain_steps: Budget,
     /// `Some(None)` if it is not for the packed search.
     packed: Mutex<Option<Option<Arc<Packed>>>>,
     game: RwLock<Option<(Box<dyn GameTable>, Job<'a>)>>,
-}
-
-struct Kept<'a> {
-    start: Arc<State>,
-    keep: Keep,
-    search: Box<dyn LevelSearch>,
-    /// How many levels it had when it was restored, or saved by a halt of its own.
-    saved_levels: usize,
-    job: Job<'a>,
 }
 
 /// A system and its arguments.
@@ -86,10 +83,8 @@ impl<'a> Systems<'a> {
 
     /// Saves the searches that were waiting for their next question when something else halted.
     pub fn save(&self, halt: &Halt) -> Result<(), Halt> {
-        for kept in self.searches.lock().expect("no holder panics").iter() {
-            if kept.job.save_on(halt) && kept.search.sizes().len() > kept.saved_levels {
-                kept.search.save(&kept.job)?;
-            }
+        for kept in self.searches.lock().expect("no holder panics").iter_mut() {
+            kept.search.save_on(halt, &kept.job)?;
         }
         for instance in self.instances.read().expect("no holder panics").values() {
             if let Some((game, job)) = &*instance.game.read().expect("no holder panics")
@@ -168,59 +163,63 @@ impl<'a> Systems<'a> {
         else {
             return plain(evaluator);
         };
-        let serves = |kept: &mut Kept| kept.start == *start && (kept.keep == keep || kept.keep == Keep::Levels);
+        let nesting = evaluator.nesting;
+        let budget = evaluator.meter.budget().clone();
+        let serves = |kept: &mut Kept| kept.serves(start, keep, nesting);
         let kept = self
             .searches
             .lock()
             .expect("no holder panics")
             .extract_if(.., serves)
             .next();
-        let open = || {
-            let question = self.shared.keys.of(&keys::Work::States {
-                start,
-                keeps_levels: keep == Keep::Levels,
-            });
-            let job = self.shared.driver.open(&question, evaluator.meter.budget());
-            let search = by_key_size!(
-                packed.layout.words,
-                PackedSearch::start(packed.clone(), start, keep, &job)
-            )?;
-            Ok(Kept {
-                start: start.clone(),
-                keep,
-                saved_levels: search.sizes().len(),
-                search,
-                job,
-            })
+        let open = |place| Kept::open(&self.shared, &packed, (start, keep), place, nesting, &budget);
+        let run = |mut kept: Kept<'a>| {
+            kept.job.budget = budget.clone();
+            match work(&mut *kept.search, context, &kept.job) {
+                // Its memory is freed here, for the search that takes its place.
+                Err(halt) if kept.place.is_outgrown_by(&halt, &budget) => Err(halt),
+                outcome => Ok((kept, outcome)),
+            }
         };
-        let mut kept = match kept.map_or_else(open, Ok) {
-            Ok(kept) => kept,
+        let place = kept
+            .as_ref()
+            .map_or_else(|| Place::first(&self.shared, (start, keep), nesting), |kept| kept.place);
+        let attempt = match kept.map_or_else(|| open(place), Ok).and_then(run) {
+            Err(halt) if place.is_outgrown_by(&halt, &budget) => {
+                self.shared
+                    .driver
+                    .progress
+                    .say("the states outgrow memory, so the search starts again on disk");
+                open(Place::Disk).and_then(run)
+            }
+            attempt => attempt,
+        };
+        let (mut kept, outcome) = match attempt {
+            Ok(attempt) => attempt,
             Err(NoAnswer::Halted(halt)) => return Err(halt.into()),
             Err(_) => return plain(evaluator),
         };
-        kept.job.budget = evaluator.meter.budget().clone();
-        let outcome = match work(&mut *kept.search, context, &kept.job) {
+        let outcome = match outcome {
             // A failed save can break off an insertion, so the search must be neither carried on nor saved.
             Err(NoAnswer::Halted(halt @ Halt::Io(_))) => return Err(halt.into()),
             Ok(answer) => Ok(answer),
-            Err(NoAnswer::Halted(halt)) => {
-                if kept.job.save_on(&halt) {
-                    kept.saved_levels = kept.search.sizes().len();
-                }
-                Err(halt.into())
-            }
+            Err(NoAnswer::Halted(halt)) => Err(halt.into()),
             // Only levels in order show which error comes first, and how it is reached.
             Err(NoAnswer::Failed(_)) if kept.keep == Keep::Sizes => {
+                drop(kept);
                 return self.searching(evaluator, start, Keep::Levels, plain, work);
             }
-            Err(NoAnswer::Failed(at)) => match (
-                evaluator.host().successors(&at),
-                kept.search.path(context, &kept.job, &at, kept.search.sizes().len() - 1),
-            ) {
-                (_, Err(NoAnswer::Halted(halt))) => Err(halt.into()),
-                (Err(failure), Ok(path)) => Err(graph::with_trace(evaluator, failure, &path)),
-                _ => plain(evaluator),
-            },
+            Err(NoAnswer::Failed(at)) => {
+                let distance = kept.search.sizes().len() - 1;
+                match (
+                    evaluator.host().successors(&at),
+                    kept.search.path(context, &kept.job, &at, distance),
+                ) {
+                    (_, Err(NoAnswer::Halted(halt))) => Err(halt.into()),
+                    (Err(failure), Ok(path)) => Err(graph::with_trace(evaluator, failure, &path)),
+                    _ => plain(evaluator),
+                }
+            }
             Err(NoAnswer::Outgrown | NoAnswer::Cycle) => {
                 *instance.packed.lock().expect("no holder panics") = Some(None);
                 return plain(evaluator);
@@ -228,7 +227,10 @@ impl<'a> Systems<'a> {
         };
         let mut searches = self.searches.lock().expect("no holder panics");
         searches.insert(0, kept);
-        searches.truncate(KEPT);
+        // If shards share it, they will need the levels that it has found.
+        if let Some(mut dropped) = (searches.len() > KEPT).then(|| searches.remove(KEPT)) {
+            dropped.search.save_on(&PENDING, &dropped.job)?;
+        }
         outcome
     }
 
@@ -237,7 +239,7 @@ impl<'a> Systems<'a> {
             Ok(Arc::new(Items(graph::layer(evaluator, start, distance)?)) as Arc<dyn Listing>)
         };
         self.searching(evaluator, start, Keep::Levels, &plain, &|search, context, job| {
-            while search.sizes().len() as u64 <= distance && !is_finished(search) {
+            while search.sizes().len() as u64 <= distance && !search.is_finished() {
                 search.deepen(context, job)?;
             }
             Ok(Arc::new(search.level(distance as usize)))
@@ -250,7 +252,7 @@ impl<'a> Systems<'a> {
             StateQuestion::Layers { start, depth } => {
                 self.searching(evaluator, start, Keep::Sizes, &plain, &|search, context, job| {
                     let depth = depth.unwrap_or(u64::MAX - 1);
-                    while search.sizes().len() as u64 <= depth && !is_finished(search) {
+                    while search.sizes().len() as u64 <= depth && !search.is_finished() {
                         search.deepen(context, job)?;
                     }
                     Ok(Value::list(
@@ -265,10 +267,10 @@ impl<'a> Systems<'a> {
             }
             StateQuestion::Distance { from, to } | StateQuestion::Path { from, to } => {
                 self.searching(evaluator, from, Keep::Levels, &plain, &|search, context, job| {
-                    let mut distance = search.distance(to, 0);
-                    while distance.is_none() && !is_finished(search) {
+                    let mut distance = search.distance(to, 0)?;
+                    while distance.is_none() && !search.is_finished() {
                         search.deepen(context, job)?;
-                        distance = search.distance(to, search.sizes().len() - 1);
+                        distance = search.distance(to, search.sizes().len() - 1)?;
                     }
                     Ok(match question {
                         StateQuestion::Path { .. } => Value::list(
@@ -322,8 +324,4 @@ impl<'a> Systems<'a> {
             }
         }
     }
-}
-
-fn is_finished(search: &dyn LevelSearch) -> bool {
-    search.sizes().last() == Some(&0)
 }

@@ -242,6 +242,25 @@ fn packed_systems_and_games_agree_with_plain_ones() {
 }
 
 #[test]
+fn systems_on_disk_agree_with_plain_ones() {
+    on_large_stack(|| {
+        let generators: [fn(&mut Generator) -> String; 2] = [Generator::system, Generator::shaped];
+        for (seed, generate) in seeds(400..560).flat_map(|seed| generators.map(|generate| (seed, generate))) {
+            let statement = generate(&mut Generator::new(seed));
+            if statement.contains("system") {
+                let program = program(&format!("{PRELUDE}{statement}"));
+                let [found, expected] = [
+                    (Search::Engines, Handover::ToDisk),
+                    (Search::Plain, Handover::WhenLarge),
+                ]
+                .map(|(search, handover)| summary(&decide(&verifier(search, handover, 2), &program)));
+                assert_eq!(found, expected, "seed {seed}: {statement}");
+            }
+        }
+    });
+}
+
+#[test]
 fn pruned_loops_ranked_states_and_long_games_agree_with_plain_ones() {
     // These loops are for the pruning of code that is compiled as it is written.
     let as_written = |_| Passes {

@@ -93,7 +93,7 @@ impl Unrolled {
         passes.bound &= !sweep.is_counted(evaluator.context.program);
         let trees = binders::trees(evaluator, sweep).ok_or(Refusal::Unsuited)?;
         let fuel_for = |trees: &[Tree]| match handover {
-            Handover::AtOnce => MAX_FUEL / 100,
+            Handover::AtOnce | Handover::ToDisk => MAX_FUEL / 100,
             Handover::WhenLarge => u64::try_from(members_of(trees)).map_or(MAX_FUEL, |members| members.min(MAX_FUEL)),
         };
         let attempt = |trees: &[Tree], space: Product, fuel: u64| {

@@ -1,0 +1,121 @@
+//! States as files hold them: in the order of the language, and up to 64 neighbours to an entry.
+
+use crate::packed::{KeyLayout, Part, Slot};
+
+/// Some of the 64 states that differ only in the last six bits that they use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry<const W: usize> {
+    /// The bits that they share, with those six clear.
+    pub stem: [u64; W],
+    pub members: u64,
+}
+
+pub struct Order {
+    /// Where the last six bits are.
+    word: usize,
+    shift: usize,
+    /// Sets are not ordered as their bits are, so each is held as its rank.
+    sets: Vec<Slot>,
+}
+
+fn sets_in(part: &Part) -> Vec<Slot> {
+    match part {
+        Part::Set(slot, _) if slot.bits > 0 => vec![*slot],
+        Part::List(parts) | Part::Tuple(parts) => parts.iter().flat_map(sets_in).collect(),
+        Part::Set(..) | Part::Integer(..) | Part::Bool(_) | Part::Perm(_) => Vec::new(),
+    }
+}
+
+/// The number of subsets that come before this one, as ascending lists do in a dictionary.
+fn rank_of(set: u64, slot: &Slot) -> u64 {
+    if set == 0 {
+        return 0;
+    }
+    // Member i heads 2^(bits - 1 - i) sets. Each non-member below the last member puts all of its own before.
+    let heads = set.reverse_bits() >> (64 - slot.bits);
+    let last = heads & heads.wrapping_neg();
+    u64::from(set.count_ones()) + (slot.mask() & !heads & !(last - 1))
+}
+
+fn set_at(mut rank: u64, slot: &Slot) -> u64 {
+    let mut set = 0;
+    for member in 0..slot.bits {
+        let headed = 1 << (slot.bits - 1 - member);
+        if rank > headed {
+            rank -= headed;
+        } else if rank > 0 {
+            set |= 1 << member;
+            rank -= 1;
+        }
+    }
+    set
+}
+
+impl Order {
+    pub fn new(layout: &KeyLayout) -> Self {
+        let word = layout.bits.saturating_sub(1) / 64;
+        Self {
+            word,
+            shift: (64 * (word + 1) - layout.bits).min(58),
+            sets: layout.fields.iter().flat_map(sets_in).collect(),
+        }
+    }
+
+    #[inline]
+    fn with_sets<const W: usize>(&self, mut key: [u64; W], change: impl Fn(u64, &Slot) -> u64) -> [u64; W] {
+        for slot in &self.sets {
+            let old = slot.read(&key);
+            key[slot.word] ^= (old ^ change(old, slot)) << slot.shift;
+        }
+        key
+    }
+
+    #[inline]
+    pub fn entry<const W: usize>(&self, key: [u64; W]) -> Entry<W> {
+        let mut stem = self.with_sets(key, rank_of);
+        let member = stem[self.word % W] >> self.shift & 63;
+        stem[self.word % W] ^= member << self.shift;
+        Entry {
+            stem,
+            members: 1 << member,
+        }
+    }
+
+    /// Adds the keys of an entry's states, in order.
+    #[inline]
+    pub fn list<const W: usize>(&self, Entry { stem, mut members }: Entry<W>, keys: &mut Vec<[u64; W]>) {
+        while members != 0 {
+            let mut key = stem;
+            key[self.word % W] |= u64::from(members.trailing_zeros()) << self.shift;
+            keys.push(self.with_sets(key, set_at));
+            members &= members - 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn slot(bits: u32) -> Slot {
+        Slot {
+            word: 0,
+            shift: 0,
+            bits,
+        }
+    }
+
+    #[test]
+    fn sets_are_ranked_as_their_lists_are_ordered() {
+        for bits in 1..=7 {
+            let mut sets = Vec::from_iter(0..1u64 << bits);
+            sets.sort_by_key(|set| Vec::from_iter((0..bits).filter(|member| set >> member & 1 == 1)));
+            for (set, rank) in sets.into_iter().zip(0..) {
+                assert_eq!((rank_of(set, &slot(bits)), set_at(rank, &slot(bits))), (rank, set));
+            }
+        }
+        for (set, rank) in [(1, 1), (u64::MAX, 64), (2, (1 << 63) + 1), (1 << 63, u64::MAX)] {
+            assert_eq!((rank_of(set, &slot(64)), set_at(rank, &slot(64))), (rank, set));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Searches that outgrow memory go to disk, alone or in shards, and end with the bytes of a search in memory.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::interruptions::SYSTEMS;
+use crate::{Desk, Ran, Running, await_that};
+
+/// Its moves have no reverses, its states take several words, and sets decide their order.
+const WANDERER: &str = "system wanderer(n) {
+  var seen: {1..3} = {}  var xs: [int; 3] = [0, 0, 0]  var turn: bool = false
+  move up(i in 1..3) do xs[i] := (xs[i] + 1 + len(seen)) mod n, turn := not turn
+  move see(i in 1..3) when xs[i] mod 5 = 0 do seen := union(seen, {i}) }\n";
+const LITTLE: &str = "--memory 40MiB --threads 2";
+
+fn desk(claims: &str) -> Desk {
+    let desk = Desk::with(&format!("{SYSTEMS}{WANDERER}{claims}"));
+    desk.run("verify c.claims --out memory").exits(0);
+    desk
+}
+
+fn large_files(desk: &Desk) -> Vec<PathBuf> {
+    let within = |folder| {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let files = within(desk.path("results/checkpoints")).flat_map(within);
+    files
+        .filter(|file| {
+            file.extension()
+                .is_some_and(|suffix| suffix == "states" || suffix == "blocks")
+        })
+        .collect()
+}
+
+/// Runs rounds of three shards until one ends it, and counts them. `meddle` acts between the shards and their merge.
+fn rounds(desk: &Desk, mut meddle: impl FnMut(usize)) -> (Ran, usize) {
+    for round in 1..300 {
+        let shard = |index| desk.command(&format!("verify c.claims --shard {index}/3 {LITTLE}"));
+        for running in [1, 2, 3].map(|index| Running::start(shard(index))) {
+            assert!(running.child.wait_with_output().unwrap().status.success());
+        }
+        meddle(round);
+        let merged = desk.run(&format!("merge c.claims {LITTLE}"));
+        if merged.status != 4 {
+            return (merged, round);
+        }
+    }
+    panic!("the rounds never end")
+}
+
+#[test]
+fn a_system_moves_to_disk_and_survives_signals_and_damage() {
+    let desk = desk(
+        "claim far expect refuted: forall s in reachable(wanderer(44)): not (s.xs = [43, 42, 41] and s.seen = {})
+         table t for n in 1..1: \"x\" = sum(s.xs[1] * len(s.seen) for s in reachable(wanderer(44)))",
+    );
+    let line = format!("verify c.claims --checkpoint 20ms {LITTLE}");
+    for signal in ["INT", "KILL"] {
+        let before = large_files(&desk);
+        let running = Running::start(desk.command(&line));
+        await_that(|| large_files(&desk).iter().filter(|file| !before.contains(file)).count() > 30);
+        running.stop(signal);
+    }
+    for file in large_files(&desk) {
+        fs::write(&file, vec![1; fs::read(&file).unwrap().len()]).unwrap();
+    }
+    desk.run(&line).exits(0).says("checksum is wrong");
+    assert_eq!(desk.certificates("results"), desk.certificates("memory"));
+    assert!(large_files(&desk).is_empty());
+}
+
+/// A shard is repeated in the second round, and one of its files is lost in the third.
+fn shards_lose_nothing(claims: &str) {
+    let desk = desk(claims);
+    let mut earlier = Vec::new();
+    let mut lost = 0;
+    let (merged, rounds) = rounds(&desk, |round| {
+        if round == 2 {
+            desk.run(&format!("verify c.claims --shard 2/3 {LITTLE}")).exits(0);
+        }
+        if round == 3 {
+            let newest = |file: &PathBuf| file.metadata().unwrap().modified().unwrap();
+            let mut new = large_files(&desk);
+            new.retain(|file| !earlier.contains(file));
+            new.sort_by_key(newest);
+            lost += new.pop().into_iter().map(|file| fs::remove_file(file).unwrap()).count();
+        }
+        earlier = large_files(&desk);
+    });
+    merged.exits(0);
+    assert!(rounds > 5 && lost == 1, "{rounds} rounds");
+    assert_eq!(desk.certificates("results"), desk.certificates("memory"));
+    assert!(large_files(&desk).is_empty());
+}
+
+#[test]
+fn shards_share_the_layers_of_a_sliding_puzzle() {
+    shards_lose_nothing("claim c: len(layers(sliding([[1, 2, 3, 4], [0, 5, 6, 7], [8, 9, 10, 11]]))) > 50");
+}
+
+#[test]
+fn shards_share_the_layers_of_a_system() {
+    shards_lose_nothing("table t for n in 1..1: \"x\" = sum(size^2 for size in layers(wanderer(44)))");
+}
+
+#[test]
+fn shards_share_a_claim_about_every_state() {
+    shards_lose_nothing("claim c: forall s in reachable(wanderer(44)): s.xs[1] < 44");
+}
