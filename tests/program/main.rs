@@ -142,10 +142,14 @@ impl Running {
             .unwrap()
     }
 
-    /// Sends a signal, and waits for the end.
-    fn stop(mut self, signal: &str) -> Ran {
+    fn signal(&self, signal: &str) {
         let kill = format!("kill -{signal} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// Sends a signal, and waits for the end.
+    fn stop(mut self, signal: &str) -> Ran {
+        self.signal(signal);
         let mut ran = Ran::from(self.child.wait_with_output().unwrap());
         self.errors.read_to_string(&mut ran.err).unwrap();
         ran

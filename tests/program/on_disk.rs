@@ -68,7 +68,7 @@ fn a_system_moves_to_disk_and_survives_signals_and_damage() {
     for file in large_files(&desk) {
         fs::write(&file, vec![1; fs::read(&file).unwrap().len()]).unwrap();
     }
-    desk.run(&line).exits(0).says("checksum is wrong");
+    desk.run(&line).exits(0).says("is not whole");
     assert_eq!(desk.certificates("results"), desk.certificates("memory"));
     assert!(large_files(&desk).is_empty());
 }
@@ -95,6 +95,52 @@ fn shards_lose_nothing(claims: &str) {
     assert!(rounds > 5 && lost == 1, "{rounds} rounds");
     assert_eq!(desk.certificates("results"), desk.certificates("memory"));
     assert!(large_files(&desk).is_empty());
+}
+
+#[test]
+fn the_limit_is_kept_with_many_threads_and_with_many_moves() {
+    let desk = desk(
+        "system fan(n) { var x: int = 0  var z: int = 0  move go(k in 1..n) when x < 400 do x := x * n + k }
+         claim moves: len(layers(fan(3000))) = 3
+         claim threads: len(layers(wanderer(40))) > 3",
+    );
+    desk.run("verify c.claims --memory 44MiB --threads 16")
+        .exits(0)
+        .says("on disk");
+    assert_eq!(desk.certificates("results"), desk.certificates("memory"));
+}
+
+#[test]
+fn neither_a_late_shard_nor_another_scratch_folder_undoes_the_rounds() {
+    let desk = desk("claim c: len(layers(sliding(3, 4), 40)) = 41");
+    let shard = |index| format!("verify c.claims --shard {index}/2 {LITTLE}");
+    let late = [1, 2].map(|index| Running::start(desk.command(&shard(index))));
+    // By now each has looked for a checkpoint, and is in its frontiers.
+    std::thread::sleep(std::time::Duration::from_millis(60));
+    late.iter().for_each(|running| running.signal("STOP"));
+    let round = || {
+        (1..=2).for_each(|index| drop(desk.run(&shard(index)).exits(0)));
+        desk.run(&format!("merge c.claims {LITTLE}"))
+    };
+    (0..5).for_each(|_| drop(round().exits(4)));
+    let states = || {
+        let files = fs::read_dir(desk.path("results/checkpoints"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let states = files.filter(|file| file.to_string_lossy().ends_with(".state.checkpoint"));
+        Vec::from_iter(states.map(|file| fs::read(file).unwrap()))
+    };
+    let saved = states();
+    late.into_iter().for_each(|running| drop(running.stop("CONT").exits(0)));
+    desk.run(&format!("merge c.claims --scratch elsewhere {LITTLE}"))
+        .exits(2)
+        .says("give the same --scratch");
+    assert!(saved.len() == 1 && states() == saved);
+    std::iter::repeat_with(round)
+        .find(|merged| merged.status != 4)
+        .unwrap()
+        .exits(0);
+    assert_eq!(desk.certificates("results"), desk.certificates("memory"));
 }
 
 #[test]

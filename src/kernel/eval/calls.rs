@@ -43,12 +43,17 @@ fn magnitude(arguments: &[Value]) -> u64 {
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, index: usize, arguments: &[Expr]) -> Res {
         let frame = self.stack.len();
-        let outcome = arguments
-            .iter()
-            .try_for_each(|argument| self.lazy(argument).map(|value| self.stack.push(value)));
-        let outcome = outcome.and_then(|()| self.call_at(index, frame));
+        let outcome = self.push_values(arguments).and_then(|()| self.call_at(index, frame));
         self.stack.truncate(frame);
         outcome
+    }
+
+    fn push_values(&mut self, arguments: &[Expr]) -> Res<()> {
+        for argument in arguments {
+            let value = self.lazy(argument)?;
+            self.stack.push(value);
+        }
+        Ok(())
     }
 
     pub fn apply(&mut self, index: usize, arguments: &[Value]) -> Res {

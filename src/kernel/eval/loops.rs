@@ -9,7 +9,7 @@ use std::ops::{ControlFlow, Range};
 use super::operations::range;
 use super::{Evaluator, Total};
 use crate::tree::{Binding, Calling, Expr, Fold, Op, Pattern, Program, Reducer};
-use crate::value::{Flow, Listing, MAX_LIST, Res, Spacing, Value, walk};
+use crate::value::{Failure, Flow, Listing, MAX_LIST, Res, Spacing, Value, stop_if, walk};
 
 /// The longest loop that is looked into.
 const SHORT: u64 = 64;
@@ -64,14 +64,17 @@ impl Sweep<'_> {
 }
 
 impl Evaluator<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn assign(&mut self, pattern: &Pattern, value: Value) {
         match pattern {
             Pattern::Var(variable) => self.stack[self.base + variable.slot] = value,
-            Pattern::Tuple(parts) => parts
-                .iter()
-                .zip(value.items())
-                .for_each(|(part, item)| self.assign(part, item.clone())),
+            Pattern::Tuple(parts) => self.assign_parts(parts, &value),
+        }
+    }
+
+    fn assign_parts(&mut self, parts: &[Pattern], whole: &Value) {
+        for (part, item) in parts.iter().zip(whole.items()) {
+            self.assign(part, item.clone());
         }
     }
 
@@ -82,17 +85,28 @@ impl Evaluator<'_> {
     }
 
     /// Runs the binders from `index` on.
+    #[inline(always)]
     pub fn bind(&mut self, fold: Fold, index: usize, total: &mut Total) -> Res<Flow> {
-        let Some(binder) = fold.binders.get(index) else {
-            if !fold.filter.is_true() && !self.truth(fold.filter)? {
-                return Ok(ControlFlow::Continue(()));
+        if index < fold.binders.len() {
+            return self.go_through(fold, index, total);
+        }
+        if !fold.filter.is_true() && !self.truth(fold.filter)? {
+            return Ok(ControlFlow::Continue(()));
+        }
+        total.cases += 1u8;
+        match total.reducer {
+            Reducer::Forall => Ok(stop_if(!self.truth(fold.body)?)),
+            Reducer::Exists => Ok(stop_if(self.truth(fold.body)?)),
+            _ => {
+                let value = self.value(fold.body)?;
+                let flow = total.absorb(&self.meter, value);
+                flow.map_err(|failure| failure.at(&fold.body.span))
             }
-            total.cases += 1u8;
-            let value = self.value(fold.body)?;
-            return total
-                .absorb(&self.meter, value)
-                .map_err(|failure| failure.at(&fold.body.span));
-        };
+        }
+    }
+
+    fn go_through(&mut self, fold: Fold, index: usize, total: &mut Total) -> Res<Flow> {
+        let binder = &fold.binders[index];
         let argument = &fold.node.args[index];
         let collection = match (binder.binding, &argument.op, self.nesting) {
             (Binding::In, Op::Range, Nesting::Inside) => {
@@ -132,16 +146,20 @@ impl Evaluator<'_> {
     }
 
     /// Gives binder `index` one value, and runs the rest.
-    #[inline]
+    #[inline(always)]
     pub fn case(&mut self, fold: Fold, index: usize, member: Value, total: &mut Total) -> Res<Flow> {
         let pattern = &fold.binders[index].pattern;
         self.meter.tick(1)?;
         self.assign(pattern, member);
-        self.bind(fold, index + 1, total).map_err(|failure| {
-            let variables = pattern.variables().into_iter().rev();
-            variables.fold(failure, |failure, variable| {
-                failure.within(|| format!("{} = {}", variable.name, self.read(variable)))
-            })
+        self.bind(fold, index + 1, total)
+            .map_err(|failure| self.with_bindings(failure, pattern))
+    }
+
+    #[cold]
+    fn with_bindings(&self, failure: Failure, pattern: &Pattern) -> Failure {
+        let variables = pattern.variables().into_iter().rev();
+        variables.fold(failure, |failure, variable| {
+            failure.within(|| format!("{} = {}", variable.name, self.read(variable)))
         })
     }
 

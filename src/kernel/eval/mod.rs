@@ -1,5 +1,6 @@
 //! The plain evaluator. It defines what a claim means; everything faster is compared with it.
 
+mod at_hand;
 pub mod attempt;
 mod bounds;
 mod calls;
@@ -151,67 +152,89 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The value of an expression, with any domain written out.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, expr: &Expr) -> Res {
-        match self.lazy(expr)? {
-            value @ Value::Domain(_) => self.force(value).map_err(|failure| failure.at(&expr.span)),
-            value => Ok(value),
+        match self.word(expr) {
+            Some(n) => Ok(Value::Int(n)),
+            None => self.written_out(expr),
+        }
+    }
+
+    fn written_out(&mut self, expr: &Expr) -> Res {
+        let mut outcome = self.compound(expr);
+        if let Ok(domain @ Value::Domain(_)) = &outcome {
+            outcome = self.host().write_out(domain);
+        }
+        outcome.map_err(|failure| failure.at(&expr.span))
+    }
+
+    /// The value of an expression, which may be a domain.
+    #[inline(always)]
+    pub fn lazy(&mut self, expr: &Expr) -> Res {
+        if let Some(n) = self.word(expr) {
+            return Ok(Value::Int(n));
+        }
+        self.compound(expr).map_err(|failure| failure.at(&expr.span))
+    }
+
+    fn compound(&mut self, expr: &Expr) -> Res {
+        if let Some(value) = self.at_hand(expr) {
+            return Ok(value.clone());
+        }
+        let args = &expr.args[..];
+        self.meter.tick(1)?;
+        match &expr.op {
+            Op::Arithmetic(operator) => {
+                let a = self.lazy(&args[0])?;
+                let b = self.lazy(&args[1])?;
+                self.meter.arithmetic(*operator, &a, &b)
+            }
+            Op::Not | Op::Logic(_) | Op::Compare(_) => self.truth(expr).map(Value::Bool),
+            Op::If => {
+                let branch = if self.truth(&args[0])? { 1 } else { 2 };
+                self.lazy(&args[branch])
+            }
+            Op::Let(pattern) => {
+                let value = self.lazy(&args[0])?;
+                self.assign(pattern, value);
+                self.lazy(&args[1])
+            }
+            Op::Index => {
+                let whole = self.lazy(&args[0])?;
+                let index = self.lazy(&args[1])?;
+                self.index(whole, &index)
+            }
+            Op::Call(_, index) => self.call(*index, args),
+            Op::Fold(..) => self.fold(expr.as_fold().expect("a fold has a condition and a body")),
+            _ => self.strict(expr),
         }
     }
 
     #[inline]
     pub fn truth(&mut self, expr: &Expr) -> Res<bool> {
-        Ok(self.lazy(expr)?.is_true())
+        self.logic(expr).map_err(|failure| failure.at(&expr.span))
     }
 
-    /// The value of an expression, which may be a domain.
-    #[inline]
-    pub fn lazy(&mut self, expr: &Expr) -> Res {
-        match &expr.op {
-            Op::Var(variable) => Ok(self.read(variable).clone()),
-            Op::Literal(value) => Ok(value.clone()),
-            _ => self.compound(expr).map_err(|failure| failure.at(&expr.span)),
-        }
-    }
-
-    fn compound(&mut self, expr: &Expr) -> Res {
+    fn logic(&mut self, expr: &Expr) -> Res<bool> {
         let args = &expr.args[..];
         self.meter.tick(1)?;
         Ok(match &expr.op {
-            Op::Arithmetic(operator) => {
-                let a = self.lazy(&args[0])?;
-                let b = self.lazy(&args[1])?;
-                self.meter.arithmetic(*operator, &a, &b)?
-            }
-            Op::Not => (!self.truth(&args[0])?).into(),
+            Op::Not => !self.truth(&args[0])?,
             Op::Logic(connective) => {
                 let left = self.truth(&args[0])?;
                 self.premise_met |= left && *connective == Connective::Premise;
-                Value::Bool(match connective {
+                match connective {
                     Connective::And => left && self.truth(&args[1])?,
                     Connective::Or => left || self.truth(&args[1])?,
                     Connective::Implies | Connective::Premise => !left || self.truth(&args[1])?,
                     Connective::Iff => left == self.truth(&args[1])?,
-                })
+                }
             }
-            Op::Compare(relations) => self.failing_link(relations, args)?.is_none().into(),
-            Op::If => {
-                let branch = if self.truth(&args[0])? { 1 } else { 2 };
-                self.lazy(&args[branch])?
-            }
-            Op::Let(pattern) => {
-                let value = self.lazy(&args[0])?;
-                self.assign(pattern, value);
-                self.lazy(&args[1])?
-            }
-            Op::Index => {
-                let whole = self.lazy(&args[0])?;
-                let index = self.lazy(&args[1])?;
-                self.index(whole, &index)?
-            }
-            Op::Call(_, index) => self.call(*index, args)?,
-            Op::Fold(..) => self.fold(expr.as_fold().expect("a fold has a condition and a body"))?,
-            _ => self.strict(expr)?,
+            Op::Compare(relations) => match self.words_are_related(relations, args) {
+                Some(truth) => truth,
+                None => self.failing_link(relations, args)?.is_none(),
+            },
+            _ => self.compound(expr)?.is_true(),
         })
     }
 }

@@ -11,14 +11,13 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn strict(&mut self, expr: &Expr) -> Res {
         let keeps_domains = matches!(expr.op, Op::Builtin(builtin) if builtin.takes == Takes::Domains);
-        let mut arguments = Vec::with_capacity(expr.args.len());
-        for arg in &expr.args {
-            arguments.push(if keeps_domains {
-                self.lazy(arg)?
-            } else {
-                self.value(arg)?
-            });
-        }
+        let mut argument = |arg| if keeps_domains { self.lazy(arg) } else { self.value(arg) };
+        let arguments: &[Value] = match &expr.args[..] {
+            [a] => &[argument(a)?],
+            [a, b] => &[argument(a)?, argument(b)?],
+            [a, b, c] => &[argument(a)?, argument(b)?, argument(c)?],
+            args => &args.iter().map(argument).collect::<Res<Vec<_>>>()?,
+        };
         let value = self.operate(expr, arguments)?;
         let grows = matches!(expr.op, Op::Tuple | Op::List | Op::Set | Op::Concat);
         if grows { self.admit(value, &expr.ty) } else { Ok(value) }
@@ -33,16 +32,16 @@ impl Evaluator<'_> {
     }
 
     /// Applies a node to the values of its arguments.
-    pub fn operate(&mut self, expr: &Expr, arguments: Vec<Value>) -> Res {
+    pub fn operate(&mut self, expr: &Expr, arguments: &[Value]) -> Res {
         self.meter.tick(2)?;
-        Ok(match (&expr.op, &arguments[..]) {
+        Ok(match (&expr.op, arguments) {
             (Op::Tuple, _) => Value::Tuple(arguments.into()),
             (Op::List, _) => Value::List(arguments.into()),
             (Op::Set, _) => {
                 arguments
                     .windows(2)
                     .try_for_each(|pair| comparable(&pair[0], &pair[1]))?;
-                Value::set(arguments)
+                Value::set(arguments.iter().cloned())
             }
             (Op::Negate, [x]) => self.meter.arithmetic(Operator::Subtract, &Value::Int(0), x)?,
             (Op::Congruent, [terms @ .., modulus]) => {
@@ -65,14 +64,14 @@ impl Evaluator<'_> {
             (Op::With(_, field), [old, value]) => {
                 state(old).space().with_field(state(old), *field, value.clone())?.into()
             }
-            (Op::Start(_, system), _) => self.start(*system, arguments)?,
+            (Op::Start(_, system), _) => self.start(*system, arguments.to_vec())?,
             (Op::Builtin(builtin), _) => {
                 if builtin.takes != Takes::Domains {
-                    self.pay_to_read(&arguments)?;
+                    self.pay_to_read(arguments)?;
                 }
-                (builtin.meaning)(self, Call::new(builtin, &arguments))?
+                (builtin.meaning)(self, Call::new(builtin, arguments))?
             }
-            (Op::Defined(_, function), _) => self.apply_defined(*function, &arguments)?,
+            (Op::Defined(_, function), _) => self.apply_defined(*function, arguments)?,
             (op, _) => unreachable!("{op:?} is resolved, and evaluated elsewhere"),
         })
     }
@@ -94,7 +93,7 @@ impl Evaluator<'_> {
     }
 
     /// The first link of a chain of comparisons that is false, with both its sides.
-    #[inline]
+    #[inline(never)]
     pub fn failing_link(&mut self, relations: &[Relation], sides: &[Expr]) -> Res<Option<(usize, Value, Value)>> {
         let mut left = self.lazy(&sides[0])?;
         for (i, (relation, side)) in relations.iter().zip(&sides[1..]).enumerate() {
@@ -113,21 +112,27 @@ impl Evaluator<'_> {
 
     #[inline(never)]
     pub fn relates(&mut self, relation: Relation, left: &Value, right: &Value, side: &Expr) -> Res<bool> {
-        let left = self.force(left.clone())?;
+        if let Value::Domain(_) = left {
+            let left = self.force(left.clone())?;
+            return self.relates(relation, &left, right, side);
+        }
         if relation.is_membership() {
             if side.ty.has_state() {
-                right.items().iter().try_for_each(|member| comparable(&left, member))?;
+                right.items().iter().try_for_each(|member| comparable(left, member))?;
             }
-            self.meter.tick(unfolded(&left) / 4)?;
-            return Ok(self.host().contains(right, &left)? == (relation == Relation::In));
+            self.meter.tick(unfolded(left) / 4)?;
+            return Ok(self.host().contains(right, left)? == (relation == Relation::In));
         }
-        let right = self.force(right.clone())?;
+        if let Value::Domain(_) = right {
+            let right = self.force(right.clone())?;
+            return self.relates(relation, left, &right, side);
+        }
         let size = |side: &Value| 3 * unfolded(side) + number::words(side);
-        self.meter.tick(size(&left).min(size(&right)) / 8)?;
+        self.meter.tick(size(left).min(size(right)) / 8)?;
         if side.ty.has_state() {
-            comparable(&left, &right)?;
+            comparable(left, right)?;
         }
-        Ok(relation.accepts(left.cmp(&right)))
+        Ok(relation.accepts(left.cmp(right)))
     }
 
     pub fn index(&mut self, whole: Value, index: &Value) -> Res {

@@ -38,12 +38,14 @@ pub use types::{StateType, Type};
 
 /// A value of the claims language.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+// A whole word for the tag makes a copy three words, where a byte would leave odd pieces.
+#[repr(u64)]
 pub enum Value {
     Int(i64),
-    /// A rational that is not an `i64`.
-    Big(Arc<RBig>),
     Infinity,
     Bool(bool),
+    /// A rational that is not an `i64`.
+    Big(Arc<RBig>),
     Str(Arc<[char]>),
     Tuple(Arc<[Value]>),
     List(Arc<[Value]>),
@@ -130,7 +132,17 @@ impl Value {
 }
 
 impl Ord for Value {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            _ => self.compare_any(other),
+        }
+    }
+}
+
+impl Value {
+    fn compare_any(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a.cmp(b),
             (Self::Big(a), Self::Big(b)) => a.cmp(b),
@@ -164,6 +176,7 @@ impl Ord for Value {
 }
 
 impl PartialOrd for Value {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }

@@ -422,6 +422,6 @@ fn apply(evaluator: &mut Evaluator, expr: &Expr, values: Vec<Value>) -> Res {
         (Op::Arithmetic(operator), [a, b]) => evaluator.meter.arithmetic(*operator, a, b),
         (Op::Call(_, function), _) => evaluator.apply(*function, &values),
         (Op::Index, [whole, index]) => evaluator.index(whole.clone(), index),
-        _ => evaluator.operate(expr, values),
+        _ => evaluator.operate(expr, &values),
     }
 }

@@ -67,6 +67,11 @@ impl CompiledMoves {
         self.code.handed_over.iter()
     }
 
+    /// Gives up the working memory that earlier expansions have left.
+    pub fn free_memory(&self) {
+        self.idle.lock().expect("no holder panics").clear();
+    }
+
     pub fn with_mover<T>(
         &self,
         evaluator: &mut Evaluator,

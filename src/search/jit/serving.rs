@@ -166,7 +166,7 @@ impl<'m> Machine<'m, '_> {
             }
             Service::Operate(expr, operands) => {
                 let operands = values(self, operands);
-                let outcome = self.evaluator.operate(expr, operands);
+                let outcome = self.evaluator.operate(expr, &operands);
                 self.received(outcome).and_then(|value| self.encode(&value))
             }
             Service::Apply(function, operands) => {

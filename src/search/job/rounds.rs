@@ -41,6 +41,8 @@ pub struct Job<'a> {
     pub(super) driver: &'a Driver,
     pub(super) question: String,
     pub budget: Budget,
+    /// Fewer than the driver has, if there is no memory for more.
+    pub(super) most_threads: usize,
     /// When the state was last saved, and how long that took.
     pub(super) last_save: Mutex<(Instant, Duration)>,
     /// Held by the one thread that is saving.
@@ -48,6 +50,8 @@ pub struct Job<'a> {
     pub(super) started: Instant,
     /// The work in the state from which it carries on.
     pub(super) earlier_work: AtomicU64,
+    /// The work in the saved state as it was last seen.
+    pub(super) seen_work: AtomicU64,
     resumed: AtomicBool,
     pub(super) has_state: AtomicBool,
 }
@@ -59,10 +63,12 @@ impl<'a> Job<'a> {
             driver,
             question: question.into(),
             budget: budget.clone(),
+            most_threads: usize::MAX,
             last_save,
             saving: Mutex::default(),
             started: Instant::now(),
             earlier_work: 0.into(),
+            seen_work: 0.into(),
             resumed: false.into(),
             has_state: false.into(),
         }
@@ -78,7 +84,15 @@ impl<'a> Job<'a> {
     }
 
     pub fn threads(&self) -> usize {
-        self.driver.threads()
+        self.driver.threads().min(self.most_threads)
+    }
+
+    /// A job for local rounds of this one that may take only so many threads.
+    pub fn narrowed(&self, most_threads: usize) -> Job<'a> {
+        Job {
+            most_threads,
+            ..self.driver.unsaved_job(&self.budget)
+        }
     }
 
     pub fn cache(&self) -> Option<&Path> {

@@ -10,6 +10,7 @@ use kernel::budget::Halt;
 
 use super::driver::SAVING_RATIO;
 use super::rounds::Job;
+use super::steps::Duty;
 use super::store::{Payload, Store, unknown_format};
 
 /// Bytes a second that a disk is taken to write, until a save has been timed.
@@ -27,7 +28,9 @@ impl Job<'_> {
         let Some(store) = self.store().filter(|_| !self.has_earlier_state()) else {
             return Ok(None);
         };
-        self.earlier_work.store(store.work(&self.question), Relaxed);
+        let work = store.work(&self.question);
+        self.earlier_work.store(work, Relaxed);
+        self.seen_work.store(work, Relaxed);
         let state = store.read(&self.question, "state", &self.budget, read, |damage| self.say(&damage))?;
         self.has_state.fetch_or(state.is_some(), Relaxed);
         Ok(state)
@@ -77,12 +80,17 @@ impl Job<'_> {
             self.say("stopped; saving the search");
         }
         let started = Instant::now();
-        let work = self.earlier_work.load(Relaxed) + self.started.elapsed().as_millis() as u64 * self.threads() as u64;
+        let work =
+            self.earlier_work.load(Relaxed) + (1 + self.started.elapsed().as_millis() as u64) * self.threads() as u64;
         self.has_state.store(true, Relaxed);
-        // Another run may have taken the same search further.
-        if !self.has_earlier_state() && store.work(&self.question) <= work {
+        // Another run may have taken the same search further. A merge's state does not count the shards' work, so a
+        // shard that is late must give way to it whatever the figures.
+        let saved_work = store.work(&self.question);
+        let is_late = self.duty() == Duty::Help && saved_work != self.seen_work.load(Relaxed);
+        if !self.has_earlier_state() && saved_work <= work && !is_late {
             self.driver.save()?;
             store.write(&self.question, "state", Payload { format, work }, write)?;
+            self.seen_work.store(work, Relaxed);
         }
         *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
         Ok(())

@@ -86,12 +86,14 @@ impl Job<'_> {
         &self,
         (name, start): (&str, &str),
         chunks: u64,
+        most_threads: usize,
         work: impl Fn(u64, &Budget) -> Result<T, Halt> + Sync,
     ) -> Result<Vec<T>, Halt> {
         if self.driver.share() == Share::Undivided {
             return Err(PENDING);
         }
-        let job = self.driver.open(&self.step_question(start), &self.budget);
+        let mut job = self.driver.open(&self.step_question(start), &self.budget);
+        job.most_threads = most_threads;
         let results = job.saved_round(name, chunks, work, |_| false, Others::Left).whole()?;
         if self.duty() == Duty::Lead {
             Ok(results)

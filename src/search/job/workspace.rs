@@ -1,5 +1,6 @@
 //! The folder for a search's large files.
 
+use std::io::ErrorKind::{InvalidData, NotFound, UnexpectedEof};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
@@ -20,11 +21,33 @@ pub struct Workspace {
     _temporary: Option<tempfile::TempDir>,
 }
 
+impl Workspace {
+    /// Says that a search has begun here, so that the folder is not empty even if the search loses every file.
+    pub fn mark(&self) -> Result<(), Halt> {
+        let path = self.folder.join("begun");
+        fs::write(&path, "").map_err(unusable(&path))
+    }
+
+    /// For a search that is carried on. Its files may be whole elsewhere, so it must not start again over its checkpoint.
+    pub fn require_begun(&self) -> Result<(), Halt> {
+        let mut files = fs::read_dir(&self.folder).map_err(unusable(&self.folder))?.flatten();
+        if files.any(|file| file.file_name() != SCRATCH_LOCK) {
+            return Ok(());
+        }
+        Err(Halt::Io(format!(
+            "the files of the saved search are not in {}: give the same --scratch as before, or run `everycase clean`",
+            self.folder.display()
+        )))
+    }
+}
+
 /// The halt for a file of a workspace that cannot be read or written.
 pub fn unusable(path: &Path) -> impl Fn(io::Error) -> Halt {
     move |error| {
         let advice = match error.kind() {
-            io::ErrorKind::InvalidData => "`everycase clean` lets the search start again",
+            InvalidData | NotFound | UnexpectedEof => {
+                "If it cannot be restored, `everycase clean` lets the search start again"
+            }
             _ => "Work saved earlier is kept",
         };
         Halt::Io(format!("cannot use {}: {error}. {advice}", path.display()))

@@ -188,7 +188,7 @@ impl Dense {
         let start = disk.fingerprint(census);
         let due = Vec::from_iter(census.segments().filter(|&segment| !census.is_done(segment)));
         let advance = |chunk: u64, _: &_| disk.advance_for_merge(census, due[chunk as usize]);
-        let reports = job.step((&self.step_name(), &start), due.len() as u64, advance)?;
+        let reports = job.step((&self.step_name(), &start), due.len() as u64, job.threads(), advance)?;
         for (&segment, report) in due.iter().zip(reports) {
             disk.take(census, segment, report, job)?;
         }

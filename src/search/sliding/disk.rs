@@ -156,7 +156,7 @@ impl Disk {
         mut fill: impl FnMut(usize, &mut [u64]) -> io::Result<()>,
         job: &Job,
     ) -> io::Result<Result<(), Halt>> {
-        let mut outcome = self.remove_strays_if_alone(job);
+        let mut outcome = self.workspace.mark().and_then(|()| self.remove_strays_if_alone(job));
         let mut buffers = self.buffers(0);
         for segment in 0..self.files.len() {
             if outcome.is_ok() {
@@ -172,17 +172,18 @@ impl Disk {
     /// Shards and merges start in every round, and so cannot read all the files. A damaged one is still found, when
     /// its segment next grows or by [`Disk::confirm`].
     pub fn adopt(&self, census: &Census, input: &mut dyn Read, job: &Job) -> io::Result<Result<(), Halt>> {
+        if let Err(halt) = self.workspace.require_begun() {
+            return Ok(Err(halt));
+        }
         for [segment, step, checksum] in read_list::<[u32; 3]>(input)? {
             let segment = segment as usize;
             fits(segment < self.files.len())?;
             let bytes = self.number_blocks(census, segment);
             let path = self.path(segment, step);
-            let examined = match job.duty() {
-                Duty::Alone => segments::read(census, segment, &path, checksum, &mut self.buffers(0).segment),
-                Duty::Lead => path.metadata().and_then(|file| fits(file.len() >= bytes)),
-                Duty::Help => Ok(()),
-            };
-            examined.map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+            if job.duty() == Duty::Alone {
+                segments::read(census, segment, &path, checksum, &mut self.buffers(0).segment)
+                    .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+            }
             *lock(&self.files[segment]) = Some(Version {
                 step,
                 checksum,

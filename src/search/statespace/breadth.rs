@@ -37,6 +37,8 @@ pub struct PackedSearch<const W: usize> {
     next: Vec<u64>,
     /// How many levels it had when it was last restored or saved.
     saved_levels: usize,
+    /// The successors to a state that the last batch had to hold.
+    branching: u64,
 }
 
 impl<const W: usize> PackedSearch<W> {
@@ -57,6 +59,7 @@ impl<const W: usize> PackedSearch<W> {
             expanded: 0,
             next: Vec::new(),
             saved_levels: 1,
+            branching: 1,
         }))
     }
 
@@ -96,6 +99,7 @@ impl<const W: usize> PackedSearch<W> {
             keep,
             visited,
             saved_levels: sizes.len(),
+            branching: 1,
             sizes,
             levels,
             expanded: head[1] as usize,
@@ -161,8 +165,9 @@ impl<const W: usize> PackedSearch<W> {
             .into_iter()
             .collect::<Result<Vec<_>, _>>()?;
         let candidates: usize = sifted.iter().flatten().map(Vec::len).sum();
+        self.branching = 1 + (candidates / states.len()) as u64;
         // The last place to halt: a state that was visited but not yet in `next` would never be expanded.
-        if states.len() > CHUNK {
+        if states.len().max(candidates / 16) > CHUNK {
             job.budget
                 .reserve(visited.growth(candidates) + (16 * W * candidates) as u64)?;
         }
@@ -210,8 +215,10 @@ impl<const W: usize> LevelSearch for PackedSearch<W> {
         let frontier = self.levels[self.levels.len() - 1].clone();
         let spare = Spare::default();
         let frontier = frontier.as_chunks().0;
-        for states in frontier[self.expanded.min(frontier.len())..].chunks(CHUNK * CHUNKS * job.threads().min(16)) {
-            let outcome = self.batch(context, job, states, &spare);
+        while let Some(rest @ [_, ..]) = frontier.get(self.expanded..) {
+            let affordable = job.budget.memory_limit() / 16 / (8 * W as u64 * self.branching);
+            let length = (CHUNK * CHUNKS * job.threads().min(16)).min(affordable.max(1) as usize);
+            let outcome = self.batch(context, job, &rest[..length.min(rest.len())], &spare);
             self.checkpoint(job, outcome)?;
         }
         if let Err(halt) = self.sort_next(job) {

@@ -38,7 +38,7 @@ impl Foresight<'_> {
         let value = match (&expr.op, &values[..]) {
             (Op::Arithmetic(operator), [a, b]) => self.evaluator.meter.arithmetic(*operator, a, b),
             (Op::Index, [whole, index]) => self.evaluator.index(whole.clone(), index),
-            _ => self.evaluator.operate(expr, values),
+            _ => self.evaluator.operate(expr, &values),
         };
         value.ok().map(Outline::Exactly)
     }

@@ -204,17 +204,15 @@ fn several_sets(given: &[Type]) -> Option<Type> {
 }
 
 fn reduce(host: &mut dyn Host, reducer: Reducer, call: Call) -> Res {
-    let collection = match call.arguments {
-        [collection] => collection.clone(),
-        several => Value::List(
-            several
-                .iter()
-                .map(|argument| host.write_out(argument))
-                .collect::<Res<_>>()?,
-        ),
-    };
     let mut total = Total::new(reducer);
-    let _ = host.each(&collection, |host, member| total.absorb(host.meter(), member))?;
+    if let [collection] = call.arguments {
+        let _ = host.each(collection, |host, member| total.absorb(host.meter(), member))?;
+    } else {
+        for argument in call.arguments {
+            let operand = host.write_out(argument)?;
+            let _ = total.absorb(host.meter(), operand)?;
+        }
+    }
     total.finish(ControlFlow::Continue(()))
 }
 

@@ -38,6 +38,8 @@ const LEAST_LIMIT: u64 = 32 << 20;
 pub const FOR_COMPILING: u64 = 8 << 20;
 /// The least and the most bytes that a thread works in.
 const THREAD_MEMORY: [u64; 2] = [1 << 19, 512 << 20];
+/// With all that a thread has besides.
+const LEAST_FOR_A_THREAD: u64 = 4 << 20;
 /// A merge does a step itself if it has no more stretches than this.
 const SMALL_STEP: u64 = 2;
 
@@ -51,7 +53,8 @@ pub struct DiskSearch<const W: usize> {
     keep: Keep,
     workspace: Arc<Workspace>,
     duty: Duty,
-    /// For each thread.
+    /// As many as memory allows, and the bytes of each.
+    threads: usize,
     memory: usize,
     progress: Progress,
     /// The bytes in its files.
@@ -64,11 +67,12 @@ pub struct DiskSearch<const W: usize> {
 impl<const W: usize> DiskSearch<W> {
     pub fn start(packed: Arc<Packed>, start: &State, keep: Keep, job: &Job) -> Result<Box<dyn LevelSearch>, NoAnswer> {
         let key = packed.layout.pack::<W>(start).ok_or(NoAnswer::Outgrown)?;
+        packed.moves.free_memory();
         release_memory(job.budget.memory_limit());
-        let threads = job.threads() as u64;
-        job.budget.reserve(2 * threads * THREAD_MEMORY[0])?;
+        job.budget.reserve(LEAST_FOR_A_THREAD)?;
         // The rest is for the work on each level.
         let spare = job.budget.memory_left().saturating_sub(FOR_COMPILING);
+        let threads = (spare / LEAST_FOR_A_THREAD).clamp(1, job.threads() as u64);
         let memory = (spare / 2 / threads).clamp(THREAD_MEMORY[0], THREAD_MEMORY[1]);
         let mut search = Self {
             order: Arc::new(Order::new(&packed.layout)),
@@ -76,6 +80,7 @@ impl<const W: usize> DiskSearch<W> {
             keep,
             workspace: Arc::new(job.workspace(0)?),
             duty: job.duty(),
+            threads: threads as usize,
             memory: memory as usize,
             progress: Progress::default(),
             held: 0,
@@ -86,6 +91,7 @@ impl<const W: usize> DiskSearch<W> {
             search.progress = progress;
             search.note_saved();
         } else {
+            search.workspace.mark()?;
             let mut writer = Writer::new(search.shelf());
             writer.push(search.order.entry(key))?;
             search.progress.candidates = vec![writer.finish()?];
@@ -118,27 +124,24 @@ impl<const W: usize> DiskSearch<W> {
         if let Some(Obstacle::Failed(key)) = &progress.obstacle {
             fits(key.len() == W && self.packed.layout.is_key(key))?;
         }
-        for piece in progress.pieces() {
+        self.workspace.require_begun()?;
+        // Shards and merges start in every round, and so cannot read all the files. Any page is checked when it is read.
+        for piece in progress.pieces().filter(|_| self.duty == Duty::Alone) {
             budget.poll()?;
-            self.examine(piece)
-                .map_err(|damage| io::Error::other(damage.to_string()))?;
+            let examined = self.examine(piece);
+            examined.map_err(|_| {
+                io::Error::other(format!("{} is not whole", piece.path(&self.workspace.folder).display()))
+            })?;
         }
         Ok(progress)
     }
 
-    /// Shards and merges start in every round, and so cannot read all the files. Any page is checked when it is read.
     fn examine(&self, piece: &Piece) -> Result<(), Halt> {
         let folder = &self.workspace.folder;
-        match self.duty {
-            Duty::Help => Ok(()),
-            Duty::Lead => piece.pages::<W>(folder).map(drop),
-            Duty::Alone => {
-                let pages = piece.pages::<W>(folder)?;
-                pages
-                    .chunks(16)
-                    .try_for_each(|pages| piece.read(folder, pages, &mut Vec::new()))
-            }
-        }
+        let pages = piece.pages::<W>(folder)?;
+        pages
+            .chunks(16)
+            .try_for_each(|pages| piece.read(folder, pages, &mut Vec::new()))
     }
 
     fn note_saved(&mut self) {
@@ -225,9 +228,9 @@ impl<const W: usize> DiskSearch<W> {
             report.pieces().try_for_each(sync)?;
             Ok(report)
         };
-        let reports = job.step((&self.step_name(), &start), due.len() as u64, work)?;
+        let reports = job.step((&self.step_name(), &start), due.len() as u64, self.threads, work)?;
         for (stretch, report) in due.into_iter().zip(reports) {
-            let examined = report.pieces().try_for_each(|piece| self.examine(piece));
+            let examined = report.pieces().try_for_each(|piece| piece.pages::<W>(folder).map(drop));
             match examined {
                 Ok(()) => drop(self.progress.reports.insert(stretch, report)),
                 Err(_) => job.say("a shard's file is lost or damaged, so its work is done again"),
@@ -247,7 +250,7 @@ impl<const W: usize> DiskSearch<W> {
                 Ok(job.save_due(0))
             };
             // A stretch that is under way is not cancelled, so nothing is done twice.
-            let outcome = job.local_until(
+            let outcome = job.narrowed(self.threads).local_until(
                 &self.step_name(),
                 due.len() as u64,
                 |chunk, _| work(chunk, &job.budget),
@@ -259,6 +262,7 @@ impl<const W: usize> DiskSearch<W> {
             self.is_saved = false;
             match outcome.whole() {
                 Err(Halt::Memory { .. }) if self.memory as u64 >= 2 * THREAD_MEMORY[0] => self.memory /= 2,
+                Err(Halt::Memory { .. }) if self.threads > 1 => self.threads /= 2,
                 outcome => drop(outcome?),
             }
             if !self.due().is_empty() {

@@ -70,6 +70,8 @@ struct Successors<'a, const W: usize> {
     gathered: Vec<Entry<W>>,
     written: Vec<Sorted>,
     obstacle: Option<Obstacle>,
+    /// The successors to a state in the last batch, or a cautious guess.
+    branching: usize,
 }
 
 impl<'a, const W: usize> Successors<'a, W> {
@@ -80,6 +82,7 @@ impl<'a, const W: usize> Successors<'a, W> {
             gathered: Vec::new(),
             written: Vec::new(),
             obstacle: None,
+            branching: 1 << 12,
         }
     }
 
@@ -94,14 +97,20 @@ impl<'a, const W: usize> Successors<'a, W> {
         } = *self.step;
         let full = memory / 2 / size_of::<Entry<W>>();
         if self.recent.is_empty() {
-            let free = Entry { stem: [0; W], members: 0 };
+            let free = Entry {
+                stem: [0; W],
+                members: 0,
+            };
             let length = RECENT.min(full / 4).min(8 * states.len());
             self.recent = vec![free; length.next_power_of_two()];
         }
         let mut written = Ok(());
         let mask = self.recent.len() - 1;
         let is_needed = self.obstacle.is_none();
+        let at_once = (full / 4 / self.branching).max(1);
+        let mut found = 0;
         let gather = |_, successors: &[[u64; W]]| {
+            found += successors.len();
             if self.gathered.len() + successors.len() > full && written.is_ok() {
                 written = self.write();
             }
@@ -118,7 +127,7 @@ impl<'a, const W: usize> Successors<'a, W> {
         };
         if is_needed {
             self.obstacle = packed
-                .expand_all(context, budget, states, BATCH, gather)?
+                .expand_all(context, budget, states, at_once, gather)?
                 .err()
                 .map(|why| match why {
                     NoAnswer::Failed(state) if let Some(key) = packed.layout.pack::<W>(&state) => {
@@ -127,6 +136,7 @@ impl<'a, const W: usize> Successors<'a, W> {
                     _ => Obstacle::Outgrown,
                 });
         }
+        self.branching = 1 + found / states.len().max(1);
         states.clear();
         written
     }
