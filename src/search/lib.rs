@@ -21,6 +21,8 @@ mod families;
 
 mod packed;
 
+mod level;
+
 mod plainly;
 
 mod ir;

@@ -42,7 +42,7 @@ const BUGS: &[Bug] = bugs! {
         "two words lose their high one", "jit/wide.rs": "builder.ins().smulhi(a, b)" => "builder.ins().umulhi(a, b)";
         "two calls share a result", "jit/recursion.rs": "self.address_of(address, place)" => "{ let low = self.raw(place, Word::constant(3), |builder, a, b| builder.ins().band(a, b)); self.address_of(address, low) }";
         "pruning takes or for and", "jit/pruning.rs": "truth == (*connective == Connective::And)" => "truth";
-        "a frontier loses its last state", "statespace/breadth.rs": "states.len().min(at + step)"
+        "a frontier loses its last state", "statespace/expansion.rs": "states.len().min(at + step)"
             => "{ if at + 1 == states.len() && at > 0 { break; } (states.len().max(2) - 1).min(at + step) }";
         "two permutations share a rank", "packed.rs": "slots.len().saturating_sub(1)" => "slots.len().saturating_sub(2)";
         "a Grundy value is cut to a bit", "statespace/games.rs": "2 * found.grundy" => "2 * found.grundy.min(1)";

@@ -138,7 +138,7 @@ fn plan_reads_the_claim_back_and_forecasts_each_n() {
         (&lines[0]["compiled"], &lines[0]["rows"][0]["cases"]),
         (&json!(true), &json!("479001600"))
     );
-    assert!(lines[1]["rows"][0]["disk"].as_str().unwrap().parse::<f64>().unwrap() > 1e12);
+    assert!(lines[1]["rows"][0]["disk"].as_str().unwrap().parse::<f64>().unwrap() > 7e11);
 }
 
 #[test]

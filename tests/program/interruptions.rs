@@ -171,8 +171,6 @@ fn a_save_that_fails_half_way_leaves_earlier_work_whole() {
 #[test]
 fn every_engine_heeds_the_limit_on_memory() {
     for work in [
-        "sum(layers(hanoi(17))) > 0",
-        "forall s in reachable(hanoi(17)): s.peg[1] > 0",
         "grundy(heaps(10000)) > 0",
         "grundy(wide(10000)) > 0",
         "len(filling(grid(16, 16), 16, method: \"rectangles\")) > 0",
@@ -182,6 +180,16 @@ fn every_engine_heeds_the_limit_on_memory() {
     ] {
         let desk = Desk::with(&format!("{SYSTEMS} claim c: {work}"));
         desk.run("verify c.claims --memory 48MiB --time 2m")
+            .exits(3)
+            .says("out of memory: needs at least");
+    }
+    // With more, these would move to disk.
+    for work in [
+        "sum(layers(hanoi(17))) > 0",
+        "forall s in reachable(hanoi(17)): s.peg[1] > 0",
+    ] {
+        let desk = Desk::with(&format!("{SYSTEMS} claim c: {work}"));
+        desk.run("verify c.claims --memory 30MiB --time 2m")
             .exits(3)
             .says("out of memory: needs at least");
     }

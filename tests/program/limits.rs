@@ -34,11 +34,11 @@ fn what_is_too_large_is_refused_by_name() {
         ("len(double([1], 60))", 3, "memory"),
         ("len(cells(grid(10^6, 10^6)))", 2, "limit"),
         ("len(sliding(100, 100).tiles)", 2, "limit"),
-        ("len(layers(counter()))", 3, "memory"),
+        ("len(layers(unpackable()))", 3, "memory"),
     ] {
         let definitions = "def up(n) = up(n + 1) + 1  def round(n) = round(n)  def grow(xs) = grow(xs ++ [1])
             def double(xs, k) = if k = 0 then xs else double(xs ++ xs, k - 1)
-            system counter() { var xs: [int; 4] = [0, 0, 0, 0] move up(i in 1..4) do xs[i] := xs[i] + 1 }";
+            system unpackable() { var xs: [int; 9] = [0 for i in 1..9] move up(i in 1..4) do xs[i] := xs[i] + 1 }";
         let nest = if expression.starts_with("nest") {
             "def nest(x) = nest([x])"
         } else {

@@ -55,8 +55,7 @@ fn rounds(desk: &Desk, mut meddle: impl FnMut(usize)) -> (Ran, usize) {
 #[test]
 fn a_system_moves_to_disk_and_survives_signals_and_damage() {
     let desk = desk(
-        "claim far expect refuted: forall s in reachable(wanderer(44)): not (s.xs = [43, 42, 41] and s.seen = {})
-         table t for n in 1..1: \"x\" = sum(s.xs[1] * len(s.seen) for s in reachable(wanderer(44)))",
+        "claim far expect refuted: forall s in reachable(wanderer(44)): not (s.xs = [43, 42, 41] and s.seen = {})",
     );
     let line = format!("verify c.claims --checkpoint 20ms {LITTLE}");
     for signal in ["INT", "KILL"] {

@@ -26,9 +26,9 @@ use super::lasting::Lasting;
 use super::machine::{Machine, Memory, Register};
 use super::unit::{Optimisation, Width};
 use crate::domains::{Shape, Shaped};
+use crate::level::Layer;
 use crate::packed::KeyLayout;
 use crate::plainly::run_to_stop;
-use crate::statespace::Layer;
 
 /// A longer list is not written out again for each batch.
 const MAX_PASSED: usize = 1 << 10;

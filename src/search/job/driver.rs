@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use kernel::budget::{Budget, Halt};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use serde_json::value::RawValue;
 
 use super::progress::{Display, Progress};
 use super::record::{CLAIM, Fate, RECORD_FORMAT, Record};
@@ -194,7 +195,7 @@ impl Driver {
     }
 
     /// Brings a question's saved record into the journal, and returns its answer if it has one.
-    pub(super) fn load(&self, question: &str) -> Option<serde_json::Value> {
+    pub(super) fn load(&self, question: &str) -> Option<Box<RawValue>> {
         let is_loaded = self.journal().records.contains_key(question);
         let mut is_new = false;
         if let (Some(store), false) = (&self.store, is_loaded) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::store::unknown_format;
 
@@ -14,7 +15,8 @@ pub const CLAIM: &str = "claim ";
 /// Records only ever grow: two of the same question join into one that has all the work of both.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
-    pub answer: Option<serde_json::Value>,
+    /// As text, which takes a tenth of the memory of a tree.
+    pub answer: Option<Box<RawValue>>,
     /// The results of finished chunks, by round and number.
     pub rounds: BTreeMap<String, BTreeMap<u64, serde_json::Value>>,
     /// In a claim's own record, the stems of the questions that any run of it has met. No other claim may clear them.

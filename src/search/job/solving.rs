@@ -22,7 +22,7 @@ impl Driver {
     ) -> Result<T, Halt> {
         if let Some(answer) = self
             .load(question)
-            .and_then(|answer| serde_json::from_value(answer).ok())
+            .and_then(|answer| serde_json::from_str(answer.get()).ok())
         {
             return Ok(answer);
         }
@@ -37,7 +37,7 @@ impl Driver {
                 .get(question)
                 .is_some_and(|record| record.from_disk);
         if started.elapsed() > Duration::from_millis(10) || from_disk || job.has_state.load(Relaxed) {
-            let answer = serde_json::to_value(&answer).ok();
+            let answer = serde_json::value::to_raw_value(&answer).ok();
             let record = Record {
                 answer,
                 unsaved: true,

@@ -12,10 +12,10 @@ use kernel::value::{State, Value};
 
 use super::disk::{FOR_COMPILING, has_room_to_move};
 use super::expansion::{NoAnswer, Packed};
-use super::level::Layer;
 use super::search::{Keep, LevelSearch, first_shortest};
 use super::visited::Visited;
 use crate::job::{Job, fits, read_list, write_list};
+use crate::level::Layer;
 
 const FORMAT: u32 = 1;
 /// States to a chunk, and chunks for each thread to a batch.

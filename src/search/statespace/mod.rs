@@ -23,7 +23,6 @@ mod disk;
 mod expansion;
 mod games;
 mod kept;
-mod level;
 mod search;
 mod visited;
 
@@ -44,7 +43,6 @@ use kept::{Kept, Place};
 use search::{Keep, LevelSearch};
 
 pub use expansion::Packed;
-pub use level::Layer;
 pub use visited::DENSE_LIMIT;
 
 /// The steps that each system gets in the plain search before it is compiled.

@@ -6,8 +6,8 @@ use kernel::eval::Context;
 use kernel::value::{Listing, State, Value};
 
 use super::expansion::{NoAnswer, Packed};
-use super::level::Layer;
 use crate::job::Job;
+use crate::level::Layer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keep {

@@ -22,9 +22,9 @@ use kernel::evidence::json;
 use kernel::value::{State, Value};
 
 use super::expansion::{NoAnswer, Packed};
-use super::level::Layer;
 use super::search::{Keep, LevelSearch, first_shortest};
 use crate::job::{Duty, Job, PENDING, Workspace, fits, release_memory, stem, sync_folder, unusable};
+use crate::level::Layer;
 use files::{Piece, SUFFIX, Shelf, Writer};
 use order::Order;
 use progress::Progress;

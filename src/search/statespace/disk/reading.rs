@@ -13,7 +13,7 @@ use kernel::budget::Halt;
 use super::files::{Page, Piece, Sorted, entry_at};
 use super::order::{Entry, Order};
 use crate::job::{Duty, Workspace};
-use crate::statespace::level::Keys;
+use crate::level::Keys;
 
 /// The stems from one on, and before another if there is one.
 #[derive(Clone, Copy)]
