@@ -37,7 +37,7 @@ impl Evaluator<'_> {
     #[inline(always)]
     pub(super) fn word(&self, expr: &Expr) -> Option<i64> {
         match &expr.op {
-            Op::Arithmetic(_) => self.word_by_arithmetic(expr),
+            Op::Arithmetic(_) | Op::Negate => self.word_by_arithmetic(expr),
             _ => self.at_hand(expr)?.as_i64(),
         }
     }
@@ -58,9 +58,9 @@ impl Evaluator<'_> {
 
     fn word_by_arithmetic(&self, expr: &Expr) -> Option<i64> {
         match (&expr.op, &expr.args[..]) {
-            (Op::Arithmetic(operator), [a, b]) if expr.height <= MAX_HEIGHT => {
-                operator.on_words(self.word(a)?, self.word(b)?)
-            }
+            _ if expr.height > MAX_HEIGHT => None,
+            (Op::Arithmetic(operator), [a, b]) => operator.on_words(self.word(a)?, self.word(b)?),
+            (Op::Negate, [a]) => self.word(a)?.checked_neg(),
             _ => None,
         }
     }

@@ -4,6 +4,7 @@
 //! loop is a [`Sweep`]: the oracle may cut it into chunks and record them as evidence, and all within it is part of
 //! its cases. The rule looks only at sizes, so the search and the checker meet the same sweeps.
 
+use std::mem::replace;
 use std::ops::{ControlFlow, Range};
 
 use super::operations::range;
@@ -67,7 +68,7 @@ impl Evaluator<'_> {
     #[inline(always)]
     pub fn assign(&mut self, pattern: &Pattern, value: Value) {
         match pattern {
-            Pattern::Var(variable) => self.stack[self.base + variable.slot] = value,
+            Pattern::Var(variable) => drop(replace(&mut self.stack[self.base + variable.slot], value)),
             Pattern::Tuple(parts) => self.assign_parts(parts, &value),
         }
     }
@@ -93,7 +94,7 @@ impl Evaluator<'_> {
         if !fold.filter.is_true() && !self.truth(fold.filter)? {
             return Ok(ControlFlow::Continue(()));
         }
-        total.cases += 1u8;
+        total.count_case();
         match total.reducer {
             Reducer::Forall => Ok(stop_if(!self.truth(fold.body)?)),
             Reducer::Exists => Ok(stop_if(self.truth(fold.body)?)),
@@ -112,7 +113,7 @@ impl Evaluator<'_> {
             (Binding::In, Op::Range, Nesting::Inside) => {
                 match (self.value(&argument.args[0])?, self.value(&argument.args[1])?) {
                     (Value::Int(low), Value::Int(high)) if high.saturating_sub(low) < WORTH_OFFERING as i64 => {
-                        return self.each_case(fold, index, (low..=high).map(Value::Int), total);
+                        return self.each_case(fold, index, low..=high, Value::Int, total);
                     }
                     (low, high) => range(&low, &high).map_err(|failure| failure.at(&argument.span))?,
                 }
@@ -122,7 +123,7 @@ impl Evaluator<'_> {
         match (binder.binding, &collection, self.nesting) {
             (Binding::Let, ..) => self.case(fold, index, collection, total),
             (_, Value::List(items) | Value::Set(items), Nesting::Inside) if (items.len() as u64) < WORTH_OFFERING => {
-                self.each_case(fold, index, items.iter().cloned(), total)
+                self.each_case(fold, index, 0..items.len(), |at| items[at].clone(), total)
             }
             _ => self
                 .over(fold, index, &collection, total)
@@ -130,15 +131,16 @@ impl Evaluator<'_> {
         }
     }
 
-    fn each_case(
+    fn each_case<Place>(
         &mut self,
         fold: Fold,
         index: usize,
-        members: impl Iterator<Item = Value>,
+        places: impl Iterator<Item = Place>,
+        member_at: impl Fn(Place) -> Value,
         total: &mut Total,
     ) -> Res<Flow> {
-        for member in members {
-            if self.case(fold, index, member, total)?.is_break() {
+        for place in places {
+            if self.case(fold, index, member_at(place), total)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }

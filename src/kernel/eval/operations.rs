@@ -18,12 +18,15 @@ impl Evaluator<'_> {
             [a, b, c] => &[argument(a)?, argument(b)?, argument(c)?],
             args => &args.iter().map(argument).collect::<Res<Vec<_>>>()?,
         };
-        let value = self.operate(expr, arguments)?;
-        let grows = matches!(expr.op, Op::Tuple | Op::List | Op::Set | Op::Concat);
-        if grows { self.admit(value, &expr.ty) } else { Ok(value) }
+        if !matches!(expr.op, Op::Tuple | Op::List | Op::Set | Op::Concat) {
+            return self.operate(expr, arguments);
+        }
+        let grown = self.operate(expr, arguments)?;
+        self.admit(grown, &expr.ty)
     }
 
     /// Passes on a value that was just put together, unless sharing has let it outgrow every list.
+    #[inline(always)]
     pub(super) fn admit(&self, value: Value, ty: &Type) -> Res {
         if ty.nesting() > 1 {
             self.meter.afford_nested(unfolded(&value))?;
@@ -69,9 +72,9 @@ impl Evaluator<'_> {
                 if builtin.takes != Takes::Domains {
                     self.pay_to_read(arguments)?;
                 }
-                (builtin.meaning)(self, Call::new(builtin, arguments))?
+                return (builtin.meaning)(self, Call::new(builtin, arguments));
             }
-            (Op::Defined(_, function), _) => self.apply_defined(*function, arguments)?,
+            (Op::Defined(_, function), _) => return self.apply_defined(*function, arguments),
             (op, _) => unreachable!("{op:?} is resolved, and evaluated elsewhere"),
         })
     }

@@ -21,6 +21,7 @@ pub struct Total {
 }
 
 impl Total {
+    #[inline]
     pub fn new(reducer: Reducer) -> Self {
         Self {
             reducer,
@@ -31,8 +32,16 @@ impl Total {
         }
     }
 
+    #[inline(always)]
+    pub fn count_case(&mut self) {
+        match u64::try_from(&self.cases) {
+            Ok(cases) if cases < u64::MAX => self.cases = UBig::from(cases + 1),
+            _ => self.cases += 1u8,
+        }
+    }
+
     /// Takes one case's value. It is for the caller to count the case.
-    #[inline]
+    #[inline(always)]
     pub fn absorb(&mut self, meter: &Meter, value: Value) -> Res<Flow> {
         match (self.reducer, &mut self.kept) {
             (Reducer::Forall, _) => return Ok(stop_if(!value.is_true())),
@@ -91,6 +100,7 @@ impl Total {
         Ok(())
     }
 
+    #[inline]
     pub fn finish(self, flow: Flow) -> Res {
         Ok(match self.reducer {
             Reducer::Forall => (flow == ControlFlow::Continue(())).into(),

@@ -28,13 +28,18 @@ pub fn unfolded(value: &Value) -> u64 {
 }
 
 impl Meter {
-    #[inline]
+    #[inline(always)]
     pub fn arithmetic(&self, operator: Operator, a: &Value, b: &Value) -> Res {
-        let result = operator.apply(a, b)?;
-        if !matches!((a, b, &result), (Value::Int(_), Value::Int(_), Value::Int(_))) {
-            let words = number::words(a).max(number::words(b)).max(number::words(&result));
-            self.tick(8 + words * (1 + words.isqrt() / 8))?;
+        match a.as_i64().zip(b.as_i64()).and_then(|(a, b)| operator.on_words(a, b)) {
+            Some(result) => Ok(Value::Int(result)),
+            None => self.long_arithmetic(operator, a, b),
         }
+    }
+
+    fn long_arithmetic(&self, operator: Operator, a: &Value, b: &Value) -> Res {
+        let result = operator.apply(a, b)?;
+        let words = number::words(a).max(number::words(b)).max(number::words(&result));
+        self.tick(8 + words * (1 + words.isqrt() / 8))?;
         Ok(result)
     }
 

@@ -37,7 +37,7 @@ pub use structure::{Structure, Tag};
 pub use types::{StateType, Type};
 
 /// A value of the claims language.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 // A whole word for the tag makes a copy three words, where a byte would leave odd pieces.
 #[repr(u64)]
 pub enum Value {
@@ -54,6 +54,26 @@ pub enum Value {
     State(Arc<State>),
     /// A list not yet produced. It lives only in variables, never inside another value.
     Domain(Arc<Domain>),
+}
+
+/// As it would be derived, but always inlined, so that an integer is copied in registers.
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Int(n) => Self::Int(*n),
+            Self::Infinity => Self::Infinity,
+            Self::Bool(truth) => Self::Bool(*truth),
+            Self::Big(x) => Self::Big(x.clone()),
+            Self::Str(letters) => Self::Str(letters.clone()),
+            Self::Tuple(items) => Self::Tuple(items.clone()),
+            Self::List(items) => Self::List(items.clone()),
+            Self::Set(items) => Self::Set(items.clone()),
+            Self::Structure(structure) => Self::Structure(structure.clone()),
+            Self::State(state) => Self::State(state.clone()),
+            Self::Domain(domain) => Self::Domain(domain.clone()),
+        }
+    }
 }
 
 impl Value {
@@ -196,7 +216,7 @@ macro_rules! from_integers {
         impl From<$integer> for Value {
             #[inline]
             fn from(n: $integer) -> Self {
-                i64::try_from(n).map_or_else(|_| RBig::from(n).into(), Self::Int)
+                i64::try_from(n).map_or_else(|_| Self::Big(Arc::new(n.into())), Self::Int)
             }
         }
     )*};

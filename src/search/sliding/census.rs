@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bytemuck::cast_slice_mut;
 use multiversion::multiversion;
 
 use super::absorb::{BITS, Reorder, absorb};
@@ -218,13 +219,14 @@ impl Census {
     pub fn read(&mut self, input: &mut dyn Read) -> io::Result<()> {
         self.layers = read_list(input)?;
         fits(!self.layers.is_empty())?;
-        let mut bytes = [0; 4];
-        let mut numbers = self.counts.iter().chain(&self.steps);
-        numbers.try_for_each(|number| {
-            input
-                .read_exact(&mut bytes)
-                .map(|()| number.store(u32::from_ne_bytes(bytes), Relaxed))
-        })
+        let mut buffer = [0; 1 << 10];
+        for numbers in self.counts.chunks(buffer.len()).chain(self.steps.chunks(buffer.len())) {
+            input.read_exact(cast_slice_mut(&mut buffer[..numbers.len()]))?;
+            for (number, &read) in numbers.iter().zip(&buffer) {
+                number.store(read, Relaxed);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -14,7 +14,7 @@ use super::layout::{Bit, BlockLayout, Extent};
 use crate::job::{Duty, Job, PENDING};
 
 /// A merge does a step itself if no more than one block in so many has something to give, up to so many bytes.
-const SMALL_SHARE: usize = 64;
+const SMALL_SHARE: usize = 4;
 const SMALL_BYTES: usize = 1 << 30;
 
 /// Where the bits are to be kept.

@@ -299,6 +299,9 @@ impl Disk {
             sources,
         } = &mut *self.buffers(segment);
         self.read(census, segment, words)?;
+        if let Some((path, Version { listed: true, .. })) = self.current(segment) {
+            segments::evict(&path);
+        }
         self.read_sources(&census.layout, &wanted, sources)?;
         let length = self.extent.block_words;
         let source =

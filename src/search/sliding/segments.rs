@@ -48,6 +48,17 @@ pub fn read(census: &Census, segment: usize, path: &Path, expected: u32, words: 
     confirm(checksum.finalize() == expected)
 }
 
+/// Says that a durable file will not be read again. It stays until the next checkpoint, but its place in the system's
+/// cache can go to the file that replaces it.
+pub fn evict(path: &Path) {
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = File::open(path) {
+        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = path;
+}
+
 /// The counts at the end of a shard's file, which should have `bytes` before them.
 pub fn read_counts(path: &Path, bytes: u64, blocks: usize, expected: u32) -> io::Result<Vec<u32>> {
     let mut file = File::open(path)?;

@@ -204,6 +204,11 @@ fn several_sets(given: &[Type]) -> Option<Type> {
 }
 
 fn reduce(host: &mut dyn Host, reducer: Reducer, call: Call) -> Res {
+    match (reducer, call.arguments) {
+        (Reducer::Min, [Value::Int(a), Value::Int(b)]) => return Ok(Value::Int(*a.min(b))),
+        (Reducer::Max, [Value::Int(a), Value::Int(b)]) => return Ok(Value::Int(*a.max(b))),
+        _ => {}
+    }
     let mut total = Total::new(reducer);
     if let [collection] = call.arguments {
         let _ = host.each(collection, |host, member| total.absorb(host.meter(), member))?;
@@ -219,6 +224,9 @@ fn reduce(host: &mut dyn Host, reducer: Reducer, call: Call) -> Res {
 /// Refuses to put in order the states of different systems.
 fn require_comparable(collections: &[Value]) -> Res<()> {
     let all = collections.iter().flat_map(Value::items);
+    if let Some(Value::Int(_)) = all.clone().next() {
+        return Ok(());
+    }
     all.clone()
         .zip(all.skip(1))
         .try_for_each(|(earlier, later)| comparable(earlier, later))
