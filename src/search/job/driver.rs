@@ -211,7 +211,7 @@ impl Driver {
                 };
                 is_new = false;
                 record.from_disk = true;
-                let is_earlier = part == "record" && !(saved.between_fresh_rounds && !self.share().is_whole());
+                let is_earlier = part == "record" && (!saved.between_fresh_rounds || self.share().is_whole());
                 if !(self.settings.fresh && is_earlier) || question.starts_with(CLAIM) {
                     record.join(saved);
                     record.unsaved = matches!(self.share(), Share::Merge { .. });
