@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use kernel::budget::Budget;
 use kernel::certificate::{Certificate, Decision, Search};
-use kernel::check::{self, Status};
+use kernel::check::encoding::clauses::Cnf;
+use kernel::check::{self, Status, lrat};
 use kernel::evidence::Audit;
+use kernel::library::graphs::formats;
 use kernel::resolve::modules::Modules;
 use kernel::resolve::{self, Data};
 use kernel::source::Diagnostic;
@@ -117,8 +119,69 @@ pub fn certificate(text: &str) {
     });
 }
 
+/// Any bytes give an error that names a line, or graphs that the kernel and the search read alike, and that read back.
+pub fn graph6(file: &[u8]) {
+    let lines = match formats::read_file(file) {
+        Ok(lines) => lines,
+        Err(error) => return assert!(error.to_string().starts_with("line ")),
+    };
+    let graph_files = BTreeMap::from([("g".to_string(), lines.into())]);
+    let source = r#"table t for g in graph6_file("g"): "g" = g, "is read back" = graph6(graph6_string(g)) = g"#;
+    let no_files = BTreeMap::<PathBuf, String>::new();
+    let mut modules = Modules::new(&no_files);
+    let module = modules.add("fuzz".as_ref(), source).expect("it is sound");
+    let data = Data::Given {
+        sequences: &Default::default(),
+        graph_files: &graph_files,
+    };
+    let program = resolve::program(&modules, module, &modules.all[module].statements[0], data).expect("it is sound");
+    let [plain, fast] = [Search::Plain, Search::Engines].map(|search| {
+        let verifier = Verifier::new(Driver::new(Settings::default()), search);
+        let outcome = verifier.decide(&program, &Reach::Onward, &Budget::unlimited(), &mut |_| {});
+        outcome.certificate().expect("it has no error").rows.clone()
+    });
+    assert!(plain == fast && plain.iter().flatten().all(|row| row[2] == "true"));
+}
+
+/// No bytes refute a formula that has a model. The first two say which of the 16 clauses of four variables it has, and each of
+/// those rules out one assignment.
+pub fn refutation(input: &[u8]) {
+    let [low, high, proof @ ..] = input else { return };
+    let chosen = u16::from_le_bytes([*low, *high]);
+    let accepted = lrat::check(clauses_of_four(chosen), proof, &Budget::unlimited().meter()).is_ok();
+    assert!(!accepted || chosen == u16::MAX);
+}
+
+fn clauses_of_four(chosen: u16) -> Cnf {
+    let mut formula = Cnf::default();
+    formula.variables = 4;
+    // One that is left out has a stand-in, so that the others keep their numbers.
+    formula.clauses.extend((0..16).map(|signs| match chosen >> signs & 1 {
+        0 => vec![1, -1],
+        _ => Vec::from_iter((1..=4).map(|variable| variable * (1 - 2 * (signs >> (variable - 1) & 1)))),
+    }));
+    formula
+}
+
+/// An input for [`refutation`] that is accepted: each lemma drops the last variable of two clauses that differ only there.
+pub fn refutation_seed() -> Vec<u8> {
+    let code = |number: i32| (2 * number.abs() + i32::from(number < 0)) as u8;
+    let mut input = vec![0xff, 0xff];
+    let mut first = 1;
+    for length in (0..4).rev() {
+        let lemmas = 1 << length;
+        for signs in 0..lemmas {
+            input.extend([b'a', code(first + 2 * lemmas + signs)]);
+            input.extend((1..=length).map(|variable| code(variable * (1 - 2 * (signs >> (variable - 1) & 1)))));
+            input.extend([0, code(first + signs), code(first + lemmas + signs), 0]);
+        }
+        first += 2 * lemmas;
+    }
+    input
+}
+
 /// One question for each kind of saved work.
-const SAVERS: [&str; 12] = [
+const SAVERS: [&str; 16] = [
     "count(p in perms(10) where lis(p) = 4)",
     "len(filling(grid(9, 9), 9, method: \"rectangles\"))",
     "len(avoiders(16, [[1, 3, 2, 4]]))",
@@ -131,6 +194,10 @@ const SAVERS: [&str; 12] = [
     "len(layers(turns(7)))",
     "distance(turns(12), turns(12) with p: reverse(1..12))",
     "grundy(heap(100000))",
+    "count(p in perms(13) where forall 1 <= i < j <= 13: abs(p[i] - p[j]) != j - i)",
+    "len([forall w in words(1..2, 97): exists d in 1..48, a in 1..97-2d: w[a] = w[a+d] = w[a+2d] = 1 or (a + 9d <= 97 and forall k in 0..9: w[a+k*d] = 2)])",
+    "nim_value(\"0.6\", 300000)",
+    "weighings(30, [\"L\"], fakes: 2)",
 ];
 const SYSTEMS: &str = "
 system turns(n) { var p: perm(n) = 1..n  move turn(i in 1..n - 1) do p[i] := p[i + 1], p[i + 1] := p[i] }
@@ -234,6 +301,24 @@ mod tests {
     fn damaged_claims_and_certificates_are_met_calmly() {
         damaged(texts("examples"), 10).for_each(|text| claims(&text));
         damaged(texts("tests/fixtures/format-1"), 40).for_each(|text| certificate(&text));
+    }
+
+    #[test]
+    fn damaged_graphs_and_refutations_are_met_calmly() {
+        let graphs = ">>graph6<<IheA@GUAo\r\n:Fa@x^\n\nD?{\n:I`ES@obGkqegW~\n";
+        damaged(vec![graphs.into()], 300).for_each(|text| graph6(text.as_bytes()));
+        let seed = refutation_seed();
+        assert_eq!(
+            lrat::check(clauses_of_four(u16::MAX), &seed[2..], &Budget::unlimited().meter()),
+            Ok(())
+        );
+        let mut rng = fastrand::Rng::with_seed(8);
+        for _ in 0..20_000 {
+            let mut input = seed.clone();
+            input[rng.usize(..2)] ^= 1 << rng.u8(..8);
+            (0..rng.usize(..4)).for_each(|_| input[rng.usize(2..seed.len())] = rng.u8(..64));
+            refutation(&input);
+        }
     }
 
     #[test]

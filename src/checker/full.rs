@@ -166,7 +166,7 @@ impl Full<'_> {
             &self.budget.with_steps(QUICK),
         );
         let has_more = whole.is_unfinished || whole.may_not_be_first;
-        let Some(Ok(certificate)) = has_more.then(|| Certificate::open(&text, Some(&side_files))) else {
+        let Some(Ok(certificate)) = has_more.then(|| Certificate::open(&text, Some(&side_files), &self.budget)) else {
             return Err(whole.into());
         };
         let started = Instant::now();

@@ -7,6 +7,7 @@ use kernel::budget::Halt;
 use kernel::resolve::modules::{Disk, Modules};
 use kernel::resolve::quotation::hiding_line;
 use search::job::{Fate, Lock, Share};
+use search::spelling::spelled;
 
 use super::options::Resources;
 use super::{Ending, Exit, inputs, remark};
@@ -56,15 +57,14 @@ impl Arguments {
             .resources
             .start(Share::Whole, room.ok().and(self.resources.checkpoints()))?;
         let driver = &verifier.driver;
-        match verifier
-            .evaluate(&program, &budget)
-            .map_err(|failure| failure.into_outcome())
-        {
-            Ok((value, remarks)) => {
+        let outcome = verifier.evaluate(&program, &budget);
+        let outcome = outcome.and_then(|(value, remarks)| Ok((spelled(&value, &budget)?, remarks)));
+        match outcome.map_err(|failure| failure.into_outcome()) {
+            Ok((text, remarks)) => {
                 let line = if self.json {
-                    serde_json::json!({ "value": value }).to_string()
+                    serde_json::json!({ "value": text }).to_string()
                 } else {
-                    value.to_string()
+                    text
                 };
                 if let Err(error) = writeln!(std::io::stdout(), "{line}") {
                     driver.save()?;

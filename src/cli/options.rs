@@ -110,6 +110,7 @@ impl Resources {
             interval: self.checkpoint,
             fresh: self.fresh,
             share,
+            grace: None,
             display: Display::for_stderr(),
         });
         driver.survey();

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use bytesize::ByteSize;
-use kernel::check::recurrence::Argument;
+use kernel::check::horizon::Argument;
 use kernel::resolve::quotation::hiding_line;
-use search::heaps::order_bound;
+use search::heaps::horizon;
 use search::job::Share;
 use search::plan::{Cost, plan};
 use search::verdict::Reach;
@@ -68,7 +68,7 @@ impl Arguments {
             };
             let mut plan = plan(program, bound.as_ref(), verifier.route, &budget)
                 .map_err(|failure| failure.into_outcome().map_or_else(|error| error, Into::into))?;
-            if let Some(proof) = order_bound(program, &budget) {
+            if let Some(proof) = horizon(program, &budget) {
                 plan.engines.insert(format!(
                     "{} {}, which settles every {}",
                     if proof.argument == Argument::Period {
@@ -76,7 +76,7 @@ impl Arguments {
                     } else {
                         "a recurrence of order"
                     },
-                    proof.order,
+                    proof.length,
                     open_variable(statement)
                 ));
             }

@@ -7,7 +7,7 @@ use kernel::budget::{Budget, Halt};
 use kernel::evidence::json;
 use kernel::source::Diagnostic;
 use kernel::tree::{Expectation, Form, Program};
-use search::heaps::order_bound;
+use search::heaps::horizon;
 use search::job::write_atomically;
 use search::verdict::Reach;
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,7 @@ pub fn require_bounds(selection: &Selection, programs: &[Program]) -> Result<(),
         program.statement.is_open()
             && matches!(selection.reach(program), Reach::Onward)
             && program.statement.form != Form::Claim(Expectation::Refuted)
-            && order_bound(program, &Budget::unlimited()).is_none()
+            && horizon(program, &Budget::unlimited()).is_none()
     };
     match programs.iter().find(never_ends) {
         Some(program) => Err(program

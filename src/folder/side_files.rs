@@ -5,9 +5,9 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use kernel::budget::Halt;
+use kernel::budget::{Budget, Halt};
 use kernel::certificate::Certificate;
-use kernel::side_files::{FOLDER, file_name, is_intact};
+use kernel::side_files::{FOLDER, file_name, is_there};
 use kernel::source::Diagnostic;
 use kernel::value::Flow;
 use kernel::value::spool::{Digest, Lines};
@@ -56,7 +56,8 @@ fn write_packed(
     digest: &Digest,
     packed: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Diagnostic> {
-    let Some(name) = file_name(digest).filter(|_| !is_intact(folder, digest)) else {
+    let Some(name) = file_name(digest).filter(|_| !is_there(folder, digest, &Budget::unlimited()).unwrap_or(false))
+    else {
         return Ok(());
     };
     let path = folder.join(name);

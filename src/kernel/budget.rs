@@ -1,6 +1,7 @@
 //! Time, memory, steps and the stop flag. Every loop that can run long polls a [`Budget`].
 
 use std::cell::Cell;
+use std::io::{self, Read};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, LazyLock};
@@ -36,7 +37,7 @@ pub enum Halt {
     Declined(#[serde(skip)] &'static str),
 }
 
-impl From<Halt> for std::io::Error {
+impl From<Halt> for io::Error {
     fn from(halt: Halt) -> Self {
         Self::other(halt)
     }
@@ -188,6 +189,15 @@ impl Budget {
         }
     }
 
+    /// The same bytes, read under this budget. A halt comes out as an error that holds it.
+    pub fn reader<R: Read>(&self, source: R) -> Polled<R> {
+        Polled {
+            source,
+            budget: self.clone(),
+            unpolled: 0,
+        }
+    }
+
     pub fn meter(&self) -> Meter {
         Meter {
             budget: self.clone(),
@@ -198,6 +208,22 @@ impl Budget {
 
 fn resident() -> u64 {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
+}
+
+pub struct Polled<R> {
+    source: R,
+    budget: Budget,
+    unpolled: usize,
+}
+
+impl<R: Read> Read for Polled<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        if self.unpolled >= 1 << 20 {
+            self.unpolled = 0;
+            self.budget.poll()?;
+        }
+        self.source.read(bytes).inspect(|length| self.unpolled += length)
+    }
 }
 
 /// One thread's view of a budget, cheap enough for an inner loop.

@@ -3,7 +3,7 @@
 //! `forall` and its like extend as far right as they can. A later line that starts with `and` looks as if it were
 //! outside them, unless it is indented further.
 
-use kernel::source::{Diagnostic, Span, brief, uncommented};
+use kernel::source::{Diagnostic, Span, brief};
 use kernel::syntax::is_bracketed;
 use kernel::syntax::tokens::{Kind, Token};
 use kernel::tree::{Connective, Expr, Op, Reducer};
@@ -120,8 +120,9 @@ fn opening(node: &Expr) -> usize {
 /// Whether a bracket on its first line marks it off. One that opens on an earlier line starts a block, in which the
 /// layout counts as it does anywhere.
 fn is_fenced(node: &Expr) -> bool {
-    let after_brackets = node.span.file.text[opening(node)..].lines().next().unwrap_or_default();
-    is_bracketed(node) && !uncommented(after_brackets).trim().is_empty()
+    let is_blank = |letter: char| letter.is_whitespace() && letter != '\n';
+    let after_brackets = || node.span.file.text[opening(node)..].trim_start_matches(is_blank);
+    is_bracketed(node) && !after_brackets().starts_with(['\n', '#'])
 }
 
 /// Whether the line that this connective starts looks as if it were outside the open form.

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use kernel::budget::{Budget, Halt, Meter};
-use kernel::eval::formula::{Run, RunQuestion};
+use kernel::eval::formula::{FairRun, RunQuestion};
 use kernel::eval::{Evaluator, Nesting, Oracle, Plain, Role, Sweep, Total};
 use kernel::evidence::cases::{SystemEvidence, SystemProof, SystemQuestion, SystemRecount, SystemWitness};
 use kernel::evidence::{Finding, Piece, json};
@@ -253,7 +253,7 @@ impl Oracle for Engines<'_> {
 
     fn worth(&self, evaluator: &mut Evaluator, position: &Arc<State>) -> Res {
         let answer = Value::from(self.games.worth(evaluator, position)?);
-        if matches!(evaluator.nesting, Nesting::Open { breadth: ..=MAX_TABLES })
+        if matches!(evaluator.nesting, Nesting::Outside { breadth: ..=MAX_TABLES })
             && let Some(table) = self.games.table(evaluator, position)?
         {
             let evidence = vec![Piece::Proof(SystemProof::Table {
@@ -293,7 +293,7 @@ impl Oracle for Engines<'_> {
         Ok(self.games.worth(evaluator, position)?.outcome() == Outcome::Win)
     }
 
-    fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run>> {
+    fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<FairRun>> {
         self.walks.run(evaluator, question)
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kernel::budget::Halt;
-use kernel::eval::formula::{Lasso, Run, RunQuestion};
+use kernel::eval::formula::{FairRun, Lasso, RunQuestion};
 use kernel::eval::{Bounds, Evaluator, Total, WrittenSystem};
 use kernel::evidence::cases::Bound;
 use kernel::library::graphs::formats::to_graph6;
@@ -112,10 +112,10 @@ fn way_to(evaluator: &mut Evaluator, fold: Fold, binder: usize, end: &Arc<State>
 fn lasso(evaluator: &mut Evaluator, node: &Expr) -> Res<Trace> {
     let question = RunQuestion::new(evaluator, node)?;
     let run = match evaluator.oracle.run(evaluator, &question)? {
-        Some(Run { lasso: None, .. }) => run_with_lasso(evaluator, &question)?,
+        Some(FairRun { lasso: None, .. }) => run_with_lasso(evaluator, &question)?,
         run => run,
     };
-    let Some(Run {
+    let Some(FairRun {
         start,
         lasso: Some(Lasso { trace, cycle }),
     }) = run

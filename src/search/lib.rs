@@ -61,6 +61,8 @@ mod engines;
 
 pub mod explain;
 
+pub mod spelling;
+
 pub mod verdict;
 
 mod undivided;

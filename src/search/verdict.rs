@@ -58,6 +58,7 @@ impl fmt::Display for Verdict {
     }
 }
 
+#[derive(Clone)]
 pub enum Outcome {
     Decided {
         certificate: Box<Certificate>,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use dashu_int::IBig;
 use kernel::budget::{Budget, Halt};
 use kernel::certificate::{Certificate, Decision, FORMAT, Search};
-use kernel::check::recurrence::OrderBound;
+use kernel::check::horizon::Horizon;
 use kernel::eval::attempt::{Attempt, Probe, SoFar};
 use kernel::eval::{Context, Evaluator, Nesting, Oracle, Plain, Total};
 use kernel::evidence::cases::{Bound, ClaimRecount, ClaimWitness};
@@ -18,7 +18,7 @@ use kernel::tree::{Form, Program, Route};
 use kernel::value::{MAX_EXHIBITS, Notes, Res, Type, Value};
 
 use crate::engines::{Answers, Engines};
-use crate::heaps::order_bound;
+use crate::heaps::horizon;
 use crate::ir::Passes;
 use crate::job::{Driver, PENDING};
 use crate::keys::Work;
@@ -26,6 +26,7 @@ use crate::memo::ShardedMemo;
 use crate::plainly::work_ahead;
 use crate::sat::{self, Formulas};
 use crate::shared::{Handover, Shared};
+use crate::spelling::spelled;
 use crate::verdict::{Outcome, Reach};
 use crate::{explain, undivided};
 
@@ -158,13 +159,13 @@ impl Verifier {
                 return outcome;
             }
         }
-        let proof = order_bound(program, budget);
+        let proof = horizon(program, budget);
         let bound = match (&proof, reach) {
             _ if !statement.is_open() => None,
-            (Some(OrderBound { order, from, .. }), Reach::To(bound)) => {
-                Some((from + *order).max(bound.clone().min(from + CROSS_CHECK)))
+            (Some(Horizon { length, from, .. }), Reach::To(bound)) => {
+                Some((from + *length).max(bound.clone().min(from + CROSS_CHECK)))
             }
-            (Some(OrderBound { order, from, .. }), Reach::Onward) => Some(from + *order),
+            (Some(Horizon { length, from, .. }), Reach::Onward) => Some(from + *length),
             (None, Reach::To(bound)) => Some(bound.clone()),
             (None, Reach::Onward) => None,
         };
@@ -384,7 +385,7 @@ impl Verifier {
 struct Range<'a> {
     reach: &'a Reach,
     bound: Option<IBig>,
-    proof: Option<OrderBound>,
+    proof: Option<Horizon>,
 }
 
 /// What a reader should know beside the verdict.
@@ -409,7 +410,7 @@ fn time_to_explain(budget: &Budget, started: Instant) -> Budget {
     budget.within(Duration::from_secs(2) + 2 * started.elapsed())
 }
 
-fn conclude(certificate: &mut Certificate, program: &Program, seen: &SoFar, proof: Option<OrderBound>) {
+fn conclude(certificate: &mut Certificate, program: &Program, seen: &SoFar, proof: Option<Horizon>) {
     certificate.verdict = match proof {
         _ if seen.is_vacuous(&program.statement.body) => Decision::Vacuous,
         _ if !certificate.assumes.is_empty() => Decision::Holds,
@@ -435,6 +436,10 @@ fn refute(
     evaluator.nesting = Nesting::TOP;
     evaluator.notes = Notes::default();
     let case = fold.map_or(Ok(Vec::new()), |fold| explain::case(evaluator, fold))?;
+    // One that no certificate could hold ends the claim here, and not in the middle of filing it.
+    for assignment in &case {
+        spelled(&assignment.value, budget)?;
+    }
     if let (Some(fold), false) = (fold, certificate.assumes.is_empty()) {
         // The verdict rests on the counterexample alone, and not on what earlier cases assumed.
         evaluator.enter_statement()?;

@@ -74,6 +74,8 @@ fn arithmetic_is_exact() {
         [union(k..2k for k in [1, 3]), intersection({k, 9} for k in 1..2), union({k} for k in 1..0)] => [{1, 2, 3, 4, 5, 6}, {9}, {}]
         [factors((2^61-1)^2), factors(2 * (2^31-1)^6 * 1009^3)[4..5]] => [[2305843009213693951, 2305843009213693951], [1009, 2147483647]]
         count(n in 1..10^5 where is_prime(n)) => 9592
+        forall b in 2..17, n in 0..700: let d = reverse(digits(n, base: b)): max(d) < b and (d[len(d)] > 0 or d = [0]) and sum(d[i] * b^(i - 1) for i in 1..len(d)) = n => true
+        (len(digits(10^5000)), len(digits(10^5000 - 1)), [valuation(5 * 3^k, 3) for k in 0..20] = 0..20) => (5001, 5000, true)
         (10^100 < infinity, min(infinity, 3), is_integer(infinity)) => (true, 3, false)",
     );
 }

@@ -153,3 +153,48 @@ fn the_claims_on_the_page_about_systems_are_true() {
     assert_eq!(blocks.len(), 3);
     blocks.into_iter().for_each(are_proved);
 }
+
+const TOKEN: &str =
+    "system one(n) { interchangeable Id = n  var held: {Id} = {}  move take(i in Id) when held = {} do held := {i} }\n";
+
+#[test]
+fn calls_that_only_look_alike_are_not_taken_for_one_start() {
+    let source = format!(
+        "{TOKEN}def k = 1  def f(a: k, b: k) = a
+        claim c: let k = 3: forall s in reachable(one(f(a: k))): s.held = {{}} or exists i in one(f(b: k)).Id: i in s.held"
+    );
+    assert_eq!(verdicts(&source), Ok(vec!["refuted checked".into()]));
+}
+
+#[test]
+fn loops_that_only_look_alike_are_not_given_one_answer() {
+    are_proved(
+        "def k = 1  def f(a: k, b: k) = a
+        claim c: let k = 3: count(n in 1..9000000 where n mod f(a: k) = 0) < count(n in 1..9000000 where n mod f(b: k) = 0)",
+    );
+    are_refused(
+        "def len(L) = 1  def abs(x) = x  def floor(x) = 0  def divides(a, b) = true\nclaim c: $",
+        "|[1, 2]| = len([1, 2]) => another `len`
+        |-1| = abs(-1) => another `abs`
+        forall 1/2 < i < 3: floor(i) = 0 => another `floor`
+        2 ∣ 3 iff divides(2, 3) => another `divides`",
+    );
+    are_proved("def len(L) = 1  def floor(x) = 0  claim c: |[1, 2]| = 2  claim d: forall n > 1/2: n + floor(9) = n");
+}
+
+#[test]
+fn no_analysis_takes_the_start_of_a_run_for_its_current_state() {
+    let source = "system jump { var x: 0..1000 = 0  move go do x := 1000 }
+        claim period upto 20: forall n >= 1: nim_value(\"0.3\", n) >= 0 and (forall s in runs(jump): always(s.x != n))
+        claim pruned: forall w in words(1..2, 12): forall s in runs(jump): s.x < w[1]
+        claim solved by sat: forall w in words(1..2, 6): forall s in runs(jump): always(s.x < w[1])";
+    let expected = ["holds checked", "proved checked", "refuted checked"];
+    assert_eq!(verdicts(source).unwrap(), expected);
+}
+
+#[test]
+fn a_search_may_give_the_first_value_of_an_open_binder() {
+    let source = "system up { var x: 0..5 = 0  move go when x < 5 do x := x + 1 }
+        def c = len(reachable(up))  claim q upto 10: forall n >= c: n > 5";
+    assert_eq!(verdicts(source).unwrap(), ["holds checked"]);
+}

@@ -113,3 +113,73 @@ fn a_certificate_that_unfolds_to_a_huge_value_is_not_confirmed() {
             .contains("could not confirm this")
     );
 }
+
+/// `form` has `$` for the level within, and `#` for its own number.
+fn nested(form: &str, innermost: &str) -> String {
+    let wrap = |inner: String, level: u32| form.replace('#', &level.to_string()).replace('$', &inner);
+    (0..40).fold(innermost.into(), wrap)
+}
+
+#[test]
+fn a_short_text_that_doubles_at_each_level_is_refused() {
+    let defaults = (0..40).map(|i| format!("def f{}(a: f{i}() + f{i}()) = a\n", i + 1));
+    let defaults = String::from_iter(defaults) + "def f0(a: 1) = a claim c: f40() > 0";
+    let claim = |body: String| format!("system m {{ var x: 0..1 = 0  move go do x := 1 - x }} claim c: {body}");
+    for (source, status, cause) in [
+        (
+            claim(nested("len([1 for a#, b# in 1..$])", "1") + " > 0"),
+            2,
+            "short forms",
+        ),
+        (
+            claim(nested("count(1 <= a# < b# <= $)", "1") + " > 0"),
+            2,
+            "short forms",
+        ),
+        (claim(nested("({1} ⊆ {len([$])} ⊆ {1})", "1")), 2, "short forms"),
+        (
+            claim(nested("len(solve(s# in reachable(m, $)))", "1") + " > 0"),
+            2,
+            "short forms",
+        ),
+        (
+            claim(nested("(forall s# in runs(if $ then m else m): true)", "true")),
+            2,
+            "has `runs` in it",
+        ),
+        (
+            claim(format!(
+                "forall s in runs(m): {}",
+                nested("(eventually(s.x = 1) iff $)", "true")
+            )),
+            3,
+            "parts",
+        ),
+        (defaults, 2, "defaults of the options"),
+    ] {
+        let desk = Desk::with(&source);
+        desk.run("verify c.claims --memory 1GiB").exits(status).says(cause);
+    }
+}
+
+#[test]
+fn new_domains_and_values_have_limits() {
+    let huge_formula = "forall w in words(0..1, 10000): exists a, b, c in 1..10000: w[a] = w[b] != w[c]";
+    for (flags, claim, status, cause) in [
+        ("", "len(unlabelled_graphs(1000)) > 0", 2, "limit of 64"),
+        ("", "degree((1 + symbol(\"q\"))^(10^9)) > 0", 2, "degree 1000000"),
+        ("", "bell(10^9) > 0", 2, "limit of 100,000"),
+        ("--method sat --time 1s", huge_formula, 3, "undecided"),
+        (
+            "",
+            "let x = list(1..3000): forall y in [[x for i in 1..18000]]: y = []",
+            3,
+            "memory",
+        ),
+    ] {
+        let desk = Desk::with(&format!("claim c: {claim}"));
+        desk.run(&format!("verify c.claims --memory 100MiB {flags}"))
+            .exits(status)
+            .says(cause);
+    }
+}

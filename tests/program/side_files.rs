@@ -103,3 +103,28 @@ fn the_library_saves_a_certificate_with_its_side_files() {
         Status::Unchecked
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_side_file_that_is_a_pipe_or_is_said_to_be_vast_is_refused() {
+    let desk = Desk::with(ON_A_FILE);
+    desk.write("data/g.g6", "A_\n");
+    desk.run("verify c.claims").exits(0);
+    let honest = &desk.certificates("results")["c.json"];
+    desk.write(
+        "results/certificates/c.json",
+        honest.replace(r#""size":3"#, r#""size":3000000000000"#),
+    );
+    desk.run("check").exits(1).says("larger than the limit");
+    desk.write("results/certificates/c.json", honest);
+    let file = &side_files(&desk, "certificates")[0];
+    std::fs::remove_file(file).unwrap();
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(file)
+            .status()
+            .unwrap()
+            .success()
+    );
+    desk.run("check").exits(1).says("not a plain file");
+}

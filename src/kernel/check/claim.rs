@@ -7,20 +7,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
+use super::all_n::require_all_n;
 use super::counterexample::replay;
 use super::examiner::Examiner;
-use super::periodicity;
-use super::recurrence::order_bound_or_halt;
 use crate::budget::Budget;
 use crate::certificate::{Certificate, Decision};
 use crate::eval::attempt::{Attempt, Probe, SoFar};
 use crate::eval::{Context, Evaluator, Plain};
-use crate::evidence::cases::{Bound, ClaimProof, ClaimRecount, ClaimWitness};
+use crate::evidence::cases::{Bound, ClaimRecount, ClaimWitness};
 use crate::evidence::{Audit, Fault, Gap, Piece, Redone, require};
 use crate::resolve::modules::Modules;
 use crate::resolve::{self, Data};
 use crate::side_files;
-use crate::tree::{Fold, Form, Program};
+use crate::tree::{Expr, Fold, Form, Program};
 use crate::value::spool::{Digest, Lines};
 use crate::value::{Res, Value};
 
@@ -208,46 +207,6 @@ fn examine_with(certificate: &Certificate, examiner: &Examiner, context: &Contex
     redo_cases(certificate, examiner, evaluator, bound.as_ref())
 }
 
-/// That the cases up to the bound settle all the others.
-fn require_all_n(proof: &ClaimProof, bound: Option<&IBig>, context: &Context, audit: &Audit) -> Result<(), Fault> {
-    let (derived, order, from) = match proof {
-        ClaimProof::OrderBound { order, from } => {
-            let derived = order_bound_or_halt(context.program, &audit.replay)?;
-            (
-                derived.ok_or("the claim is not an identity between C-finite sequences"),
-                order,
-                from,
-            )
-        }
-        ClaimProof::Period { period, from } => {
-            let periods = &mut |game: &_, _| context.heaps.period(game, &audit.replay.meter()).map(Some);
-            let derived = periodicity::order_bound(context.program, &audit.replay, periods)?;
-            (
-                derived
-                    .filter(|derived| period % derived.order == 0)
-                    .ok_or("the claim does not have that period"),
-                period,
-                from,
-            )
-        }
-    };
-    let derived = derived.map_err(|rule| Fault::Rejected(rule.into()))?;
-    require!(
-        *order >= derived.order,
-        "the recurrence's order may be as high as {}, not {order}",
-        derived.order
-    );
-    let from = from
-        .as_integer()
-        .filter(|from| *from >= derived.from)
-        .ok_or(Fault::Rejected("the recurrence starts later".into()))?;
-    require!(
-        bound >= Some(&(from + *order)),
-        "the range is too short for a recurrence of that order"
-    );
-    Ok(())
-}
-
 /// That a counterexample is the first is tested where that is cheap, but the verdict does not rest on it. `None` if it is not cheap.
 fn confirm_first(
     certificate: &Certificate,
@@ -298,7 +257,7 @@ fn require_cases(certificate: &Certificate, cases: Option<Value>) -> Result<(), 
 
 /// What is confirmed once the claim has been run to its end.
 fn confirmed(examiner: &Examiner) -> Confirmed {
-    if examiner.uncounted.load(Relaxed) {
+    if examiner.count_is_partial.load(Relaxed) {
         Confirmed::Nothing
     } else if examiner.audit.gaps().is_empty() && examiner.unasked().is_none() {
         Confirmed::Everything
@@ -315,9 +274,10 @@ fn redo_cases(
     bound: Option<&IBig>,
 ) -> Result<Assessment, Fault> {
     let audit = examiner.audit;
-    let statement = &evaluator.context.program.statement;
+    let program = evaluator.context.program;
+    let statement = &program.statement;
     let body = &statement.body;
-    require_one_case_each(certificate, evaluator.context, bound)?;
+    require_one_case_each(certificate, program, bound)?;
     let is_said_to_be_vacuous = certificate.verdict == Decision::Vacuous;
     let probe = if is_said_to_be_vacuous {
         Probe::Unmet
@@ -326,13 +286,7 @@ fn redo_cases(
     };
     let Attempt { ending, seen, rows } = evaluator.attempt(bound, probe, &mut |_| {});
     let stored = certificate.rows.as_deref().unwrap_or_default();
-    for (number, (row, stored)) in rows.iter().zip(stored).enumerate() {
-        require!(
-            row.items().iter().map(Value::to_string).eq(stored.iter().cloned()),
-            "row {} is {row}",
-            number + 1
-        );
-    }
+    require_rows(&rows, stored)?;
     match ending.map_err(Fault::from) {
         Ok(flow) => require!(flow.is_continue(), "the claim is false in its range"),
         Err(Fault::Halted(halt)) => {
@@ -350,7 +304,7 @@ fn redo_cases(
     }
     require!(rows.len() == stored.len(), "the table has {} rows", rows.len());
     let assessment = Assessment {
-        asserts_nothing: !is_said_to_be_vacuous && asserts_nothing(evaluator.context, bound),
+        asserts_nothing: !is_said_to_be_vacuous && asserts_nothing(program, bound),
         ..Assessment::with(with_assumptions(certificate, evaluator, audit)?)
     };
     require!(
@@ -368,15 +322,11 @@ fn redo_cases(
             ..assessment
         });
     }
-    if !examiner.uncounted.load(Relaxed) {
+    if !examiner.count_is_partial.load(Relaxed) {
         require_cases(certificate, seen.count())?;
     }
-    if is_said_to_be_vacuous {
-        require!(seen.is_vacuous(body), "the claim is not vacuous");
-    } else if audit.gaps().is_empty() {
-        require!(!seen.has_no_case(body), "the claim is vacuous");
-    }
-    if let (Some(question), false) = (examiner.unasked(), examiner.skipped.load(Relaxed)) {
+    require_vacuity(certificate, &seen, body, audit)?;
+    if let (Some(question), false) = (examiner.unasked(), examiner.may_have_unasked.load(Relaxed)) {
         return Err(Fault::Rejected(format!("the claim never asks {question:.200}")));
     }
     Ok(Assessment {
@@ -385,8 +335,28 @@ fn redo_cases(
     })
 }
 
+/// As far as they have been redone.
+fn require_rows(found: &[Value], stored: &[Vec<String>]) -> Result<(), Fault> {
+    for ((row, stored), number) in found.iter().zip(stored).zip(1u64..) {
+        let cells = row.items().iter().map(Value::to_string);
+        require!(cells.eq(stored.iter().cloned()), "row {number} is {row}");
+    }
+    Ok(())
+}
+
+/// The premise of a claim may be met in just the cases that a sample has left out.
+fn require_vacuity(certificate: &Certificate, seen: &SoFar, body: &Expr, audit: &Audit) -> Result<(), Fault> {
+    if certificate.verdict == Decision::Vacuous {
+        require!(seen.is_vacuous(body), "the claim is not vacuous");
+    } else if audit.gaps().is_empty() {
+        require!(!seen.has_no_case(body), "the claim is vacuous");
+    }
+    Ok(())
+}
+
 /// Where each value of the open binder is one case, the range tells their number, however little of it is redone.
-fn require_one_case_each(certificate: &Certificate, context: &Context, bound: Option<&IBig>) -> Result<(), Fault> {
+fn require_one_case_each(certificate: &Certificate, program: &Program, bound: Option<&IBig>) -> Result<(), Fault> {
+    let context = &Context::new(program);
     let mut evaluator = Evaluator::new(context, &Plain, &Budget::unlimited().with_steps(QUICK_STEPS));
     if let Some(bound) = bound
         && let Ok(Some(fold)) = evaluator.enter_statement()
@@ -425,10 +395,11 @@ fn cut_short(certificate: &Certificate, outermost: Option<Fold>, seen: &SoFar) -
 }
 
 /// Format 1 lets such a claim be `proved`, which is true of it. The reader is told, where that is cheap to find out.
-fn asserts_nothing(context: &Context, bound: Option<&IBig>) -> bool {
-    if context.program.probe.is_none() {
+fn asserts_nothing(program: &Program, bound: Option<&IBig>) -> bool {
+    if program.probe.is_none() {
         return false;
     }
+    let context = &Context::new(program);
     let mut evaluator = Evaluator::new(context, &Plain, &Budget::unlimited().with_steps(QUICK_STEPS));
     let Attempt { ending, seen, .. } = evaluator.attempt(bound, Probe::Unmet, &mut |_| {});
     ending.is_ok() && seen.is_vacuous(&context.program.statement.body)

@@ -23,9 +23,9 @@ pub struct Examiner<'a> {
     pub expects_evidence: bool,
     pub rejection: OnceLock<String>,
     /// Some cases were passed over, so not every question has been asked.
-    pub skipped: AtomicBool,
+    pub may_have_unasked: AtomicBool,
     /// The count of the claim's own cases is incomplete.
-    pub uncounted: AtomicBool,
+    pub count_is_partial: AtomicBool,
     /// The claim's own cases are to be run in order, to find the first counterexample.
     pub in_order: bool,
 }
@@ -49,13 +49,13 @@ impl<'a> Examiner<'a> {
             exhibits,
             expects_evidence,
             rejection: OnceLock::new(),
-            skipped: false.into(),
-            uncounted: false.into(),
+            may_have_unasked: false.into(),
+            count_is_partial: false.into(),
             in_order,
         })
     }
 
-    /// A question's exhibit, and whether it has been asked for before.
+    /// A question's exhibit, and whether it has been asked for before. If not, the caller must examine it now.
     pub fn exhibit(&self, question: &impl serde::Serialize) -> Option<(&'a Exhibit, bool)> {
         self.exhibits
             .get(&json(question))
@@ -87,7 +87,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// Goes on past evidence that could not be examined, having noted the gap.
-    pub fn settle(&self, question: &impl serde::Serialize, outcome: Result<(), Fault>) -> Res<()> {
+    pub fn note_or_reject(&self, question: &impl serde::Serialize, outcome: Result<(), Fault>) -> Res<()> {
         match outcome {
             Ok(()) => {}
             Err(Fault::Halted(halt)) => self

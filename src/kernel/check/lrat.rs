@@ -8,7 +8,7 @@ use std::io::{self, BufRead, Bytes};
 use foldhash::HashMap;
 
 use super::encoding::circuit::Literal;
-use super::encoding::clauses::Formula;
+use super::encoding::clauses::Cnf;
 use crate::budget::Meter;
 use crate::evidence::{Fault, require};
 
@@ -122,7 +122,7 @@ impl Prover {
 }
 
 /// It holds only the clauses that have not been deleted.
-pub fn check(formula: Formula, proof: impl BufRead, meter: &Meter) -> Result<(), Fault> {
+pub fn check(formula: Cnf, proof: impl BufRead, meter: &Meter) -> Result<(), Fault> {
     let mut last = formula.clauses.len() as i64;
     let mut prover = Prover {
         variables: formula.variables,
@@ -133,7 +133,7 @@ pub fn check(formula: Formula, proof: impl BufRead, meter: &Meter) -> Result<(),
     loop {
         match steps
             .step()
-            .map_err(|cause| Fault::Rejected(format!("the refutation cannot be read: {cause}")))?
+            .map_err(|cause| Fault::of_reading("the refutation cannot be read", cause))?
         {
             None => return Err(Fault::Rejected("the refutation does not reach the empty clause".into())),
             Some(Step::Deletion(numbers)) => {

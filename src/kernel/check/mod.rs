@@ -1,9 +1,11 @@
 //! The checker: re-examines a certificate by the plain rules, trusting nothing that it says.
 
+mod all_n;
 mod claim;
 mod counterexample;
 pub mod encoding;
 mod examiner;
+pub mod horizon;
 mod lasso;
 mod loops;
 pub mod lrat;
@@ -14,6 +16,7 @@ mod pruning;
 mod recount;
 pub mod recurrence;
 mod sampling;
+mod sequences;
 pub mod solved;
 mod systems;
 pub mod table;
@@ -179,9 +182,15 @@ fn rejected(id: &str, rule: String) -> Examination {
 
 /// Without a folder for its side files, they are missing.
 pub fn check_text(name: &str, text: &str, side_files: Option<&Path>, effort: Effort, budget: &Budget) -> Examination {
-    let examine = || match Certificate::open(text, side_files) {
-        Ok(certificate) => check(&certificate, &effort.audit(budget)),
-        Err(rule) => rejected(name, rule),
+    let audit = effort.audit(budget);
+    let examine = || match Certificate::open(text, side_files, &audit.replay) {
+        Ok(certificate) => check(&certificate, &audit),
+        Err(Fault::Rejected(rule)) => rejected(name, rule),
+        Err(Fault::Halted(halt)) => Examination {
+            status: Status::Unchecked,
+            is_unfinished: true,
+            ..rejected(name, format!("its side files were not read ({halt})"))
+        },
     };
     guarded(name, examine).unwrap_or_else(|rejection| *rejection)
 }

@@ -21,7 +21,7 @@ impl Oracle for Examiner<'_> {
         };
         if !is_examined {
             let examine = || exhibit.examine(self.audit);
-            self.settle(question, self.audit.divider.about(question, examine))?;
+            self.note_or_reject(question, self.audit.divider.about(question, examine))?;
         }
         Ok(exhibit.answer().clone())
     }
@@ -33,7 +33,7 @@ impl Oracle for Examiner<'_> {
         };
         if !examined {
             let examine = || systems::examine(self.audit, evaluator, question, finding);
-            self.settle(&heading, self.audit.divider.about(&heading, examine))?;
+            self.note_or_reject(&heading, self.audit.divider.about(&heading, examine))?;
         }
         // A trace shows a shortest path, but not that it is the first one.
         if let StateQuestion::Path { .. } = question {
@@ -50,7 +50,7 @@ impl Oracle for Examiner<'_> {
         };
         if !examined {
             let examine = || table::examine(self, evaluator, position, finding);
-            self.settle(&heading, self.audit.divider.about(&heading, examine))?;
+            self.note_or_reject(&heading, self.audit.divider.about(&heading, examine))?;
         }
         let is_pair = Type::Str.pair(Type::Number).describes(&finding.answer);
         is_pair

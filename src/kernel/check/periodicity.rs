@@ -3,11 +3,11 @@
 //! If n is read only through periodic values and remainders, then past some threshold the claim's truth is periodic. Then one
 //! period of cases past the threshold settle all the rest, errors included.
 
-use Term::{Known, Linear, Periodic};
+use Dependence::{Known, Linear, Periodic};
 use dashu_base::Gcd;
 use dashu_int::IBig;
 
-use super::recurrence::{Argument, OrderBound};
+use super::horizon::{Argument, Horizon};
 use crate::budget::{Budget, Halt};
 use crate::eval::{Context, Evaluator, Nesting, Silent};
 use crate::tree::{Binding, Calling, Expr, Fold, Form, Op, Parameter, Pattern, Program};
@@ -24,7 +24,7 @@ pub type Periods<'p> = dyn FnMut(&Octal, usize) -> Result<Option<Period>, Halt> 
 
 /// What an expression is, as a function of n past the threshold.
 #[derive(Clone)]
-enum Term {
+enum Dependence {
     Known(Value),
     /// a·n + b.
     Linear(i64, i64),
@@ -41,7 +41,7 @@ struct Reader<'a> {
 }
 
 /// `None` unless the claim is `forall n >= a: …`, reads a `nim_value`, and has a periodic truth.
-pub fn order_bound(program: &Program, budget: &Budget, periods: &mut Periods) -> Result<Option<OrderBound>, Halt> {
+pub fn horizon(program: &Program, budget: &Budget, periods: &mut Periods) -> Result<Option<Horizon>, Halt> {
     let context = Context::new(program);
     let mut reader = Reader {
         evaluator: Evaluator::in_frame(
@@ -74,14 +74,14 @@ pub fn order_bound(program: &Program, budget: &Budget, periods: &mut Periods) ->
         }
     }
     let is_near = reader.threshold.saturating_sub(first) <= MAX_CASES;
-    Ok(is_near.then(|| OrderBound {
-        order: reader.period as u64,
+    Ok(is_near.then(|| Horizon {
+        length: reader.period as u64,
         from: IBig::from(reader.threshold),
         argument: Argument::Period,
     }))
 }
 
-impl Term {
+impl Dependence {
     fn line(&self) -> Option<(i64, i64)> {
         match self {
             Known(value) => Some((0, value.as_i64()?)),
@@ -121,7 +121,7 @@ impl Reader<'_> {
         Some(())
     }
 
-    fn repeat(&mut self, period: i64) -> Option<Term> {
+    fn repeat(&mut self, period: i64) -> Option<Dependence> {
         let period = Some(period).filter(|period| (1..=MAX_CASES).contains(period))?;
         let common = (self.period as u64).gcd(period as u64) as i64;
         self.period = Some(self.period / common * period).filter(|&period| period <= MAX_CASES)?;
@@ -129,7 +129,7 @@ impl Reader<'_> {
     }
 
     /// `Some` if the binders from `index` on, the condition and the body are all periodic.
-    fn cases(&mut self, fold: Fold, index: usize, frame: &mut [Term]) -> Option<()> {
+    fn cases(&mut self, fold: Fold, index: usize, frame: &mut [Dependence]) -> Option<()> {
         let Some(binder) = fold.binders.get(index) else {
             self.term(fold.filter, frame)?;
             return (!self.term(fold.body, frame)?.is_linear()).then_some(());
@@ -148,7 +148,7 @@ impl Reader<'_> {
         })
     }
 
-    fn term(&mut self, expr: &Expr, frame: &mut [Term]) -> Option<Term> {
+    fn term(&mut self, expr: &Expr, frame: &mut [Dependence]) -> Option<Dependence> {
         self.evaluator.meter.tick(100).ok()?;
         let read = Vec::from_iter(expr.free().into_keys().map(|slot| &frame[slot]));
         if read.iter().all(|term| matches!(term, Known(_))) {
@@ -160,7 +160,7 @@ impl Reader<'_> {
                 }
             });
             let value = self.evaluator.with_frame(values, |evaluator| evaluator.lazy(expr));
-            // Whatever is not worked out here is still the same for every n.
+            // Whatever is not worked out here is still the same for every n. So is an error, which the cases that are run meet.
             return Some(value.map_or(Periodic, Known));
         }
         if !read.iter().any(|term| term.is_linear()) {
@@ -173,13 +173,14 @@ impl Reader<'_> {
                 self.term(&expr.args[1], frame)
             }
             Op::Fold(..) => self.cases(expr.as_fold()?, 0, frame).map(|()| Periodic),
+            Op::Runs(..) => None,
             _ => {
                 let terms = expr
                     .args
                     .iter()
                     .map(|arg| self.term(arg, frame))
                     .collect::<Option<Vec<_>>>()?;
-                if terms.iter().any(Term::is_linear) {
+                if terms.iter().any(Dependence::is_linear) {
                     self.operate(&expr.op, terms)
                 } else {
                     Some(Periodic)
@@ -189,7 +190,7 @@ impl Reader<'_> {
     }
 
     /// Some argument is linear.
-    fn operate(&mut self, op: &Op, mut terms: Vec<Term>) -> Option<Term> {
+    fn operate(&mut self, op: &Op, mut terms: Vec<Dependence>) -> Option<Dependence> {
         match (op, &terms[..]) {
             (Op::Builtin(builtin), &[Known(ref game), Linear(a @ 1.., b)]) if builtin.name == "nim_value" => {
                 self.heaps.push((game.text().parse().ok()?, a, b));
@@ -229,7 +230,7 @@ impl Reader<'_> {
     }
 }
 
-fn bind(pattern: &Pattern, term: Term, frame: &mut [Term]) -> Option<()> {
+fn bind(pattern: &Pattern, term: Dependence, frame: &mut [Dependence]) -> Option<()> {
     match (pattern, term) {
         (Pattern::Var(variable), term) => frame[variable.slot] = term,
         (Pattern::Tuple(parts), Known(whole)) => {

@@ -105,6 +105,8 @@ pub fn recount(
         redo(chunk, &examiner.audit.replay)?;
     }
     examiner.audit.sample(&what, chunks.count(), redo)?;
-    examiner.skipped.fetch_or(examiner.audit.gaps().len() > gaps, Relaxed);
+    examiner
+        .may_have_unasked
+        .fetch_or(examiner.audit.gaps().len() > gaps, Relaxed);
     Ok(())
 }

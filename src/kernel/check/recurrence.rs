@@ -1,146 +1,28 @@
 //! Identities for all n, between sequences that obey linear recurrences with constant coefficients.
 //!
 //! Such sequences are closed under sums, products, partial sums and indices a·n + b, with orders that can be bounded
-//! from the tree alone. A sequence of order d that is zero at
-//! d consecutive places, past its threshold, is zero from there on.
+//! from the tree alone. A sequence of order d that is zero at d consecutive places, past its threshold, is zero from there on.
 //!
 //! Past the threshold no clause changes and no range is empty, so every part of the claim that any n evaluates has
 //! been evaluated by then. That is why a pole cannot lie beyond the cases checked.
 
-use Term::*;
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 
+use super::horizon::{Argument, Horizon};
+use super::sequences::Behaviour::{self, *};
+use super::sequences::{Axis, MAX_ORDER, add, arithmetic, multiply};
 use crate::budget::{Budget, Halt};
 use crate::eval::{Context, Evaluator, Nesting, Plain};
-use crate::evidence::cases::ClaimProof;
 use crate::tree::{
     Binding, Calling, Connective, Expr, Fold, Form, Op, Parameter, Pattern, Program, Reducer, Relation, Symbol,
 };
-use crate::value::number::{Operator, integer, rational};
+use crate::value::number::rational;
 use crate::value::{Failure, Res, Type, Value};
 
-const MAX_ORDER: u64 = 2000;
 /// The most values of n that a proof may ask to have checked.
 const MAX_CASES: u32 = 100_000;
 const STEPS: u64 = 200_000_000;
-
-/// If the claim is true for all n up to `from + order`, it is true for all n.
-#[derive(Clone, Debug, PartialEq)]
-pub struct OrderBound {
-    pub order: u64,
-    pub from: IBig,
-    pub argument: Argument,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Argument {
-    /// Each difference of sides obeys a recurrence of at most that order.
-    Recurrence,
-    /// The claim's truth has that period.
-    Period,
-}
-
-impl From<OrderBound> for ClaimProof {
-    fn from(OrderBound { order, from, argument }: OrderBound) -> Self {
-        match argument {
-            Argument::Recurrence => Self::OrderBound {
-                order,
-                from: from.into(),
-            },
-            Argument::Period => Self::Period {
-                period: order,
-                from: from.into(),
-            },
-        }
-    }
-}
-
-/// What is known of an expression as a function of the current variable.
-#[derive(Clone, Debug)]
-enum Term {
-    Known(Value),
-    /// It depends on other binders, but not on the variable.
-    Constant,
-    /// a·n + b, with a ≠ 0.
-    Linear(RBig, RBig),
-    /// A polynomial of at most this degree.
-    Polynomial(u64),
-    /// A sequence of at most this order.
-    Sequence(u64),
-    /// Earlier terms of the definition being examined, times constants, plus a sequence of this order.
-    Recurrent(u64),
-    /// It depends on an outer variable, which is not allowed here.
-    Foreign,
-}
-
-impl Term {
-    fn degree(&self) -> Option<u64> {
-        match self {
-            Known(_) | Constant => Some(0),
-            Linear(..) => Some(1),
-            Polynomial(degree) => Some(*degree),
-            _ => None,
-        }
-    }
-
-    fn order(&self) -> Option<u64> {
-        if let Sequence(order) = self {
-            Some(*order)
-        } else {
-            self.degree().map(|degree| degree + 1)
-        }
-    }
-
-    fn is_fixed(&self) -> bool {
-        matches!(self, Known(_) | Constant)
-    }
-
-    fn line(&self) -> Option<(RBig, RBig)> {
-        match self {
-            Known(value) => Some((RBig::ZERO, rational(value).ok()?)),
-            Linear(a, b) => Some((a.clone(), b.clone())),
-            _ => None,
-        }
-    }
-
-    /// An index: integers a ≥ 0 and b.
-    fn index(&self) -> Option<(IBig, IBig)> {
-        let (a, b) = self
-            .line()
-            .filter(|(a, b)| a.is_int() && b.is_int() && *a >= RBig::ZERO)?;
-        Some((a.floor(), b.floor()))
-    }
-
-    fn variable() -> Self {
-        Linear(RBig::ONE, RBig::ZERO)
-    }
-}
-
-fn linear(a: RBig, b: RBig) -> Term {
-    if a.is_zero() { Known(b.into()) } else { Linear(a, b) }
-}
-
-/// What one variable's analysis has found.
-#[derive(Default)]
-struct Axis {
-    /// Everything holds from this value of the variable on.
-    from: Option<IBig>,
-    /// The definition whose general clause this is, with its arguments, and how far back it reaches.
-    defining: Option<(usize, Vec<Option<Value>>)>,
-    lag: u64,
-}
-
-impl Axis {
-    fn raise(&mut self, least: IBig) {
-        self.from = self.from.take().max(Some(least));
-    }
-
-    /// Requires a·n + b ≥ least, for a > 0.
-    fn require(&mut self, (a, b): &(IBig, IBig), least: &IBig) {
-        self.raise((RBig::from(least - b) / RBig::from(a.clone())).ceil());
-    }
-}
 
 struct Prover<'a> {
     evaluator: Evaluator<'a>,
@@ -150,13 +32,8 @@ struct Prover<'a> {
     halt: Option<Halt>,
 }
 
-/// The bound for a claim `forall n >= a: L = R`, if both sides are in the class.
-pub fn order_bound(program: &Program, budget: &Budget) -> Option<OrderBound> {
-    order_bound_or_halt(program, budget).ok()?
-}
-
-/// The same, with an error if the budget has kept it from finding out.
-pub fn order_bound_or_halt(program: &Program, budget: &Budget) -> Result<Option<OrderBound>, Halt> {
+/// That of a claim `forall n >= a: L = R`, if both sides are in the class. An error if the budget keeps it from finding out.
+pub fn horizon(program: &Program, budget: &Budget) -> Result<Option<Horizon>, Halt> {
     let has_all_its_steps = budget.steps_left() >= STEPS;
     let context = Context::new(program);
     let mut prover = Prover {
@@ -173,7 +50,7 @@ pub fn order_bound_or_halt(program: &Program, budget: &Budget) -> Result<Option<
     }
 }
 
-fn bound_of_statement(prover: &mut Prover, program: &Program) -> Option<OrderBound> {
+fn bound_of_statement(prover: &mut Prover, program: &Program) -> Option<Horizon> {
     let statement = &program.statement;
     let fold = statement
         .body
@@ -183,19 +60,17 @@ fn bound_of_statement(prover: &mut Prover, program: &Program) -> Option<OrderBou
     let mut axis = Axis::default();
     let first = rational(&prover.known(&fold.node.args[0], &frame)?).ok()?.ceil();
     axis.raise(first.clone());
-    bind(&fold.binders[0].pattern, Term::variable(), &mut frame)?;
+    bind(&fold.binders[0].pattern, Behaviour::variable(), &mut frame)?;
     let order = prover.cases(fold, 1, &mut frame, &mut axis)?;
     let from = axis.from?;
-    (order <= MAX_ORDER && &from - first < MAX_CASES.into() && prover.evaluator.notes.is_empty()).then_some(
-        OrderBound {
-            order,
-            from,
-            argument: Argument::Recurrence,
-        },
-    )
+    (order <= MAX_ORDER && &from - first < MAX_CASES.into() && prover.evaluator.notes.is_empty()).then_some(Horizon {
+        length: order,
+        from,
+        argument: Argument::Recurrence,
+    })
 }
 
-fn bind(pattern: &Pattern, term: Term, frame: &mut [Term]) -> Option<()> {
+fn bind(pattern: &Pattern, term: Behaviour, frame: &mut [Behaviour]) -> Option<()> {
     match (pattern, term) {
         (Pattern::Var(variable), term) => frame[variable.slot] = term,
         (Pattern::Tuple(_), Known(_) | Constant) => pattern
@@ -207,7 +82,7 @@ fn bind(pattern: &Pattern, term: Term, frame: &mut [Term]) -> Option<()> {
     Some(())
 }
 
-fn is_fixed(expr: &Expr, frame: &[Term]) -> bool {
+fn is_fixed(expr: &Expr, frame: &[Behaviour]) -> bool {
     expr.free().keys().all(|&slot| frame[slot].is_fixed())
 }
 
@@ -219,7 +94,7 @@ impl Prover<'_> {
     }
 
     /// The value of an expression that reads only known variables.
-    fn known(&mut self, expr: &Expr, frame: &[Term]) -> Option<Value> {
+    fn known(&mut self, expr: &Expr, frame: &[Behaviour]) -> Option<Value> {
         expr.free()
             .keys()
             .all(|&slot| matches!(frame[slot], Known(_)))
@@ -236,7 +111,7 @@ impl Prover<'_> {
     }
 
     /// The binders from `index` on run over the same values for every n, so each binding is one more identity.
-    fn cases(&mut self, fold: Fold, index: usize, frame: &mut [Term], axis: &mut Axis) -> Option<u64> {
+    fn cases(&mut self, fold: Fold, index: usize, frame: &mut [Behaviour], axis: &mut Axis) -> Option<u64> {
         for (binder, source) in fold.binders.iter().zip(&fold.node.args).skip(index) {
             let term = if binder.binding == Binding::Let {
                 self.term(source, frame, axis)?
@@ -250,7 +125,7 @@ impl Prover<'_> {
     }
 
     /// The greatest order among the differences that a statement says are zero.
-    fn identity(&mut self, expr: &Expr, frame: &mut [Term], axis: &mut Axis) -> Option<u64> {
+    fn identity(&mut self, expr: &Expr, frame: &mut [Behaviour], axis: &mut Axis) -> Option<u64> {
         match &expr.op {
             Op::Logic(Connective::And) => Some(self.identity(&expr.args[0], frame, axis)?.max(self.identity(
                 &expr.args[1],
@@ -265,7 +140,7 @@ impl Prover<'_> {
             Op::Compare(relations)
                 if relations.iter().all(|relation| *relation == Relation::Equal) && expr.args[0].ty == Type::Number =>
             {
-                let sides: Vec<Term> = expr
+                let sides: Vec<Behaviour> = expr
                     .args
                     .iter()
                     .map(|side| self.term(side, frame, axis))
@@ -278,7 +153,7 @@ impl Prover<'_> {
         }
     }
 
-    fn term(&mut self, expr: &Expr, frame: &mut [Term], axis: &mut Axis) -> Option<Term> {
+    fn term(&mut self, expr: &Expr, frame: &mut [Behaviour], axis: &mut Axis) -> Option<Behaviour> {
         self.unless_failed(self.evaluator.meter.tick(100).map_err(Failure::from))?;
         // A quotient of polynomials that is exact in every case checked need not be so later.
         if expr.ty == Type::Polynomial {
@@ -307,7 +182,7 @@ impl Prover<'_> {
             Op::Fold(Reducer::Sum, _) => self.sum(expr.as_fold()?, frame, axis)?,
             // The ends of a chain of binders are rounded.
             Op::Builtin(builtin) if builtin.name == Symbol::Floor.name() => {
-                let is_whole = |term: &Term| term.line().is_some_and(|(a, b)| a.is_int() && b.is_int());
+                let is_whole = |term: &Behaviour| term.line().is_some_and(|(a, b)| a.is_int() && b.is_int());
                 self.term(&args[0], frame, axis).filter(is_whole)?
             }
             Op::Call(_, index) | Op::Defined(_, index) => {
@@ -327,18 +202,18 @@ impl Prover<'_> {
     }
 
     /// A sum is a difference of two partial sums, once its range is no longer empty.
-    fn sum(&mut self, fold: Fold, frame: &mut [Term], axis: &mut Axis) -> Option<Term> {
+    fn sum(&mut self, fold: Fold, frame: &mut [Behaviour], axis: &mut Axis) -> Option<Behaviour> {
         let ([binder], range) = (fold.binders, &fold.node.args[0]) else {
             return None;
         };
         (binder.binding == Binding::In && matches!(range.op, Op::Range) && fold.filter.is_true()).then_some(())?;
         let low = self.term(&range.args[0], frame, axis)?.index()?;
         let high = self.term(&range.args[1], frame, axis)?.index()?;
-        let mut inner: Vec<Term> = frame
+        let mut inner: Vec<Behaviour> = frame
             .iter()
             .map(|term| if term.is_fixed() { term.clone() } else { Foreign })
             .collect();
-        bind(&binder.pattern, Term::variable(), &mut inner)?;
+        bind(&binder.pattern, Behaviour::variable(), &mut inner)?;
         let mut along = Axis::default();
         let summand = self.term(fold.body, &mut inner, &mut along)?;
         let width = (&high.0 - &low.0, &high.1 - &low.1);
@@ -360,7 +235,7 @@ impl Prover<'_> {
         )
     }
 
-    fn call(&mut self, index: usize, mut arguments: Vec<Term>, axis: &mut Axis) -> Option<Term> {
+    fn call(&mut self, index: usize, mut arguments: Vec<Behaviour>, axis: &mut Axis) -> Option<Behaviour> {
         let function = &self.evaluator.context.program.functions[index];
         if let ([clause], false) = (&function.clauses[..], function.calling == Calling::Recursive)
             && clause
@@ -415,7 +290,7 @@ impl Prover<'_> {
             };
             along.raise(rational(base).ok()?.floor() + 1u8);
         };
-        arguments[place] = Term::variable();
+        arguments[place] = Behaviour::variable();
         arguments.resize(general.slots, Foreign);
         self.within.push(index);
         let body = self.term(&general.body, &mut arguments, &mut along);
@@ -439,67 +314,4 @@ impl Prover<'_> {
         axis.require(&at, &from);
         Some(Sequence(along.lag + rest))
     }
-}
-
-fn arithmetic(operator: Operator, left: Term, right: Term, axis: &mut Axis) -> Option<Term> {
-    match (operator, &left, &right) {
-        (_, Known(a), Known(b)) => operator.apply(a, b).ok().map(Known),
-        (Operator::Add, ..) => add(&left, &right, &RBig::ONE),
-        (Operator::Subtract, ..) => add(&left, &right, &RBig::NEG_ONE),
-        (Operator::Multiply, ..) => multiply(&left, &right),
-        (Operator::Divide, _, Known(divisor)) => multiply(&left, &Known(operator.apply(&Value::Int(1), divisor).ok()?)),
-        (Operator::Divide, _, Constant) => multiply(&left, &right),
-        (Operator::Power, Known(_) | Constant, Linear(..)) => {
-            // The base may be 0, whose powers are geometric only from the first on.
-            axis.require(&right.index()?, &IBig::ONE);
-            Some(Sequence(1))
-        }
-        (Operator::Power, _, Known(exponent)) => {
-            let exponent = u64::try_from(integer(exponent).ok()?)
-                .ok()
-                .filter(|&exponent| exponent <= MAX_ORDER)?;
-            // The products of so many terms from a space of this dimension.
-            let monomials = |order: u64| {
-                (1..=exponent).try_fold(1, |count: u64, i| {
-                    Some(count * (order + i - 1) / i).filter(|&count| count <= MAX_ORDER)
-                })
-            };
-            left.degree()
-                .map(|degree| Polynomial(degree * exponent))
-                .or_else(|| monomials(left.order()?).map(Sequence))
-        }
-        _ => None,
-    }
-}
-
-/// `left + sign * right`.
-fn add(left: &Term, right: &Term, sign: &RBig) -> Option<Term> {
-    let beside = |term: &Term| {
-        if let Recurrent(order) = term {
-            Some(*order)
-        } else {
-            term.order()
-        }
-    };
-    Some(
-        match (left.line().zip(right.line()), left.degree().zip(right.degree())) {
-            (Some(((a, b), (c, d))), _) => linear(a + c * sign, b + d * sign),
-            (_, Some((p, q))) => Polynomial(p.max(q)),
-            _ if matches!(left, Recurrent(_)) || matches!(right, Recurrent(_)) => {
-                Recurrent(beside(left)? + beside(right)?)
-            }
-            _ => Sequence(left.order()? + right.order()?),
-        },
-    )
-}
-
-fn multiply(left: &Term, right: &Term) -> Option<Term> {
-    Some(match (left, right, left.degree().zip(right.degree())) {
-        (Known(factor), Linear(a, b), _) | (Linear(a, b), Known(factor), _) => {
-            rational(factor).map(|factor| linear(a * &factor, b * &factor)).ok()?
-        }
-        (Known(_), Recurrent(order), _) | (Recurrent(order), Known(_), _) => Recurrent(*order),
-        (.., Some((p, q))) => Polynomial(p + q),
-        _ => Sequence(left.order()? * right.order()?),
-    })
 }

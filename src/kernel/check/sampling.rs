@@ -94,7 +94,14 @@ impl<'s> Pieces<'s> {
     }
 }
 
-pub fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end: End, total: &mut Total) -> Res<Flow> {
+/// This is the complete check too, when the steps last. Any order will do, as no piece may end the loop or fail.
+pub fn redo_in_pieces(
+    examiner: &Examiner,
+    evaluator: &mut Evaluator,
+    sweep: &Sweep,
+    end: End,
+    total: &mut Total,
+) -> Res<Flow> {
     let before = total.cases.clone();
     let allowance = examiner.audit.allowance();
     // Every portion must cut the loop alike, whatever its own cases have shown so far.
@@ -121,7 +128,7 @@ pub fn sample(examiner: &Examiner, evaluator: &mut Evaluator, sweep: &Sweep, end
                     format!("the cases {:.200}", describe(evaluator, sweep)),
                     Redone::share(done as f64 / pieces.count() as f64 + begun),
                 );
-                examiner.skipped.store(true, Relaxed);
+                examiner.may_have_unasked.store(true, Relaxed);
                 if sweep.role == Role::Outermost {
                     count_unseen(examiner, evaluator, sweep, before, total)?;
                 }
@@ -142,7 +149,7 @@ fn count_unseen(
     total: &mut Total,
 ) -> Res<()> {
     if !sweep.fold.is_one_each(sweep.binder) || sweep.collection.spacing() != Spacing::Dense {
-        examiner.uncounted.store(true, Relaxed);
+        examiner.count_is_partial.store(true, Relaxed);
         return Ok(());
     }
     total.cases = before

@@ -5,7 +5,7 @@ use std::io::BufReader;
 use lz4_flex::frame::FrameDecoder;
 
 use super::encoding::circuit::{Circuit, FALSE, Literal};
-use super::encoding::clauses::Formula;
+use super::encoding::clauses::Cnf;
 use super::encoding::{Encoding, Goal, encode};
 use super::examiner::Examiner;
 use super::lrat;
@@ -18,7 +18,7 @@ use crate::tree::Reducer;
 use crate::value::{Flow, Res, Type, Value};
 
 /// Within a loop that is said to be opened, loops leave evidence as they do for the first values of an open binder.
-pub const OPENED: Nesting = Nesting::Open { breadth: 16 };
+pub const OPENED: Nesting = Nesting::Outside { breadth: 16 };
 
 /// What the evidence says of a loop.
 enum Said<'f> {
@@ -102,7 +102,7 @@ pub fn sweep(
                 let file = file.map_err(|cause| Fault::Rejected(format!("the refutation cannot be read: {cause}")))?;
                 lrat::check(
                     formula,
-                    BufReader::with_capacity(1 << 16, FrameDecoder::new(file)),
+                    BufReader::with_capacity(1 << 16, meter.budget().reader(FrameDecoder::new(file))),
                     &meter,
                 )?;
             }
@@ -116,9 +116,9 @@ pub fn sweep(
 }
 
 /// The clauses that a refutation is of. They have a model if the root can be true.
-fn formula(circuit: &Circuit, root: Literal, refutation: &Refutation, meter: &Meter) -> Result<Formula, Fault> {
+fn formula(circuit: &Circuit, root: Literal, refutation: &Refutation, meter: &Meter) -> Result<Cnf, Fault> {
     let Refutation { order, symmetries, .. } = refutation;
-    let mut formula = Formula::new(circuit, root, meter)?;
+    let mut formula = Cnf::new(circuit, root, meter)?;
     require!(
         order.iter().all(|&literal| circuit.is_input(literal)),
         "the order has a literal that is of no input"

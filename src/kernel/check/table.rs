@@ -15,9 +15,12 @@ use crate::value::{State, Value, Worth, state};
 
 /// The most bits in a position.
 pub const MAX_BITS: usize = 1024;
+/// A part whose type has one value takes no bit, so the parts have a limit of their own.
+const MAX_PARTS: usize = 16 * MAX_BITS;
 const CHUNK: usize = 256;
 
 /// How the values of one declared type are written as bits, the lowest first.
+#[derive(Clone)]
 enum Code {
     /// By their distance from the least.
     Integer {
@@ -50,18 +53,28 @@ impl Code {
             Bounds::Id(ids) => integer(1, ids.count as i64),
             Bounds::Bool | Bounds::OneOf(_) => Self::Listed(bounds.values(usize::MAX - 1)?),
             Bounds::Ids(ids) => Self::Listed(vec![Value::list(1..=ids.count)]),
-            Bounds::Perm(n) => Self::List((0..*n).map(|_| integer(1, *n as i64)).collect()),
-            Bounds::Array(member, length) | Bounds::ById(member, Ids { count: length, .. })
-                if *length <= 4 * MAX_BITS =>
-            {
-                Self::List((0..*length).map(|_| Self::new(member)).collect::<Option<_>>()?)
+            Bounds::Perm(n) => integer(1, *n as i64).repeated(*n)?,
+            Bounds::Array(member, length) | Bounds::ById(member, Ids { count: length, .. }) => {
+                Self::new(member)?.repeated(*length)?
             }
             Bounds::Tuple(parts, _) => Self::Tuple(parts.iter().map(Self::new).collect::<Option<_>>()?),
             Bounds::Set(member) => Self::Subset(member.values(MAX_BITS)?),
             Bounds::Queue(member, _, most) if *most <= MAX_BITS => Self::Queue(Box::new(Self::new(member)?), *most),
-            Bounds::Array(..) | Bounds::ById(..) | Bounds::Queue(..) => return None,
+            Bounds::Queue(..) => return None,
         };
-        (code.bits() <= MAX_BITS).then_some(code)
+        (code.bits() <= MAX_BITS && code.parts() <= MAX_PARTS).then_some(code)
+    }
+
+    fn repeated(self, times: usize) -> Option<Self> {
+        (self.parts().checked_mul(times)? <= MAX_PARTS).then(|| Self::List(vec![self; times]))
+    }
+
+    fn parts(&self) -> usize {
+        1 + match self {
+            Self::Integer { .. } | Self::Listed(_) | Self::Subset(_) => 0,
+            Self::List(parts) | Self::Tuple(parts) => parts.iter().map(Self::parts).sum(),
+            Self::Queue(member, places) => places * member.parts(),
+        }
     }
 
     fn bits(&self) -> usize {

@@ -198,7 +198,7 @@ pub fn batches(least: IBig, bound: Option<&IBig>) -> impl Iterator<Item = Batch>
         (first <= last).then_some(Batch {
             first,
             last,
-            nesting: Nesting::Open { breadth },
+            nesting: Nesting::Outside { breadth },
         })
     })
 }

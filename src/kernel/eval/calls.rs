@@ -16,10 +16,11 @@ use crate::value::{Cause, Failure, Res, Transition, Value};
 pub const STACK_BYTES: usize = 64 << 20;
 /// The summed heights of the recursive calls on one stack.
 pub const STACK_HEIGHT: usize = 24_000;
-/// Stacks' worth of calls that may be waiting. Those that bring the arguments no nearer to zero may be endless, and
-/// get about a million calls of a short definition. A descent may start cold, in a resumed run or the checker's sample,
-/// where a run from the first case would find everything remembered; so it gets more, and is never an error.
+/// Stacks' worth of calls that may be waiting, if they bring the arguments no nearer to zero and so may be endless. That is
+/// about a million calls of a short definition.
 const MAX_CLIMBS: usize = 400;
+/// The same while the arguments shrink. A resumed run or a sample may start such a descent cold, where a run from the first
+/// case would find everything remembered. So it gets more, and is never an error.
 const MAX_DESCENT: usize = 40_000;
 
 /// Runs `work` on a stack that deep recursion and the deepest nesting allowed cannot overflow.
@@ -69,7 +70,7 @@ impl Evaluator<'_> {
         let function = &self.context.program.functions[index];
         match (function.calling, self.nesting) {
             // Where loops leave evidence, it must not depend on what happens to be remembered.
-            (Calling::Direct, _) | (Calling::Remembered, Nesting::Open { .. }) => self.enter(function, frame),
+            (Calling::Direct, _) | (Calling::Remembered, Nesting::Outside { .. }) => self.enter(function, frame),
             (Calling::Recursive, _) if !self.recursing => {
                 self.recursing = true;
                 let outcome = self.outermost_call(index, self.stack[frame..].to_vec());

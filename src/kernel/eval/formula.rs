@@ -4,8 +4,12 @@ use std::mem::replace;
 use std::sync::Arc;
 
 use super::{Evaluator, Nesting};
+use crate::budget::Halt;
 use crate::tree::{Binding, Connective, Expr, Fold, Op, Reducer, Variable};
 use crate::value::{Grain, Res, State, Value};
+
+/// Written out, with both sides of each `iff` twice.
+const MAX_PARTS: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Formula {
@@ -19,6 +23,15 @@ pub enum Formula {
 
 impl Formula {
     const TRUE: Self = Self::All(Vec::new());
+
+    fn parts(&self) -> u64 {
+        1 + match self {
+            Self::Atom(_) => 0,
+            Self::Not(inner) => inner.parts(),
+            Self::All(parts) => parts.iter().map(Self::parts).sum(),
+            Self::Until(first, second) => first.parts() + second.parts(),
+        }
+    }
 
     fn negated(self) -> Self {
         if let Self::Not(inner) = self {
@@ -68,7 +81,7 @@ pub struct RunQuestion<'e> {
 }
 
 /// A fair run that satisfies what is sought, from the first start state that has one.
-pub struct Run {
+pub struct FairRun {
     pub start: Value,
     /// The plain rules show only that there is a run.
     pub lasso: Option<Lasso>,
@@ -145,6 +158,11 @@ impl<'e> RunQuestion<'e> {
             .iter()
             .map(|arg| self.formula(evaluator, arg))
             .collect::<Res<Vec<_>>>()?;
+        let size = parts.iter().map(Formula::parts).sum();
+        if size > MAX_PARTS {
+            return Err(Halt::TooLarge(format!("a formula about a run may have at most {MAX_PARTS} parts")).into());
+        }
+        evaluator.meter.afford(size)?;
         let part = |place: usize| parts[place].clone();
         let choice = |yes, no| {
             Formula::any([

@@ -21,14 +21,14 @@ const WORTH_OFFERING: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nesting {
-    /// Within short loops only, whose lengths multiply to `breadth`.
-    Open { breadth: u64 },
+    /// Outside every sweep, where a loop may leave evidence: within short loops only, whose lengths multiply to `breadth`.
+    Outside { breadth: u64 },
     /// Within a sweep or a recursion.
     Inside,
 }
 
 impl Nesting {
-    pub const TOP: Self = Self::Open { breadth: 1 };
+    pub const TOP: Self = Self::Outside { breadth: 1 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Evaluator<'_> {
     pub(super) fn fold(&mut self, fold: Fold) -> Res {
         let mut total = Total::new(fold.reducer);
         let flow = self.bind(fold, 0, &mut total)?;
-        self.admit(total.finish(flow)?, &fold.node.ty)
+        self.afford_nesting(total.finish(flow)?, &fold.node.ty)
     }
 
     /// Runs the binders from `index` on.
@@ -211,18 +211,18 @@ impl Evaluator<'_> {
     fn dispatch(&mut self, sweep: &Sweep, length: u64, total: &mut Total) -> Res<Flow> {
         let outer = self.nesting;
         let flow = match outer {
-            Nesting::Open { breadth }
+            Nesting::Outside { breadth }
                 if length <= SHORT
                     && breadth * length <= MAX_BREADTH
                     && self.hides_work(sweep.fold, sweep.binder, sweep.collection) =>
             {
-                self.nesting = Nesting::Open {
+                self.nesting = Nesting::Outside {
                     breadth: breadth * length,
                 };
                 self.oracle.look_into(self, sweep, total)
             }
             Nesting::Inside if length < WORTH_OFFERING => self.oracle.look_into(self, sweep, total),
-            Nesting::Open { .. } | Nesting::Inside => {
+            Nesting::Outside { .. } | Nesting::Inside => {
                 self.nesting = Nesting::Inside;
                 self.oracle.sweep(self, sweep, total)
             }

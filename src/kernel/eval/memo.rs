@@ -1,4 +1,6 @@
-//! Remembered calls. Forgetting one costs time and never changes a result.
+//! Remembered calls. Forgetting one costs time and never changes a value.
+//!
+//! A call that is remembered asks the oracle nothing, so two oracles must not share a [`super::Context`].
 
 use std::sync::{Arc, Mutex, MutexGuard};
 

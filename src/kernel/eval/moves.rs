@@ -2,7 +2,7 @@
 
 use super::memo::weight;
 use super::operations::{offset, replaced};
-use super::systems::admit;
+use super::systems::require_within_bounds;
 use super::{Evaluator, WrittenSystem};
 use crate::tree::{Fairness, Move, Name};
 use crate::value::{Failure, MoveVisitor, Outcome, Res, State, Transition, Value};
@@ -135,7 +135,7 @@ fn apply(from: &State, transition: &Move, assignments: &[Value]) -> Res<State> {
             .into());
         }
     }
-    all().try_for_each(|(target, _)| admit(&names[target], &bounds[target], &fields[target]))?;
+    all().try_for_each(|(target, _)| require_within_bounds(&names[target], &bounds[target], &fields[target]))?;
     Ok(from.with_fields(fields))
 }
 

@@ -19,7 +19,7 @@ impl Evaluator<'_> {
             [a, b] if matches!(expr.op, Op::Tuple) => {
                 let pair = Value::Tuple(Arc::new([argument(a)?, argument(b)?]));
                 self.meter.tick(2)?;
-                return self.admit(pair, &expr.ty);
+                return self.afford_nesting(pair, &expr.ty);
             }
             [a, b] => &[argument(a)?, argument(b)?],
             [a, b, c] => &[argument(a)?, argument(b)?, argument(c)?],
@@ -29,12 +29,12 @@ impl Evaluator<'_> {
             return self.operate(expr, arguments);
         }
         let grown = self.operate(expr, arguments)?;
-        self.admit(grown, &expr.ty)
+        self.afford_nesting(grown, &expr.ty)
     }
 
     /// Passes on a value that was just put together, unless sharing has let it outgrow every list.
     #[inline(always)]
-    pub(super) fn admit(&self, value: Value, ty: &Type) -> Res {
+    pub(super) fn afford_nesting(&self, value: Value, ty: &Type) -> Res {
         if ty.nesting() > 1 {
             self.meter.afford_nested(unfolded(&value))?;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::formula::{Run, RunQuestion};
+use super::formula::{FairRun, RunQuestion};
 use super::{Evaluator, Role, Sweep, Total, graph, retrograde, runs};
 use crate::budget::{Halt, Meter};
 use crate::tree::Fold;
@@ -53,7 +53,7 @@ pub trait Oracle: Sync {
         Ok(self.worth(evaluator, position)?.items()[0] == Outcome::Win.name().into())
     }
 
-    fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run>> {
+    fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<FairRun>> {
         runs::find(evaluator, question)
     }
 
@@ -109,7 +109,7 @@ impl Oracle for Silent {
         Err(MIGHT_HAVE_EVIDENCE.into())
     }
 
-    fn run(&self, _: &mut Evaluator, _: &RunQuestion) -> Res<Option<Run>> {
+    fn run(&self, _: &mut Evaluator, _: &RunQuestion) -> Res<Option<FairRun>> {
         Err(MIGHT_HAVE_EVIDENCE.into())
     }
 

@@ -2,6 +2,8 @@
 //!
 //! The values are put in order by how the state looks from each. That order does not depend on their names, so all the
 //! states of an orbit give the same representative. Where it leaves a tie that matters, every way of breaking it is tried.
+//!
+//! A quantifier needs only that the representative is in the orbit. A count of orbits also needs that there is just one.
 
 use super::bounds::{Ids, declared_ids};
 use super::{Bounds, Evaluator, WrittenSystem};
@@ -61,7 +63,7 @@ impl Renamer<'_> {
     }
 
     /// `marks` has a different number above 1 for each value that has been singled out, and 1 for the others.
-    fn least(&self, marks: &[usize]) -> Res<Vec<Value>> {
+    fn canonical(&self, marks: &[usize]) -> Res<Vec<Value>> {
         let mut views = Vec::new();
         for id in 0..marks.len() {
             let mut names = marks.to_vec();
@@ -79,7 +81,7 @@ impl Renamer<'_> {
                 let singled_out = |id: usize| {
                     let mut marks = marks.to_vec();
                     marks[id] = 1 + marks.iter().max().expect("there is a tie");
-                    self.least(&marks)
+                    self.canonical(&marks)
                 };
                 let ways = (0..marks.len()).filter(|&id| views[id] == *tie).map(singled_out);
                 return Ok(ways
@@ -106,7 +108,7 @@ pub fn representative(start: &State, value: Value, meter: &Meter) -> Res {
         types,
         meter,
     };
-    Ok(state(&value).with_fields(renamer.least(&marks)?).into())
+    Ok(state(&value).with_fields(renamer.canonical(&marks)?).into())
 }
 
 /// A path that the rules allow, from one of the start states, through the same orbits as this one.

@@ -7,7 +7,7 @@
 
 use foldhash::HashMap;
 
-use super::formula::{Formula, Run, RunQuestion};
+use super::formula::{FairRun, Formula, RunQuestion};
 use super::{Action, Evaluator, graph};
 use crate::budget::{Halt, Meter};
 use crate::tree::Fairness;
@@ -166,6 +166,7 @@ impl<'a> Tableau<'a> {
                     Fairness::Weak => {
                         fewer = self.leading_to(&fewer, |node, taken| taken == Some(number) || !is_possible(node))?
                     }
+                    // A node goes if the action is possible there, but can no longer be taken within the set.
                     Fairness::Strong => {
                         let takes_it = self.leading_to(&fewer, |_, taken| taken == Some(number))?;
                         (0..fewer.len()).for_each(|node| fewer[node] &= takes_it[node] || !is_possible(node));
@@ -180,7 +181,7 @@ impl<'a> Tableau<'a> {
     }
 }
 
-pub fn find(evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run>> {
+pub fn find(evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<FairRun>> {
     let graph = Graph::new(evaluator, question)?;
     let mut truths = Vec::new();
     for atom in &question.atoms {
@@ -201,7 +202,7 @@ pub fn find(evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run
                 .map(|node| node / tableau.guesses),
         );
     }
-    Ok(starts.into_iter().min().map(|start| Run {
+    Ok(starts.into_iter().min().map(|start| FairRun {
         start: graph.states[start].clone(),
         lasso: None,
     }))

@@ -28,7 +28,7 @@ impl StateSpace for WrittenSystem {
     }
 
     fn with_field(&self, state: &State, field: usize, value: Value) -> Res<State> {
-        admit(&state.instance.names[field], &self.bounds[field], &value)?;
+        require_within_bounds(&state.instance.names[field], &self.bounds[field], &value)?;
         let mut fields = state.fields.clone();
         fields[field] = value;
         Ok(state.with_fields(fields))
@@ -106,7 +106,8 @@ impl<'a> Evaluator<'a> {
             for field in &system.fields {
                 let declared = evaluator.bounds(&field.declared, &bounds)?;
                 let value = evaluator.value(&field.initial)?;
-                admit(&field.name, &declared, &value).map_err(|failure| failure.at(&field.initial.span))?;
+                require_within_bounds(&field.name, &declared, &value)
+                    .map_err(|failure| failure.at(&field.initial.span))?;
                 evaluator.stack[evaluator.base + arguments.len() + start.len()] = value.clone();
                 bounds.push(declared);
                 start.push(value);
@@ -140,7 +141,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-pub(super) fn admit(name: &str, bounds: &Bounds, value: &Value) -> Res<()> {
+pub(super) fn require_within_bounds(name: &str, bounds: &Bounds, value: &Value) -> Res<()> {
     if bounds.admits(value) {
         Ok(())
     } else {

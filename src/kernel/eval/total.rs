@@ -8,6 +8,7 @@ use dashu_int::UBig;
 use crate::budget::Meter;
 use crate::tree::Reducer;
 use crate::value::number::Operator;
+use crate::value::polynomial::{Monomial, Polynomial};
 use crate::value::{Flow, Res, Value, stop_if};
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,8 @@ pub struct Total {
     /// The bindings that passed the `where` condition.
     pub cases: UBig,
     kept: Option<Value>,
+    /// A sum goes here once it meets a polynomial, so that a term costs its own size and not that of the whole.
+    polynomial: Option<Box<Polynomial>>,
     items: Vec<Value>,
     counts: BTreeMap<Value, u64>,
 }
@@ -27,6 +30,7 @@ impl Total {
             reducer,
             cases: UBig::ZERO,
             kept: None,
+            polynomial: None,
             items: Vec::new(),
             counts: BTreeMap::new(),
         }
@@ -47,6 +51,9 @@ impl Total {
             (Reducer::Forall, _) => return Ok(stop_if(!value.is_true())),
             (Reducer::Exists, _) => return Ok(stop_if(value.is_true())),
             (Reducer::Count, _) => {}
+            (Reducer::Sum, _) if self.polynomial.is_some() || matches!(value, Value::Structure(_)) => {
+                self.add_polynomial(meter, &value)?
+            }
             (Reducer::Sum, kept) => {
                 *kept = Some(meter.arithmetic(Operator::Add, kept.as_ref().unwrap_or(&Value::Int(0)), &value)?)
             }
@@ -62,11 +69,21 @@ impl Total {
         Ok(stop_if(self.reducer == Reducer::First))
     }
 
+    #[cold]
+    fn add_polynomial(&mut self, meter: &Meter, term: &Value) -> Res<()> {
+        let mut sum = self.polynomial.take().unwrap_or_default();
+        for term in self.kept.take().iter().chain([term]) {
+            *sum = sum.plus_multiple(&Monomial::one(), &Value::Int(1), &Polynomial::of(term)?, meter)?;
+        }
+        self.polynomial = Some(sum);
+        Ok(())
+    }
+
     pub fn add(&mut self, value: Value, times: u64) {
         *self.counts.entry(value).or_default() += times;
     }
 
-    /// The sum, product or extreme so far.
+    /// The product or extreme so far, or a sum of numbers.
     pub fn kept(&self) -> Option<&Value> {
         self.kept.as_ref()
     }
@@ -84,6 +101,7 @@ impl Total {
                     .map(|(value, &times)| Value::tuple([value.clone(), times.into()])),
             ),
             Reducer::Set => Value::list(self.counts.keys().cloned()),
+            _ if let Some(sum) = &self.polynomial => Value::list([Value::from(Polynomial::clone(sum))]),
             _ => Value::list(self.kept.iter().chain(&self.items).cloned()),
         }
     }
@@ -106,6 +124,7 @@ impl Total {
             Reducer::Forall => (flow == ControlFlow::Continue(())).into(),
             Reducer::Exists => flow.is_break().into(),
             Reducer::Count => self.cases.into(),
+            Reducer::Sum if let Some(sum) = self.polynomial => (*sum).into(),
             Reducer::Sum => self.kept.unwrap_or(Value::Int(0)),
             Reducer::Product => self.kept.unwrap_or(Value::Int(1)),
             Reducer::First | Reducer::Min | Reducer::Max => self

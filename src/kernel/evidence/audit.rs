@@ -1,7 +1,7 @@
 //! What the checker may spend on a certificate, and how much it has had to take on trust.
 
-use std::fmt;
 use std::sync::Mutex;
+use std::{fmt, io};
 
 use super::portion::{Divider, Portion};
 use crate::budget::{Budget, Halt};
@@ -14,6 +14,16 @@ pub enum Fault {
     Rejected(String),
     /// The checker could not finish with it, so the answer stays unchecked.
     Halted(Halt),
+}
+
+impl Fault {
+    /// For an error in reading `what`, which may be a halt of the budget that it is read under.
+    pub fn of_reading(what: &str, error: io::Error) -> Self {
+        match error.downcast::<Halt>() {
+            Ok(halt) => Self::Halted(halt),
+            Err(cause) => Self::Rejected(format!("{what}: {cause}")),
+        }
+    }
 }
 
 impl From<Halt> for Fault {

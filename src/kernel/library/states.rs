@@ -132,6 +132,7 @@ const BUILTINS: &[Builtin] = &[
         gives: Gives::Domain,
         cost: Cost::Walk,
         totality: Totality::Partial,
+        // A placeholder, from which later binders can read `s.Id`. No analysis may take it for the value of s.
         meaning: |_, call| {
             Ok(Value::list(
                 State::start_of(&call[0], Grain::States)?.origins().into_iter().take(1),

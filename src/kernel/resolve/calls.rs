@@ -59,6 +59,19 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// A symbol always means the built-in. It is printed by name, so the claim may not also use a definition of that name.
+    pub(super) fn symbol(&mut self, symbol: Symbol, expr: &mut Expr, scope: &mut Scope) -> Checked {
+        let name = match symbol {
+            Symbol::Size if matches!(expr.args[0].ty, Type::Number | Type::Polynomial) => "abs",
+            _ => symbol.name(),
+        };
+        // The one is printed as `n!`, and the other is in no loop.
+        if !matches!(symbol, Symbol::Factorial | Symbol::FloorOfABound) {
+            self.take(&name.into(), &expr.span, scope);
+        }
+        self.built_in(name, &[], expr, scope)
+    }
+
     pub(super) fn built_in(&mut self, name: &str, options: &[Name], expr: &mut Expr, scope: &mut Scope) -> Checked {
         let values = expr.args.split_off(expr.args.len() - options.len());
         let given = options.iter().cloned().zip(values).collect();
@@ -195,7 +208,7 @@ fn without_names(call: &Expr) -> Vec<Type> {
 /// `None` if the built-in does not take such arguments. One that wants a plain tuple also takes one with named parts.
 fn result_type(builtin: &Builtin, call: &Expr) -> Checked<Option<Type>> {
     if call.args.iter().any(|arg| arg.ty.has_id()) {
-        return symmetry::call(builtin.name, call, builtin.signature);
+        return symmetry::type_of_call(builtin.name, call, builtin.signature);
     }
     let plain = || (builtin.signature)(&Vec::from_iter(call.args.iter().map(|arg| arg.ty.plain())));
     Ok((builtin.signature)(&without_names(call)).or_else(plain))

@@ -7,7 +7,7 @@ use super::{Checked, MAX_TYPE_SIZE, Resolver, Scope, symmetry, want};
 use crate::library;
 use crate::source::Span;
 use crate::syntax::two_readings;
-use crate::tree::{Binding, Expr, Op, Pattern, Reducer, Relation, Symbol};
+use crate::tree::{Binding, Expr, Op, Pattern, Reducer, Relation};
 use crate::value::number::Operator;
 use crate::value::{Refinement, Type, Value};
 
@@ -161,7 +161,7 @@ impl Resolver<'_> {
                 "the type of this has more than {MAX_TYPE_SIZE} parts, or grows without end"
             )));
         }
-        symmetry::node(expr)
+        symmetry::refuse_if_order_shows(expr)
     }
 
     fn arguments(&mut self, expr: &mut Expr, scope: &mut Scope) -> Checked<()> {
@@ -301,10 +301,7 @@ impl Resolver<'_> {
                 }
             }
             Op::Builtin(_) | Op::Defined(..) | Op::Call(..) | Op::Start(..) | Op::Runs(..) => expr.ty.clone(),
-            Op::UnresolvedSymbol(Symbol::Size) if matches!(args[0].ty, Type::Number | Type::Polynomial) => {
-                self.built_in("abs", &[], expr, scope)?
-            }
-            &mut Op::UnresolvedSymbol(symbol) => self.built_in(symbol.name(), &[], expr, scope)?,
+            &mut Op::UnresolvedSymbol(symbol) => self.symbol(symbol, expr, scope)?,
             Op::UnresolvedCases(name) => {
                 let name = name.clone();
                 self.call_with_cases(&name, expr, scope)?

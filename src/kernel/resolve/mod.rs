@@ -13,6 +13,7 @@ mod passing;
 mod places;
 pub mod quotation;
 mod recursion;
+mod reduction;
 mod runs;
 mod symmetry;
 mod systems;
@@ -79,6 +80,8 @@ struct Resolver<'a> {
     mentions: Vec<(Span, String)>,
     chain: usize,
     arguments_open: usize,
+    /// The defaults of options that have been written into calls in this pass.
+    defaults_copied: usize,
 }
 
 /// A definition, with one list of argument types.
@@ -145,7 +148,7 @@ pub fn program(modules: &Modules, module: usize, statement: &Statement, data: Da
         .find(|(name, _)| resolver.used.contains_key(*name))
     {
         let clash = format!(
-            "this claim also uses the `{name}` defined at {}: rename that one",
+            "this means another `{name}` than the one defined at {}, which the claim also uses: rename that one",
             resolver.used[name].spans()[0]
         );
         return Err(span.error(clash));
@@ -182,7 +185,7 @@ pub fn program(modules: &Modules, module: usize, statement: &Statement, data: Da
     };
     refuse_open_binders(&program)?;
     runs::prepare(&mut program)?;
-    symmetry::reduce(&mut program)?;
+    reduction::replace_reachable_by_orbits(&mut program)?;
     make_types_plain(&mut program);
     if matches!(program.statement.form, Form::Claim(_)) && program.statement.outermost().is_some() {
         mark_premise(&mut program.statement.body);
@@ -255,6 +258,7 @@ impl<'a> Resolver<'a> {
             purpose,
             graph_files: GraphFiles::new(),
             arguments_open: 0,
+            defaults_copied: 0,
             results: HashMap::new(),
             grew: false,
             instances: HashMap::new(),
@@ -272,6 +276,7 @@ impl<'a> Resolver<'a> {
     fn until_stable<T>(&mut self, mut pass: impl FnMut(&mut Self) -> Checked<T>) -> Checked<T> {
         loop {
             self.grew = false;
+            self.defaults_copied = 0;
             self.instances.clear();
             self.functions.clear();
             self.systems.clear();

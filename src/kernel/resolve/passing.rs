@@ -8,6 +8,7 @@ use super::modules::{Definition, Meaning};
 use super::{Checked, Purpose, Resolver, Scope, argument_types};
 use crate::library;
 use crate::source::Span;
+use crate::syntax::MAX_COPIED;
 use crate::tree::{Expr, Name, Op};
 use crate::value::Type;
 
@@ -75,14 +76,20 @@ impl Resolver<'_> {
         let home = &mut Scope::new(Some(definition.module), 0, []);
         let mut passed = Vec::new();
         for (place, argument) in arrange(definition, options, call)?.into_iter().enumerate() {
-            let (mut argument, scope) = match argument {
+            let (mut argument, origin) = match argument {
                 Argument::Given(argument) => (argument, &mut *scope),
-                Argument::Default(argument) => (argument, &mut *home),
+                Argument::Default(argument) => {
+                    self.count_default(&argument, call)?;
+                    (argument, &mut *home)
+                }
             };
-            match (self.function_named(&argument, scope), &definition.meaning) {
+            match (self.function_named(&argument, origin), &definition.meaning) {
                 (Some(function), Meaning::Def(_)) => passed.push((place, function)),
                 _ => {
-                    self.argument(&mut argument, scope)?;
+                    self.argument(&mut argument, origin)?;
+                    if place >= definition.arity() - definition.options().len() {
+                        argument.visit_mut(&mut |node| tell_from_variables(node, scope));
+                    }
                     call.args.push(argument);
                 }
             }
@@ -97,7 +104,18 @@ impl Resolver<'_> {
         }
         let (op, ty) = self.instantiate(definition, &passed, argument_types(call), &call.span)?;
         call.op = op;
+        tell_from_variables(call, scope);
         Ok(ty)
+    }
+
+    /// Defaults that call definitions with defaults can double at each step.
+    fn count_default(&mut self, default: &Expr, call: &Expr) -> Checked<()> {
+        self.defaults_copied += default.size();
+        if self.defaults_copied > MAX_COPIED {
+            let limit = format!("written out, the defaults of the options have over {MAX_COPIED} parts");
+            return Err(call.span.error(limit));
+        }
+        Ok(())
     }
 
     /// A default may call the definition whose default it is, so its depth is bounded as that of calls is.
@@ -109,6 +127,15 @@ impl Resolver<'_> {
         let checked = self.expr(argument, scope);
         self.arguments_open -= 1;
         checked
+    }
+}
+
+/// A default, or a system's own definition, can bring a constant to where a variable has its name. It is then printed apart.
+fn tell_from_variables(node: &mut Expr, scope: &Scope) {
+    if let (Op::Call(name, _), []) = (&mut node.op, &node.args[..])
+        && scope.visible.iter().any(|variable| variable.name == *name)
+    {
+        *name = format!("(def {name})").into();
     }
 }
 

@@ -57,6 +57,13 @@ fn choose_run_last(node: &mut Expr) -> Checked<()> {
             .span
             .error("`runs` needs a `forall` or an `exists`, with no other `runs` in it"));
     };
+    // The start is copied below, so starts within starts would double at each level.
+    let mut is_nested = false;
+    node.args[binder].visit(&mut |part| is_nested |= matches!(part.op, Op::Runs(..)));
+    if is_nested {
+        let error = node.args[binder].span.error("the start of these runs has `runs` in it");
+        return Err(error.note("give that start a `def` of its own"));
+    }
     require_fixed(&node.args[binder + 1..fold.binders.len()], current)?;
     let truth = |op, args| Expr {
         ty: Type::Bool,

@@ -53,10 +53,12 @@ impl Parser {
         } else {
             self.ranging()?
         };
-        for pattern in patterns {
-            cases.binders.push(Binder { pattern, binding });
-            cases.sources.push(source.clone());
+        for _ in 1..patterns.len() {
+            cases.sources.push(self.copy(&source)?);
         }
+        cases.sources.push(source);
+        let binders = patterns.into_iter().map(|pattern| Binder { pattern, binding });
+        cases.binders.extend(binders);
         Ok(())
     }
 
@@ -70,7 +72,11 @@ impl Parser {
                 Ok((Binding::From, parser.sum()?))
             } else if parser.takes(">") {
                 let bound = parser.sum()?;
-                let below = Expr::new(Op::UnresolvedSymbol(Symbol::Floor), vec![bound.clone()], bound.span);
+                let below = Expr::new(
+                    Op::UnresolvedSymbol(Symbol::FloorOfABound),
+                    vec![bound.clone()],
+                    bound.span,
+                );
                 Ok((
                     Binding::From,
                     parser.binary(Op::Arithmetic(Operator::Add), below, Expr::literal(1, &start))?,

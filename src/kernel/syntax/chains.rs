@@ -65,7 +65,7 @@ impl Parser {
         for ((place, name), &order) in names.into_iter().zip(&orders[1..]) {
             let variable = self.declare(name, &place)?;
             let after = step(Expr::new(Op::Var(variable.clone()), Vec::new(), place), order);
-            let mut ends = vec![std::mem::replace(&mut near_end, after), far_end.clone()];
+            let mut ends = vec![std::mem::replace(&mut near_end, after), self.copy(&far_end)?];
             if !ascends(&order) {
                 ends.reverse();
             }

@@ -1,4 +1,4 @@
-//! What to write in place of the names that papers, SageMath and networkx use.
+//! What to write in place of the names that papers, SageMath and networkx use. It is advice in errors, and no verdict rests on it.
 
 /// Names that mean the same, and our way to say it.
 const SPELLINGS: &[(&str, &str)] = &[

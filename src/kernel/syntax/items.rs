@@ -200,12 +200,12 @@ impl Parser {
     }
 }
 
-/// The value of a literal, or of arithmetic on literals.
 fn bound(written: &Expr) -> Parsed<IBig> {
     let value = constant(written).and_then(|value| value.as_integer());
     value.ok_or_else(|| written.span.error("`upto` takes an integer, such as `40` or `10^6`"))
 }
 
+/// The value of a literal, or of arithmetic on literals.
 pub(super) fn constant(expr: &Expr) -> Option<Value> {
     match &expr.op {
         Op::Literal(value) => Some(value.clone()),

@@ -1,4 +1,4 @@
-//! What to write in place of LaTeX that was pasted from a paper.
+//! What to write in place of LaTeX that was pasted from a paper. It is advice in errors, and no verdict rests on it.
 
 /// Commands that mean the same, and our spelling of them.
 const SPELLINGS: &[(&str, &str)] = &[

@@ -14,6 +14,7 @@ mod operators;
 mod systems;
 pub mod tokens;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 pub use clauses::clause_with_functions;
@@ -26,6 +27,8 @@ use crate::tree::{Expr, Form, Heading, Name, Op, Pattern, Route, Statement, Vari
 pub const MAX_NESTING: usize = 200;
 /// The height of a tree, which a long chain such as `a + b + …` also adds to.
 pub const MAX_HEIGHT: usize = 2000;
+/// The nodes that short forms may repeat, besides some for each token. `a, b in S` has S twice, and S may do the same.
+pub const MAX_COPIED: usize = 1 << 20;
 
 type Parsed<T = Expr> = Result<T, Diagnostic>;
 
@@ -84,6 +87,7 @@ struct Parser {
     within: systems::Within,
     /// The latest title.
     heading: Option<Arc<Heading>>,
+    copied: Cell<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -121,6 +125,7 @@ impl Parser {
             bars: 0,
             within: systems::Within::default(),
             heading: None,
+            copied: Cell::new(0),
         }
     }
 
@@ -281,6 +286,15 @@ _ if self.sees("if") || self.sees("where") => {
             return Err(start.error(format!("this expression chains more than {MAX_HEIGHT} operations")));
         }
         Ok(node)
+    }
+
+    fn copy(&self, expr: &Expr) -> Parsed {
+        self.copied.set(self.copied.get() + expr.size());
+        if self.copied.get() > MAX_COPIED + 4 * self.tokens.len() {
+            let limit = format!("with its short forms written out, the file grows by over {MAX_COPIED} parts");
+            return Err(expr.span.error(limit).note("give this a name with `let`"));
+        }
+        Ok(expr.clone())
     }
 
     fn binary(&self, op: Op, left: Expr, right: Expr) -> Parsed {

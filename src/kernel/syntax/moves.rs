@@ -86,7 +86,7 @@ impl Parser {
         let no = if self.takes("else") { self.action()? } else { Vec::new() };
         let guarded = |(target, assignment): Assignment, branch: usize| {
             let nothing = self.node(Op::List, Vec::new(), &start)?;
-            let mut args = vec![condition.clone(), nothing.clone(), nothing];
+            let mut args = vec![self.copy(&condition)?, nothing.clone(), nothing];
             args[branch] = match assignment.op {
                 Op::If => assignment,
                 _ => self.node(Op::List, vec![assignment], &start)?,

@@ -188,7 +188,7 @@ impl Parser {
     fn solution(&mut self, start: &Span) -> Parsed {
         let cases = self.cases()?;
         self.expect(")")?;
-        let domain = cases.sources[0].clone();
+        let domain = self.copy(&cases.sources[0])?;
         let sought = cases.variables(start).remove(0);
         let first = self.fold(Reducer::First, cases, sought, start)?;
         self.node(Op::UnresolvedSymbol(Symbol::Solve), vec![domain, first], start)

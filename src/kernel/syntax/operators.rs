@@ -156,9 +156,9 @@ impl Parser {
             let right = self.update()?;
             let from = left.span.clone();
             let (symbol, sides) = match mark {
-                "⊆" => (Symbol::Subset, vec![left, right.clone()]),
-                "⊇" => (Symbol::Subset, vec![right.clone(), left]),
-                _ => (Symbol::Divides, vec![left, right.clone()]),
+                "⊆" => (Symbol::Subset, vec![left, self.copy(&right)?]),
+                "⊇" => (Symbol::Subset, vec![self.copy(&right)?, left]),
+                _ => (Symbol::Divides, vec![left, self.copy(&right)?]),
             };
             let link = self.node(Op::UnresolvedSymbol(symbol), sides, &from)?;
             links.push(if mark == "∤" {

@@ -1,4 +1,4 @@
-//! The descriptor of a built-in that is written in Rust. It has no defaults, and no other list names a built-in.
+//! The descriptor of a built-in that is written in Rust. It has no defaults.
 
 use std::fmt;
 use std::ops::Index;
@@ -159,6 +159,8 @@ impl Index<usize> for Call<'_> {
 pub enum Symbol {
     Factorial,
     Floor,
+    /// The floor that turns `n > x` into `n >= …`.
+    FloorOfABound,
     Ceiling,
     /// `|x|`, which is `abs` of a number.
     Size,
@@ -175,7 +177,7 @@ impl Symbol {
     pub fn name(self) -> &'static str {
         match self {
             Self::Factorial => "factorial",
-            Self::Floor => "floor",
+            Self::Floor | Self::FloorOfABound => "floor",
             Self::Ceiling => "ceil",
             Self::Size => "len",
             Self::Union => "union",

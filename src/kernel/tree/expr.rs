@@ -48,7 +48,8 @@ pub enum Op {
     /// An argument for each binder, then the `where` condition, then the body.
     Fold(Reducer, Vec<Binder>),
     /// The body of a `forall` or `exists` over `runs`: that call, and then a formula. It says whether the formula holds of all
-    /// the runs, or of one, in which this variable is the current state.
+    /// the runs, or of one, in which this variable is the current state. It binds the variable again at every state, though
+    /// [`Expr::free`] reports it as read from outside, so an analysis must never go into its arguments.
     Runs(Reducer, Variable),
     /// Every option is among its arguments, after the others.
     Builtin(&'static Builtin),
@@ -282,6 +283,11 @@ impl Expr {
 
     pub fn has_premise(&self) -> bool {
         matches!(self.op, Op::Logic(Connective::Premise)) || self.args.iter().any(Self::has_premise)
+    }
+
+    /// The number of its nodes.
+    pub fn size(&self) -> usize {
+        1 + self.args.iter().map(Self::size).sum::<usize>()
     }
 
     /// Visits this node and all beneath it, parents first.

@@ -1,6 +1,7 @@
 //! The tree read back fully bracketed, so that a reader sees what was understood.
 //!
-//! Certificates name their loops by this spelling, so it may not change.
+//! Certificates name their loops by this spelling, so it may not change. Saved work is filed under it too, so `resolve` sees to
+//! it that a name is never printed for two things in one place.
 
 use std::fmt::{self, Display, Formatter};
 

@@ -8,7 +8,7 @@ use super::Value;
 /// The list of its degree and then of each symbol, ascending, with its power negated.
 ///
 /// So monomials ascend by degree, with q^2 before q*t before t^2, and multiplying two by a third keeps their order.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Monomial(pub(super) Value);
 
 impl Monomial {

@@ -1,4 +1,6 @@
 //! The rules of an octal game on heaps (Guy and Smith, "The G-values of various games", 1956).
+//!
+//! Only `nim_value` and `period` rest on them.
 
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;

@@ -1,4 +1,6 @@
 //! What is known of a value that is not yet fixed. Each outline stands for all the values that fit it.
+//!
+//! Only the checker's pruning uses outlines, so this can be read with `check/pruning`.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

@@ -21,7 +21,7 @@ pub static POLYNOMIAL: Tag = Tag {
 };
 
 /// No coefficient is zero.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Polynomial(BTreeMap<Monomial, Value>);
 
 fn terms(parts: &[Value]) -> impl Iterator<Item = (Monomial, Value)> {

@@ -1,6 +1,7 @@
 //! The lines of a file that may be larger than memory.
 //!
 //! They are copied to a temporary file that has no name. So they cannot change during a run, and are just what was hashed.
+//! It can be read with `side_files`.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;

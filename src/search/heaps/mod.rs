@@ -8,8 +8,8 @@ use std::sync::RwLock;
 
 use foldhash::HashMap;
 use kernel::budget::{Budget, Halt, Meter};
-use kernel::check::periodicity;
-use kernel::check::recurrence::{self, OrderBound};
+use kernel::check::horizon::Horizon;
+use kernel::check::{periodicity, recurrence};
 use kernel::tree::Program;
 use kernel::value::Value;
 use kernel::value::octal::{HeapQuestion, Octal, Period};
@@ -81,8 +81,8 @@ impl Tables {
     }
 }
 
-/// The bound that proves an open claim, by a recurrence or by a period.
-pub fn order_bound(program: &Program, budget: &Budget) -> Option<OrderBound> {
+/// The cases that prove an open claim, by a recurrence or by a period.
+pub fn horizon(program: &Program, budget: &Budget) -> Option<Horizon> {
     let mut found = HashMap::default();
     let periods = &mut |game: &Octal, greatest: usize| {
         if !found.contains_key(game) {
@@ -90,7 +90,10 @@ pub fn order_bound(program: &Program, budget: &Budget) -> Option<OrderBound> {
         }
         Ok(found[game])
     };
-    recurrence::order_bound(program, budget).or_else(|| periodicity::order_bound(program, budget, periods).ok()?)
+    recurrence::horizon(program, budget)
+        .ok()
+        .flatten()
+        .or_else(|| periodicity::horizon(program, budget, periods).ok()?)
 }
 
 /// A claim that names a large heap may be about a period that shows only by then. The limits are counts, so a verdict is the same on every run.

@@ -53,6 +53,8 @@ pub struct Settings {
     pub interval: Duration,
     pub fresh: bool,
     pub share: Share,
+    /// How long a shard tries work that is another's, so that small things need no further round; 400 ms by default.
+    pub grace: Option<Duration>,
     pub display: Display,
 }
 
@@ -99,6 +101,10 @@ impl Driver {
         // Asking the system reads several files.
         static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         self.settings.threads.unwrap_or_else(|| *CORES)
+    }
+
+    pub(super) fn grace(&self) -> Duration {
+        self.settings.grace.unwrap_or(Duration::from_millis(400))
     }
 
     pub fn share(&self) -> Share {

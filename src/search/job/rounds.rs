@@ -16,9 +16,6 @@ use super::driver::{Driver, Settings, Share};
 use super::halts::{CANCELLED, PENDING, WhileWanted};
 use super::record::Record;
 
-/// Work that is another shard's is tried for this long first, so that small things need no further round of shards.
-pub(super) const GRACE: Duration = Duration::from_millis(400);
-
 /// What a shard or a merge does about the chunks of other shards.
 #[derive(Clone, Copy)]
 pub(super) enum Others {
@@ -234,7 +231,7 @@ impl<'a> Job<'a> {
                     |chunk| matches!(share, Share::Shard { index, of } if (chunk + self.offset()) % of == index - 1);
                 pass(&self.budget, &own).or_else(|| match others {
                     Others::TriedBriefly => {
-                        pass(&self.budget.within(GRACE), &|_| true).map(|halt| self.after_grace(halt))
+                        pass(&self.budget.within(self.driver.grace()), &|_| true).map(|halt| self.after_grace(halt))
                     }
                     Others::Left => Some(PENDING),
                 })

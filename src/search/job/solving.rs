@@ -1,7 +1,7 @@
 //! Starting a job on a question, and keeping its answer.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use kernel::budget::{Budget, Halt};
 use serde::Serialize;
@@ -29,14 +29,14 @@ impl Driver {
         let started = Instant::now();
         let job = Job::new(self, question, budget);
         let answer = search(&job)?;
-        // A quick answer is not worth a file, unless saved work went into it.
+        // A quick answer is not worth a file, unless saved work went into it. Any shard finds it again within its grace.
         let from_disk = job.has_resumed()
             || self
                 .journal()
                 .records
                 .get(question)
                 .is_some_and(|record| record.from_disk);
-        if started.elapsed() > Duration::from_millis(10) || from_disk || job.has_state.load(Relaxed) {
+        if started.elapsed() > self.grace() / 40 || from_disk || job.has_state.load(Relaxed) {
             let answer = serde_json::value::to_raw_value(&answer).ok();
             let record = Record {
                 answer,

@@ -85,12 +85,17 @@ impl Job<'_> {
         self.has_state.store(true, Relaxed);
         // Another run may have taken the same search further. A merge's state does not count the shards' work, so a
         // shard that is late must give way to it whatever the figures.
-        let saved_work = store.work(&self.question);
-        let is_late = self.duty() == Duty::Help && saved_work != self.seen_work.load(Relaxed);
-        if !self.has_earlier_state() && saved_work <= work && !is_late {
+        let is_ahead = || {
+            let saved_work = store.work(&self.question);
+            let is_late = self.duty() == Duty::Help && saved_work != self.seen_work.load(Relaxed);
+            saved_work <= work && !is_late
+        };
+        if !self.has_earlier_state() && is_ahead() {
             self.driver.save()?;
-            store.write(&self.question, "state", Payload { format, work }, write)?;
-            self.seen_work.store(work, Relaxed);
+            let payload = Payload { format, work };
+            if store.write_if(&self.question, "state", payload, write, Some(&is_ahead))? {
+                self.seen_work.store(work, Relaxed);
+            }
         }
         *self.last_save.lock().expect("no holder panics") = (Instant::now(), started.elapsed());
         Ok(())
@@ -154,4 +159,32 @@ pub fn write_count(out: &mut dyn Write, count: &UBig) -> io::Result<()> {
 
 pub fn read_count(input: &mut dyn Read) -> io::Result<UBig> {
     read_list(input).map(|words| UBig::from_words(&words))
+}
+
+#[cfg(test)]
+mod tests {
+    use kernel::budget::Budget;
+
+    use super::*;
+    use crate::job::{Driver, Settings, Share};
+
+    #[test]
+    fn a_shard_that_is_overtaken_while_it_saves_gives_way() {
+        let folder = tempfile::tempdir().unwrap();
+        let [shard, merge] = [Share::Shard { index: 1, of: 2 }, Share::Merge { of: 2 }].map(|share| {
+            Driver::new(Settings {
+                folder: Some(folder.path().into()),
+                share,
+                ..Settings::default()
+            })
+        });
+        let budget = Budget::unlimited();
+        let slow_save = |out: &mut dyn Write| {
+            merge.open("q", &budget).save(1, |out| write_list(out, &[2u8]))?;
+            write_list(out, &[1u8])
+        };
+        shard.open("q", &budget).save(1, slow_save).unwrap();
+        let kept = merge.open("q", &budget).restore_format(1, read_list::<u8>);
+        assert_eq!(kept, Ok(Some(vec![2])));
+    }
 }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::driver::{Driver, Share};
 use super::halts::PENDING;
-use super::rounds::{GRACE, Job, Others};
+use super::rounds::{Job, Others};
 use super::store::stem;
 
 /// The round under which a question's record says that it is spread.
@@ -72,11 +72,15 @@ impl Job<'_> {
                 }
                 outcome
             }
-            _ => Job::unsaved(self.threads(), &self.budget.within(GRACE), search).map_err(|halt| match halt {
-                // Whether there is room is for the shard that takes it to say.
-                Halt::Memory { .. } | Halt::Disk { .. } => PENDING,
-                halt => self.after_grace(halt),
-            }),
+            _ => {
+                Job::unsaved(self.threads(), &self.budget.within(self.driver.grace()), search).map_err(
+                    |halt| match halt {
+                        // Whether there is room is for the shard that takes it to say.
+                        Halt::Memory { .. } | Halt::Disk { .. } => PENDING,
+                        halt => self.after_grace(halt),
+                    },
+                )
+            }
         }
     }
 

@@ -80,23 +80,6 @@ impl<W: Write> Write for Hashing<W> {
     }
 }
 
-/// A file that heeds the budget while it is read, as a large one takes both time and memory.
-struct Polled<'a> {
-    file: &'a File,
-    budget: &'a Budget,
-    unpolled: usize,
-}
-
-impl Read for Polled<'_> {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        if self.unpolled >= BUFFER {
-            self.unpolled = 0;
-            self.budget.poll()?;
-        }
-        self.file.read(bytes).inspect(|length| self.unpolled += length)
-    }
-}
-
 impl Store {
     pub fn new(folder: PathBuf) -> Self {
         Self {
@@ -117,9 +100,22 @@ impl Store {
         payload: Payload,
         write: impl Fn(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Halt> {
+        self.write_if(question, part, payload, write, None).map(drop)
+    }
+
+    /// Says whether the file was put in place. Another run may save while this one writes, or is suspended, so
+    /// `is_still_wanted` is asked at the last moment, under a lock.
+    pub fn write_if(
+        &self,
+        question: &str,
+        part: &str,
+        payload: Payload,
+        write: impl Fn(&mut dyn Write) -> io::Result<()>,
+        is_still_wanted: Option<&dyn Fn() -> bool>,
+    ) -> Result<bool, Halt> {
         let path = self.path(question, part, "checkpoint");
         let started = Instant::now();
-        let attempt = || -> io::Result<()> {
+        let attempt = || -> io::Result<bool> {
             fs::create_dir_all(&self.folder)?;
             let prefix = format!("{}.{part}.", stem(question));
             let draft = draft_in(&self.folder, &prefix)?;
@@ -137,6 +133,11 @@ impl Store {
             let Hashing(mut file, hasher) = out.into_inner().map_err(|error| error.into_error())?;
             file.write_all(hasher.finalize().as_bytes())?;
             sync_file(file)?;
+            let lock = is_still_wanted.map(|_| Lock::exclusive(&self.path(question, part, "lock")));
+            let lock = lock.transpose()?;
+            if is_still_wanted.is_some_and(|is_wanted| !is_wanted()) {
+                return Ok(false);
+            }
             // A file that cannot be read here may be a later release's, and must not push out a sound one either.
             let is_unreadable = self.unreadable.lock().expect("no holder panics").remove(&path);
             if path.exists() {
@@ -146,10 +147,11 @@ impl Store {
                 )?;
             }
             draft.persist(&path)?;
-            sync_folder(&self.folder)
+            drop(lock);
+            sync_folder(&self.folder).map(|()| true)
         };
         // Another run that has finished this question may clear the draft or the folder meanwhile.
-        let is_cleared = |outcome: &io::Result<()>| {
+        let is_cleared = |outcome: &io::Result<bool>| {
             outcome
                 .as_ref()
                 .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
@@ -296,7 +298,8 @@ pub fn remove_saved_work(folder: &Path) -> usize {
 fn split_name(name: &str) -> Option<(&str, &str)> {
     let (stem, rest) = name.split_once('.')?;
     let is_stem = stem.len() == 32 && stem.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let is_ours = ["checkpoint", "previous", "unreadable", "draft", "scratch"].contains(&rest.rsplit('.').next()?);
+    let is_ours =
+        ["checkpoint", "previous", "unreadable", "draft", "lock", "scratch"].contains(&rest.rsplit('.').next()?);
     (is_stem && is_ours).then_some((stem, rest))
 }
 
@@ -315,20 +318,13 @@ fn read_header(reader: &mut impl BufRead) -> io::Result<Header> {
     }
 }
 
-fn open<'a>(mut file: &'a File, budget: &'a Budget) -> io::Result<(Header, impl Read + use<'a>)> {
+fn open<'a>(mut file: &'a File, budget: &Budget) -> io::Result<(Header, impl Read + use<'a>)> {
     let length = file
         .metadata()?
         .len()
         .checked_sub(32)
         .ok_or_else(|| io::Error::other("it is cut short"))?;
-    let contents = move || {
-        Polled {
-            file,
-            budget,
-            unpolled: 0,
-        }
-        .take(length)
-    };
+    let contents = move || budget.reader(file).take(length);
     let found = blake3::Hasher::new().update_reader(contents())?.finalize();
     let mut stored = [0; 32];
     file.read_exact(&mut stored)?;

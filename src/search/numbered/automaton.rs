@@ -58,7 +58,7 @@ impl<'t> Automaton<'t> {
         automaton.duty([whole].into());
         if automaton.untils_before(automaton.terms.len()) > u32::BITS as usize {
             return Err(Halt::TooLarge(
-                "a formula may wait for at most 32 things at once".into(),
+                "a formula about a run may wait for at most 32 things at once, such as an `eventually` under a premise's quantifier".into(),
             ));
         }
         let mut count = 1;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use kernel::budget::{Halt, Meter};
 use kernel::eval::Evaluator;
-use kernel::eval::formula::{Lasso, Run, RunQuestion};
+use kernel::eval::formula::{FairRun, Lasso, RunQuestion};
 use kernel::tree::Pattern;
 use kernel::value::{Res, state};
 
@@ -34,7 +34,7 @@ pub fn find(
     graph: &Graph,
     conditions: &Conditions,
     job: &Job,
-) -> Res<Option<Run>> {
+) -> Res<Option<FairRun>> {
     let mut truths = Vec::new();
     for atom in &question.atoms {
         let listing = conditions.listing(atom.condition, &Pattern::Var(question.current.clone()), || {
@@ -62,7 +62,7 @@ pub fn find(
         trace: names(evaluator, graph, &trace)?,
         cycle: names(evaluator, graph, &cycle)?,
     };
-    Ok(Some(Run {
+    Ok(Some(FairRun {
         start: graph.state(start),
         lasso: Some(lasso),
     }))

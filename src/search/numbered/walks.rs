@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use kernel::budget::Halt;
-use kernel::eval::formula::{Run, RunQuestion};
+use kernel::eval::formula::{FairRun, RunQuestion};
 use kernel::eval::graph::traced;
 use kernel::eval::{Bounds, Evaluator, WrittenSystem};
 use kernel::tree::{Expr, Fold, Name, Op, Reducer};
@@ -45,7 +45,7 @@ pub struct Walks<'a> {
 }
 
 /// For an oracle that gives no lasso of its own.
-pub fn run_with_lasso(evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run>> {
+pub fn run_with_lasso(evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<FairRun>> {
     Job::unsaved(1, &evaluator.meter.budget().clone(), |job| {
         let mut graph = Graph::whole(&question.start);
         graph.grow(evaluator, &question.start.origins(), job, None)?;
@@ -83,7 +83,7 @@ impl<'a> Walks<'a> {
         Ok(kept.insert(Arc::new(graph)).clone())
     }
 
-    pub fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run>> {
+    pub fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<FairRun>> {
         self.shared.unsaved(&evaluator.meter.budget().clone(), |job| {
             let graph = self
                 .graph(evaluator, &question.start, job)

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use dashu_int::IBig;
 use kernel::budget::{Budget, Meter};
-use kernel::eval::formula::{Run, RunQuestion};
+use kernel::eval::formula::{FairRun, RunQuestion};
 use kernel::eval::{Context, Evaluator, Nesting, Oracle, Sweep, Total, WrittenSystem};
 use kernel::library::Question;
 use kernel::tree::{Calling, Expr, Op, Program, Reducer, Route};
@@ -250,7 +250,7 @@ impl Oracle for Planner<'_> {
             .unwrap_or(false))
     }
 
-    fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<Run>> {
+    fn run(&self, evaluator: &mut Evaluator, question: &RunQuestion) -> Res<Option<FairRun>> {
         Ok(self
             .states(evaluator, &question.start, |evaluator| {
                 self.engines.run(evaluator, question)
@@ -359,7 +359,7 @@ pub fn plan(program: &Program, bound: Option<&IBig>, route: Option<Route>, budge
                 .chain(bound.filter(|&bound| *bound >= first).cloned())
                 .collect::<BTreeSet<_>>()
             {
-                evaluator.nesting = Nesting::Open { breadth: 16 };
+                evaluator.nesting = Nesting::Outside { breadth: 16 };
                 step(evaluator, Some(n.clone()), &|evaluator, total| {
                     evaluator
                         .over(fold, 0, &integers(n.clone(), n.clone()), total)

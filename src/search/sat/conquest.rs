@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use kernel::budget::{Budget, Halt};
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 
 use super::solver::{Aim, Answer, Model, Solver};
 use super::splitting::{Cube, Splitter};
@@ -49,7 +49,7 @@ struct Conqueror<'c> {
 
 /// Without a splitter the cube is tried only whole.
 pub fn conquer(
-    (formula, inputs): (&Formula, usize),
+    (formula, inputs): (&Cnf, usize),
     splitter: Option<&Splitter>,
     cube: &Cube,
     most_conflicts: u64,

@@ -2,7 +2,7 @@
 
 use kernel::budget::{Budget, Halt};
 use kernel::check::encoding::circuit::{FALSE, Gate, Literal, TRUE};
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 use kernel::check::encoding::{Encoding, Goal, encode};
 use kernel::eval::{Evaluator, Sweep};
 use kernel::evidence::Fault;
@@ -65,7 +65,7 @@ pub struct Exported {
     pub seeks: &'static str,
     /// What each input says.
     pub names: Vec<String>,
-    pub formula: Formula,
+    pub formula: Cnf,
     pub decision: Decision,
 }
 
@@ -80,7 +80,7 @@ pub struct Settler<'s> {
 /// A loop's clauses for one goal.
 pub struct Encoded {
     pub encoding: Encoding,
-    pub formula: Formula,
+    pub formula: Cnf,
     /// One that a local search has found on the circuit. The clauses are then only for a referee.
     model: Option<Model>,
     seeks: &'static str,
@@ -92,15 +92,15 @@ pub enum Found {
 }
 
 /// In conflicts of a small formula.
-pub fn cost_of_a_conflict(formula: &Formula) -> u64 {
+pub fn cost_of_a_conflict(formula: &Cnf) -> u64 {
     1 + formula.clauses.len() as u64 / 16_000
 }
 
 impl Settler<'_> {
     /// Where the loop could be enumerated instead, a large formula is not worth making.
-    fn clauses(&self, encoding: &Encoding, root: Literal, budget: &Budget) -> Result<Formula, Halt> {
+    fn clauses(&self, encoding: &Encoding, root: Literal, budget: &Budget) -> Result<Cnf, Halt> {
         let steps = LEAST_STEPS / 4 + self.conflicts.left.min(MOST_STEPS) * 4;
-        Formula::new(&encoding.circuit, root, &budget.with_steps(steps).meter())
+        Cnf::new(&encoding.circuit, root, &budget.with_steps(steps).meter())
     }
 
     pub fn circuit(&self, evaluator: &Evaluator, goal: &Goal) -> Result<Encoding, Unsettled> {
@@ -129,7 +129,7 @@ impl Settler<'_> {
         };
         Ok(Encoded {
             formula: match model {
-                Some(_) => Formula::new(&encoding.circuit, encoding.root, &budget.meter())?,
+                Some(_) => Cnf::new(&encoding.circuit, encoding.root, &budget.meter())?,
                 None => self.clauses(&encoding, encoding.root, budget)?,
             },
             model,
@@ -164,7 +164,7 @@ impl Settler<'_> {
     fn decide_root(
         &mut self,
         encoding: &Encoding,
-        (root, plain): (Literal, &Formula),
+        (root, plain): (Literal, &Cnf),
         seeks: &'static str,
         budget: &Budget,
     ) -> Result<(Found, Exported), Unsettled> {

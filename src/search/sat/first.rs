@@ -3,7 +3,7 @@
 use kernel::budget::{Budget, Halt};
 use kernel::check::encoding::Encoding;
 use kernel::check::encoding::circuit::{Literal, TRUE};
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 use kernel::check::encoding::terms::{Shape, Term};
 use kernel::value::Value;
 
@@ -97,7 +97,7 @@ impl Descent {
 /// The least members found, and whether they are the first.
 pub fn least(
     encoding: &Encoding,
-    formula: &Formula,
+    formula: &Cnf,
     model: Model,
     most_conflicts: u64,
     budget: &Budget,

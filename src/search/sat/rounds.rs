@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use kernel::budget::{Budget, Halt};
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 use kernel::evidence::json;
 use serde::{Deserialize, Serialize};
 
@@ -34,9 +34,9 @@ pub enum Decision {
 
 pub struct Problem<'p> {
     pub inputs: usize,
-    pub plain: &'p Formula,
+    pub plain: &'p Cnf,
     /// With its symmetries broken.
-    pub broken: &'p Formula,
+    pub broken: &'p Cnf,
 }
 
 /// How much the solver may still do, and has done.

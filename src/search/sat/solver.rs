@@ -6,7 +6,7 @@ use std::rc::Rc;
 use cadical_sys::{CaDiCal, Status, Terminator};
 use kernel::budget::{Budget, Halt};
 use kernel::check::encoding::circuit::Literal;
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 
 use super::trace::{Trace, Tracer};
 
@@ -51,7 +51,7 @@ impl Terminator for Watch {
 }
 
 impl Solver {
-    pub fn new(formula: &Formula, inputs: usize, aim: Aim, budget: &Budget) -> Result<Self, Halt> {
+    pub fn new(formula: &Cnf, inputs: usize, aim: Aim, budget: &Budget) -> Result<Self, Halt> {
         let mut cadical = CaDiCal::new();
         match aim {
             Aim::Model(seed) => {

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 
 use kernel::budget::{Budget, Halt};
 use kernel::check::encoding::circuit::Literal;
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 
 /// The inputs that are looked ahead on, for one cube.
 const CANDIDATES: usize = 64;
@@ -25,7 +25,7 @@ pub fn weight(length: usize) -> u64 {
 }
 
 pub struct Splitter<'f> {
-    formula: &'f Formula,
+    formula: &'f Cnf,
     inputs: Literal,
     /// The clauses that have each literal.
     occurrences: Vec<Vec<u32>>,
@@ -116,7 +116,7 @@ impl Assignment<'_> {
 }
 
 impl<'f> Splitter<'f> {
-    pub fn new(formula: &'f Formula, inputs: usize) -> Self {
+    pub fn new(formula: &'f Cnf, inputs: usize) -> Self {
         let mut occurrences = vec![Vec::new(); 2 * formula.variables as usize + 2];
         for (number, clause) in (0..).zip(&formula.clauses) {
             clause

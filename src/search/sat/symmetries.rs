@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use kernel::budget::{Halt, Meter};
 use kernel::check::encoding::Encoding;
 use kernel::check::encoding::circuit::Literal;
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 use kernel::check::encoding::symmetry::Symmetry;
 use kernel::check::encoding::terms::{Part, Shape, Term};
 use kernel::value::Value;
@@ -170,7 +170,7 @@ fn small_group(generators: &[Symmetry], inputs: Literal) -> Option<Vec<Symmetry>
 pub fn find(
     encoding: &Encoding,
     root: Literal,
-    formula: &Formula,
+    formula: &Cnf,
     meter: &Meter,
 ) -> Result<(Vec<Literal>, Vec<Symmetry>), Halt> {
     let Encoding { circuit, members, .. } = encoding;

@@ -9,6 +9,7 @@ def chart(1) = -1
 def chart(n) = n
 def total(L, i) = if i = 0 then 0 else L[i] + total(L, i - 1)
 def has(L, x) = exists y in L: y = x
+system hop { var x: 0..3 = 0  move go when x < 3 do x := x + 1 }
 ";
 
 /// Each with a list of three numbers, a list of numbers of any length and a set of numbers that its member gives.
@@ -177,6 +178,7 @@ impl Conditions {
             "has(L, N)",
             "N = N (mod 2)",
             "is_prime(N)",
+            "forall V in runs(hop): always(V.x != N)",
             "T in [T, [1, 2, 3]]",
             "fills(grid(2, 3), {(i_V, j_V) for i_V in 1..2, j_V in 1..3 where i_V + j_V * j_V - 2 in S})",
         ];

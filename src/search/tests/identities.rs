@@ -5,7 +5,8 @@ use kernel::certificate::Decision::{
     *, {self},
 };
 use kernel::check::Status;
-use kernel::check::recurrence::{OrderBound, order_bound};
+use kernel::check::horizon::{Argument, Horizon};
+use kernel::check::recurrence::horizon;
 
 use super::{certify, examine, program};
 
@@ -114,11 +115,12 @@ fn what_is_outside_the_class_only_holds() {
     }
 }
 
-fn bound(body: &str) -> Option<OrderBound> {
-    order_bound(
+fn bound(body: &str) -> Option<Horizon> {
+    horizon(
         &program(&format!("{SEQUENCES} claim c: forall n >= {body}")),
         &Budget::unlimited(),
     )
+    .unwrap()
 }
 
 /// Sums add orders and products multiply them, a polynomial has its degree plus one, and each side counts.
@@ -160,9 +162,9 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
     ] {
         assert_eq!(
             bound(body),
-            Some(OrderBound {
-                argument: kernel::check::recurrence::Argument::Recurrence,
-                order,
+            Some(Horizon {
+                argument: Argument::Recurrence,
+                length: order,
                 from: from.into()
             }),
             "{body}"
@@ -196,7 +198,7 @@ fn orders_and_thresholds_are_those_of_the_closure_rules() {
         assert_eq!(bound(body), None, "{body}");
     }
     assert_eq!(
-        order_bound(&program("claim c: forall let n = 5: n = n"), &Budget::unlimited()),
-        None
+        horizon(&program("claim c: forall let n = 5: n = n"), &Budget::unlimited()),
+        Ok(None)
     );
 }

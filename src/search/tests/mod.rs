@@ -6,14 +6,18 @@ mod classes;
 mod coins_evidence;
 mod conditions;
 mod evaluation;
+mod falsehoods;
 mod forgeries;
 mod forms;
 mod gaps;
 mod generate;
 mod identities;
 mod infection_evidence;
+mod interchangeable;
 mod keys;
 mod library;
+mod mixed;
+mod mixtures;
 mod models;
 mod models_evidence;
 mod prefixes;
@@ -22,6 +26,7 @@ pub mod samples;
 mod sliding_evidence;
 mod solving;
 mod subjects;
+mod ways;
 mod wider_coins;
 
 use std::collections::BTreeMap;
@@ -38,6 +43,7 @@ use kernel::eval::on_large_stack;
 use kernel::evidence::{Audit, Portion};
 use kernel::resolve::modules::Modules;
 use kernel::resolve::{self, Data};
+use kernel::source::Diagnostic;
 use kernel::tree::Program;
 
 use crate::ir::Passes;
@@ -47,13 +53,14 @@ use crate::verdict::{Outcome, Reach, Verdict};
 use crate::verifier::Verifier;
 
 fn program(source: &str) -> Program {
+    try_program(source).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn try_program(source: &str) -> Result<Program, Diagnostic> {
     let files = BTreeMap::from([(PathBuf::from("b.txt"), "1 1\n2 4\n3 9\n".to_string())]);
     let mut modules = Modules::new(&files);
-    let module = modules
-        .add("test".as_ref(), source)
-        .unwrap_or_else(|error| panic!("{error}"));
+    let module = modules.add("test".as_ref(), source)?;
     resolve::program(&modules, module, &modules.all[module].statements[0], Data::Files)
-        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn verifier(search: Search, handover: Handover, threads: usize) -> Verifier {
@@ -87,6 +94,14 @@ fn certify_by_enumerating(source: &str) -> Certificate {
     verifier.route = Some(kernel::tree::Route::Enumerate);
     let outcome = on_large_stack(|| decide(&verifier, &program(source)));
     outcome.certificate().expect(source).clone()
+}
+
+/// As the checker would get it from its files.
+fn read_back(certificate: &Certificate) -> Certificate {
+    Certificate {
+        proofs: certificate.proofs.clone(),
+        ..Certificate::parse(&certificate.to_text()).unwrap()
+    }
 }
 
 fn examine(certificate: &Certificate, steps: u64) -> Examination {
@@ -219,13 +234,7 @@ fn agree_under(
                 "seed {seed}: {statement}"
             );
             if let Some(certificate) = found.certificate() {
-                let examination = examine(
-                    &Certificate {
-                        proofs: certificate.proofs.clone(),
-                        ..Certificate::parse(&certificate.to_text()).unwrap()
-                    },
-                    u64::MAX,
-                );
+                let examination = examine(&read_back(certificate), u64::MAX);
                 assert!(
                     examination.status == Status::Checked || !certificate.assumes.is_empty(),
                     "seed {seed}: {statement}\n{examination:?}"
@@ -312,7 +321,9 @@ fn open_claims_agree_with_plain_finite_ones() {
             let program = program(&format!("{PRELUDE}{statement}"));
             let outcome = decide(&verifier(Search::Plain, Handover::WhenLarge, 1), &program);
             // A recurrence is run as far as its proof needs, whatever the bound.
-            let is_recurrence = kernel::check::recurrence::order_bound(&program, &Budget::unlimited()).is_some();
+            let is_recurrence = kernel::check::recurrence::horizon(&program, &Budget::unlimited())
+                .unwrap()
+                .is_some();
             let case = outcome
                 .certificate()
                 .map(|found| (found.cases.clone(), found.counterexample().map(<[_]>::to_vec)));

@@ -7,7 +7,7 @@ use kernel::eval::on_large_stack;
 use super::{agree, decide, examine, program, seeds, summary, verifier};
 use crate::shared::Handover;
 
-fn pick(rng: &mut fastrand::Rng, options: &[&str]) -> String {
+pub fn pick(rng: &mut fastrand::Rng, options: &[&str]) -> String {
     options[rng.usize(..options.len())].into()
 }
 

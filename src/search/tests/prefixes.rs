@@ -15,6 +15,7 @@ def rises(w, i) = w[i] < w[i + 1]
 def height(w, 0) = 0
 def height(w, i) = height(w, i - 1) + w[i]
 def apart(a, b) = abs(a - b) > 1
+system hop { var at: 0..3 = 0  move go when at < 3 do at := at + 1 }
 def first_few(0) = []
 def first_few(k) = 1..k
 def q = symbol(\"q\")
@@ -370,6 +371,9 @@ const TRUTHS: &[&str] = &[
     "-$N * 2^57 $R $N * 2^57",
     "let huge = ($N - 9) * 2^57: huge < 0 and abs(huge) > 5",
     "len({$N * 2^59, $N * 2^60, 1}) = 3",
+    "(q + $N)^2 != q^2 + 4q + 4",
+    "degree(($N - $K) * q + 1) = 1",
+    "exists now in runs(hop): eventually(now.at = $K + 1 - len([x]))",
 ];
 
 const NUMBERS: &[&str] = &[

@@ -8,11 +8,11 @@ use cadical_sys::{CaDiCal, Status as Solved};
 use kernel::budget::Budget;
 use kernel::certificate::{Certificate, Decision, Search};
 use kernel::check::Status;
-use kernel::check::encoding::clauses::Formula;
+use kernel::check::encoding::clauses::Cnf;
 use kernel::check::encoding::{Encoding, Goal, encode};
 use kernel::check::lrat::{self, Step, Steps};
 use kernel::eval::{Context, Evaluator, Plain, Role, Sweep, Total, on_large_stack};
-use kernel::evidence::cases::{LoopEvidence, LoopProof, LoopWitness, Refutation};
+use kernel::evidence::cases::{Bound, LoopEvidence, LoopProof, LoopWitness, Refutation};
 use kernel::evidence::{Fault, Finding, Piece};
 use kernel::library::Exhibit;
 use kernel::tree::{Reducer, Route};
@@ -20,12 +20,12 @@ use kernel::value::Value;
 use kernel::value::spool::Packed;
 
 use super::conditions::{Conditions, DEFINITIONS};
-use super::{certify, decide, examine, in_portions, program, seeds, summary, verifier};
+use super::{certify, decide, examine, in_portions, program, read_back, seeds, summary, verifier};
 use crate::sat::{members, put_deletion, put_lemma};
 use crate::shared::Handover;
 use crate::verdict::Outcome;
 
-fn models(encoding: &Encoding, formula: &Formula) -> Vec<Value> {
+fn models(encoding: &Encoding, formula: &Cnf) -> Vec<Value> {
     let mut solver = CaDiCal::new();
     solver.declare_more_variables(formula.variables);
     formula
@@ -64,7 +64,7 @@ fn models_are_its_cases(domain: &str, condition: &str) -> bool {
     let Ok(encoding) = encode(evaluator, &sweep, &Goal::Ends, &budget.with_steps(3_000_000)) else {
         return false;
     };
-    let formula = |root| Formula::new(&encoding.circuit, root, &budget.with_steps(300_000).meter());
+    let formula = |root| Cnf::new(&encoding.circuit, root, &budget.with_steps(300_000).meter());
     let [Ok(goal), Ok(failure)] = [encoding.root, encoding.fails].map(formula) else {
         return false;
     };
@@ -106,16 +106,20 @@ fn by_the_solver(source: &str) -> Outcome {
 }
 
 /// All that an outcome says, but its number of cases.
-fn without_cases(mut outcome: Outcome) -> String {
-    let mut said = String::new();
-    if let Outcome::Decided {
-        certificate, witness, ..
-    } = &mut outcome
-    {
+pub fn without_cases(outcome: &Outcome) -> String {
+    let mut outcome = outcome.clone();
+    if let Outcome::Decided { certificate, .. } = &mut outcome {
         certificate.cases = None;
-        said = format!("{witness:?}");
     }
-    said + &summary(&outcome)
+    summary(&outcome)
+}
+
+fn witness_of(outcome: &Outcome) -> Option<&[Bound]> {
+    if let Outcome::Decided { witness, .. } = outcome {
+        Some(witness)
+    } else {
+        None
+    }
 }
 
 #[test]
@@ -143,10 +147,7 @@ fn solved_claims_agree_with_plain_ones() {
                 certificate.cases.is_none() || certificate.cases == plain.cases,
                 "{statement}"
             );
-            let read_back = Certificate {
-                proofs: certificate.proofs.clone(),
-                ..Certificate::parse(&certificate.to_text()).unwrap()
-            };
+            let read_back = read_back(certificate);
             for examination in on_large_stack(|| [Some(examine(&read_back, u64::MAX)), in_portions(&read_back)]) {
                 assert_eq!(
                     examination.as_ref().map(|found| found.status),
@@ -158,8 +159,8 @@ fn solved_claims_agree_with_plain_ones() {
         }
         *verdicts.entry(expected.verdict().to_string()).or_default() += 1;
         assert_eq!(
-            without_cases(found),
-            without_cases(expected),
+            (without_cases(&found), witness_of(&found)),
+            (without_cases(&expected), witness_of(&expected)),
             "seed {seed}: {statement}"
         );
     }
@@ -322,7 +323,7 @@ fn binary(steps: &[Step]) -> Vec<u8> {
 
 #[test]
 fn each_rule_of_lrat_has_a_proof_that_breaks_it() {
-    let mut formula = Formula::default();
+    let mut formula = Cnf::default();
     let [x, y] = [formula.fresh_variable(), formula.fresh_variable()];
     for clause in [[x, y], [x, -y], [-x, y], [-x, -y]] {
         formula.add(clause.into()).unwrap();

@@ -8,15 +8,16 @@ use foldhash::{HashMap, HashSet};
 use super::circuit::{Circuit, FALSE, Gate, Literal, TRUE, require_room};
 use crate::budget::{Halt, Meter};
 
+/// A formula in conjunctive normal form.
 #[derive(Clone, Debug, Default)]
-pub struct Formula {
+pub struct Cnf {
     /// The circuit's inputs are the first of them.
     pub variables: Literal,
     pub clauses: Vec<Vec<Literal>>,
     size: usize,
 }
 
-impl Formula {
+impl Cnf {
     pub fn new(circuit: &Circuit, root: Literal, meter: &Meter) -> Result<Self, Halt> {
         let mut writer = Writer {
             circuit,
@@ -74,7 +75,7 @@ struct Prefix {
 struct Writer<'c> {
     circuit: &'c Circuit,
     meter: &'c Meter,
-    formula: Formula,
+    formula: Cnf,
     /// By gate.
     variables: HashMap<Literal, Literal>,
     /// The circuit's literals that some clause stands on.

@@ -33,6 +33,7 @@ impl Encoder<'_, '_> {
         match &expr.op {
             // Even to compare two states may fail.
             _ if expr.ty.has_state() => Err(not_encoded()),
+            Op::Runs(..) => Err(not_encoded()),
             Op::Var(variable) => self.unknown[variable.slot].clone().ok_or_else(not_encoded),
             Op::Not => Ok(Term::truth(-self.truth(&args[0])?)),
             Op::Logic(connective) => self.logic(*connective, &args[0], &args[1]).map(Term::truth),

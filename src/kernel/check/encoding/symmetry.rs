@@ -2,13 +2,14 @@
 //!
 //! Compare models by their values along one list of literals, as in a dictionary. A symmetry takes each model to a model,
 //! so the greatest model is no less than any of its images. Requiring that of all models therefore leaves one, if there was any.
+//! Nothing needs a symmetry to be one-to-one.
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
 use super::circuit::{Circuit, Gate, Literal, TRUE};
-use super::clauses::Formula;
+use super::clauses::Cnf;
 use crate::budget::{Halt, Meter};
 
 /// Some inputs, each with the literal of an input that takes its place. The others stay.
@@ -86,7 +87,7 @@ impl Circuit {
     }
 }
 
-impl Formula {
+impl Cnf {
     /// Requires the values along `order`, which are of inputs, to be no less than those of their images. True is the greater.
     pub fn break_symmetry(&mut self, symmetry: &Symmetry, order: &[Literal]) -> Result<(), Halt> {
         let images = Images(symmetry.iter().copied().collect());

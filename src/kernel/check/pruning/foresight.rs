@@ -44,6 +44,7 @@ impl Foresight<'_> {
                 self.lazy(&args[1])
             }
             Op::Fold(..) => self.fold(expr.as_fold()?),
+            Op::Runs(..) => None,
             Op::Call(_, function) => {
                 let arguments = args.iter().map(|arg| self.lazy(arg)).collect::<Option<Vec<_>>>()?;
                 self.call(*function, &arguments)

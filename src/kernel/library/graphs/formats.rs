@@ -7,6 +7,8 @@ use crate::value::spool::Lines;
 
 /// No graph of `MAX_VERTICES` takes a longer line.
 const MAX_LINE: usize = 10_000;
+/// A file is copied to the temporary folder.
+pub const MAX_FILE_BYTES: u64 = 64 << 30;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const HEADERS: [&[u8]; 3] = [BYTE_ORDER_MARK, b">>graph6<<", b">>sparse6<<"];
 
@@ -16,6 +18,10 @@ pub enum Malformed {
     TooLarge,
     #[error("it has a loop or a repeated edge, and graphs here are simple")]
     NotSimple,
+    #[error("it is longer than any graph of {MAX_VERTICES} vertices takes")]
+    LongLine,
+    #[error("the file is larger than the limit of 64 GiB")]
+    LongFile,
     #[error("a graph6 line for {order} vertices has {wanted} letters after their number, and this has {found}")]
     Length { order: usize, wanted: usize, found: usize },
     #[error("it ends before its number of vertices does")]
@@ -143,21 +149,23 @@ pub fn read_file(file: impl Read) -> io::Result<Lines> {
         let mut line = Vec::new();
         let mut number = 1u64;
         let mut previous = 0;
-        for byte in BufReader::new(file).bytes().chain([Ok(b'\n')]) {
+        for (byte, place) in BufReader::new(file).bytes().chain([Ok(b'\n')]).zip(0..) {
             let byte = byte?;
-            if !b"\r\n".contains(&byte) && line.len() < MAX_LINE {
+            let refused = |cause| io::Error::new(io::ErrorKind::InvalidData, format!("line {number}: {cause}"));
+            if place > MAX_FILE_BYTES {
+                return Err(refused(Malformed::LongFile));
+            }
+            if line.len() == MAX_LINE {
+                // A file of another kind may have no line ends, and is better named for what it is.
+                let kind = parse(&line).err().filter(|cause| matches!(cause, Malformed::Other(_)));
+                return Err(refused(kind.unwrap_or(Malformed::LongLine)));
+            }
+            if !b"\r\n".contains(&byte) {
                 line.push(byte);
             } else {
                 let text = without_header(&line);
-                if line.len() == MAX_LINE || !text.is_empty() {
-                    let outcome = parse(text).and(if line.len() < MAX_LINE {
-                        Ok(())
-                    } else {
-                        Err(Malformed::TooLarge)
-                    });
-                    outcome.map_err(|cause| {
-                        io::Error::new(io::ErrorKind::InvalidData, format!("line {number}: {cause}"))
-                    })?;
+                if !text.is_empty() {
+                    parse(text).map_err(refused)?;
                     add(text)?;
                 }
                 line.clear();

@@ -113,14 +113,18 @@ pub fn divisors(host: &mut dyn Host, call: Call) -> Res {
 }
 
 pub fn digits(host: &mut dyn Host, call: Call) -> Res {
-    let mut rest = at_least(&call[0], 0)?;
-    let base = at_least(call.option(&BASE), 2)?;
-    let mut digits = Vec::new();
-    while digits.is_empty() || !rest.is_zero() {
-        host.meter().tick(1 + rest.as_words().len() as u64)?;
-        let (quotient, digit) = rest.div_rem(&base);
-        rest = quotient;
-        digits.push(digit);
+    let number = at_least(&call[0], 0)?;
+    let mut powers = vec![at_least(call.option(&BASE), 2)?];
+    while let Some(last) = powers.last().filter(|last| 2 * last.bit_len() <= number.bit_len() + 1) {
+        powers.push(last.sqr());
     }
-    Ok(Value::list(digits.into_iter().rev()))
+    // Each round halves every piece, since taking off one digit at a time would be quadratic.
+    let mut pieces = vec![number];
+    for power in powers.iter().rev() {
+        host.meter().afford(2 * pieces.len() as u64)?;
+        host.meter().tick((pieces.len() * power.as_words().len()) as u64)?;
+        pieces = Vec::from_iter(pieces.iter().flat_map(|piece| <[UBig; 2]>::from(piece.div_rem(power))));
+    }
+    let first = pieces.iter().position(|digit| !digit.is_zero());
+    Ok(Value::list(pieces.split_off(first.unwrap_or(pieces.len() - 1))))
 }

@@ -1,4 +1,4 @@
-//! The encodings of infection and of patterns.
+//! The encodings of infection and of patterns. They state those families' rules a second time, and tests compare the two.
 
 use super::circuit::{FALSE, Literal};
 use super::encoder::Encoder;

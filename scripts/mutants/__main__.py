@@ -1,0 +1,47 @@
+"""Runs the tests against every mutant that cargo-mutants finds in the checker and the encoder.
+
+    python3 scripts/mutants WORK [--patience SECONDS] [--files GLOB...]
+
+cargo-mutants would build each mutant anew, which takes days on two cores. Here one copy of the project, in the folder
+WORK, has them all behind a switch. A second run in that folder tries only those that survived the first. It needs
+cargo-mutants, and the packages in requirements.txt.
+"""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+import switches
+import trials
+from outcome import Outcome
+
+CHECKER = ["src/kernel/check/**/*.rs", "src/kernel/library/*/check.rs", "src/kernel/library/*/check/*.rs"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--patience", type=float, default=60, help="processor seconds of tests for each mutant")
+    parser.add_argument("--files", nargs="+", default=CHECKER, help="files of the kernel to mutate")
+    arguments = parser.parse_args()
+    work = arguments.work.resolve()
+
+    record = work / "outcomes.json"
+    earlier = json.loads(record.read_text()) if record.exists() else {}
+    outcomes = {key: Outcome(outcome) for key, outcome in earlier.items()}
+    project = work / "project"
+    mutants = switches.install(Path(__file__).resolve().parents[2], project, arguments.files, outcomes)
+    wanted = [mutant for mutant in mutants if outcomes.get(mutant.key, Outcome.SURVIVES).is_open()]
+    for mutant, outcome in trials.run(project, wanted, arguments.patience):
+        outcomes[mutant.key] = outcome
+        record.write_text(json.dumps({key: outcome.value for key, outcome in outcomes.items()}))
+
+    for mutant in mutants:
+        if outcomes[mutant.key].is_open():
+            print(f"{outcomes[mutant.key].value}: {mutant.name}\n    {mutant.line}")
+    for outcome, count in Counter(outcomes[mutant.key] for mutant in mutants).most_common():
+        print(f"{count:5} {outcome.value}")
+
+
+main()

@@ -1,0 +1,92 @@
+"""Tries each mutant against the tests that reach it, the likeliest to catch it first."""
+
+import json
+import math
+import os
+import signal
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from outcome import Outcome
+from switches import Mutant
+
+# Tests of the program are taken only from these modules. The others send signals, and may fail on a busy machine.
+STEADY = ("checker::", "stored::", "side_files::", "solver::", "pruned::", "limits::")
+MEMORY_KIB = 6 << 20
+
+
+@dataclass
+class Test:
+    command: list[str]
+    folder: Path
+    seconds: float = 0
+    met: set[int] = field(default_factory=set)
+    tried: Counter[str] = field(default_factory=Counter)
+    caught: Counter[str] = field(default_factory=Counter)
+
+    def run(self, variables: dict[str, str], seconds: int) -> tuple[int, float]:
+        """Its exit status and its processor time. The limit is on that, so that a busy machine makes no test hang."""
+        limits = f'ulimit -S -c 0 -t {seconds} -d {MEMORY_KIB}; exec "$@"'
+        process = subprocess.Popen(
+            ["bash", "-c", limits, "test", *self.command],
+            cwd=self.folder,
+            env=os.environ | variables,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        return process.returncode, usage.ru_utime + usage.ru_stime
+
+    def survey(self) -> None:
+        with tempfile.NamedTemporaryFile() as met:
+            status, self.seconds = self.run({"MET": met.name}, 3600)
+            if status != 0:
+                raise SystemExit(f"{self.command} fails with no mutant")
+            self.met = set(map(int, met.read().split()))
+
+    def cost_of_a_catch(self, file: str) -> float:
+        return min(self.seconds + 0.02, 2) * (self.tried[file] + 2) / (self.caught[file] + 0.5)
+
+
+def built(project: Path) -> Iterator[Test]:
+    command = ["cargo", "test", "--no-run", "--lib", "--test=program", "--message-format=json"]
+    for line in subprocess.check_output(command, cwd=project).splitlines():
+        artifact = json.loads(line)
+        if artifact.get("executable") and artifact["profile"]["test"]:
+            folder = Path(artifact["manifest_path"]).parent
+            listing = subprocess.check_output([artifact["executable"], "--list", "--format=terse"], text=True)
+            for name in (entry.removesuffix(": test") for entry in listing.splitlines()):
+                if artifact["target"]["name"] != "program" or name.startswith(STEADY):
+                    yield Test([artifact["executable"], "--exact", name], folder)
+
+
+def judge(mutant: Mutant, tests: list[Test], patience: float) -> Outcome:
+    reaching = [test for test in tests if mutant.number in test.met]
+    left = patience
+    for test in sorted(reaching, key=lambda test: test.cost_of_a_catch(mutant.file)):
+        if left <= 0:
+            break
+        # A long test of generated claims fails early if at all, so it gets only a share of the time.
+        hanging = math.ceil(5 * test.seconds + 2)
+        allowed = hanging if test.seconds < patience / 10 else math.ceil(patience / 4)
+        status, seconds = test.run({"MUTANT": str(mutant.number)}, allowed)
+        is_cut_short = status == -signal.SIGXCPU
+        test.tried[mutant.file] += 1
+        if status != 0 and (not is_cut_short or allowed >= hanging):
+            test.caught[mutant.file] += 1
+            return Outcome.HANGS if is_cut_short else Outcome.CAUGHT
+        left -= seconds
+    return Outcome.SURVIVES if reaching else Outcome.UNREACHED
+
+
+def run(project: Path, mutants: list[Mutant], patience: float) -> Iterator[tuple[Mutant, Outcome]]:
+    tests = list(built(project))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(Test.survey, tests))
+        yield from zip(mutants, pool.map(lambda mutant: judge(mutant, tests, patience), mutants), strict=True)
