@@ -229,7 +229,11 @@ pub fn checkpoint_seeds() -> Vec<Vec<u8>> {
                     .into_iter()
                     .flatten()
                     .flatten()
-                    .map(|file| file.path()),
+                    .map(|file| file.path())
+                    .filter(|path| {
+                        path.extension()
+                            .is_some_and(|end| end == "checkpoint" || end == "previous")
+                    }),
             );
             let is_state = |path: &PathBuf| path.to_string_lossy().contains(".state.");
             for path in &paths {

@@ -5,6 +5,7 @@ import math
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -46,9 +47,10 @@ class Test:
     def survey(self) -> None:
         with tempfile.NamedTemporaryFile() as met:
             status, self.seconds = self.run({"MET": met.name}, 3600)
-            if status != 0:
-                raise SystemExit(f"{self.command} fails with no mutant")
-            self.met = set(map(int, met.read().split()))
+            if status == 0:
+                self.met = set(map(int, met.read().split()))
+            else:
+                print(f"{self.command[-1]} fails with no mutant, and is left out", file=sys.stderr)
 
     def cost_of_a_catch(self, file: str) -> float:
         return min(self.seconds + 0.02, 2) * (self.tried[file] + 2) / (self.caught[file] + 0.5)

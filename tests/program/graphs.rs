@@ -66,7 +66,7 @@ fn a_bad_line_is_named() {
         (b">>planar_code<<\x03", "plantri -g"),
         (b":A?\n", "simple"),
         (b"~?@@\n", "limit of 64"),
-        (long.as_bytes(), "limit of 64"),
+        (long.as_bytes(), "longer than any graph"),
     ] {
         desk.write("g.g6", bytes);
         desk.run("verify c.claims").exits(2).says("g.g6").says(cause);

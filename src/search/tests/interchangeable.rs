@@ -277,11 +277,11 @@ pub fn statement(rng: &mut Rng) -> Mixture {
             "table c for z in 1..1: \"v\" = sum(N for s in reachable(m(3), 2), i in D)",
             "table c for z in 1..1: \"v\" = count(s in reachable(m(3), 1), i in D where forall t in reachable(m(3), 1): t.a[i] <= N)",
             "claim c: forall s in runs(m(3)), i in D: always(B implies eventually(B))",
-            "claim c: forall s in runs(m(2)): exists i in D: eventually(always(B))",
+            "claim c: forall s in runs(m(3)): exists i in D: eventually(always(B))",
         ],
     );
     let text = format!("{DEFINITIONS}{system}}}\n{}", writer.fill(&statement, 2));
-    let with_numbers = text.replace("s.Id", "(1..count(_ in s.a))").replace("Id", "(1..n)");
+    let with_numbers = text.replace("s.Id", "(1..3)").replace("Id", "(1..n)");
     Mixture {
         source: text
             .replace("$I", "interchangeable Id = n")

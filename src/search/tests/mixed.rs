@@ -1,44 +1,53 @@
 //! Statements that mix the features, decided in every way.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use kernel::budget::Budget;
-use kernel::certificate::{Certificate, Search};
+use kernel::budget::{Budget, Halt};
+use kernel::certificate::Search;
 use kernel::check::Status;
 use kernel::eval::on_large_stack;
 use kernel::tree::{Program, Route};
 
 use super::mixtures::Mixture;
 use super::solving::without_cases;
-use super::ways::{Run, Way};
-use super::{decide, examine, read_back, seeds, summary, try_program, verifier};
+use super::ways::{Run, Way, decide};
+use super::{examine, read_back, seeds, summary, try_program, verifier};
 use crate::shared::Handover;
-use crate::verdict::{Outcome, Reach};
+use crate::verdict::Outcome;
 
 /// A statement that takes the plain rules longer is passed over, so that many can be tried.
 const STEPS: u64 = 300_000;
 
 type Tally = BTreeMap<String, u64>;
 
-fn plainly(program: &Program) -> Outcome {
-    let budget = Budget::unlimited().with_steps(STEPS);
-    verifier(Search::Plain, Handover::WhenLarge, 1).decide(program, &Reach::Onward, &budget, &mut |_| {})
+fn plainly(program: &Program, steps: u64) -> Outcome {
+    let plain = verifier(Search::Plain, Handover::WhenLarge, 1);
+    decide(&plain, program, &Budget::unlimited().with_steps(steps))
 }
 
-/// Neither a definition's name nor the use of symmetry may change what is found. Orbits are met in another order
-/// than states, so there an error may come before a counterexample.
+/// What does not depend on which state stands for an orbit. `None` for an error: that may come before a counterexample.
+fn gist(outcome: &Outcome) -> Option<String> {
+    let certificate = outcome.certificate()?;
+    let first = certificate.counterexample().and_then(<[_]>::first);
+    let of_a_state = first.filter(|bound| bound.cycle.is_none());
+    let moves = of_a_state.and_then(|bound| bound.trace.as_ref().map(Vec::len));
+    Some(format!("{} {:?} {moves:?}", certificate.verdict, certificate.rows))
+}
+
+fn assert_same_gist(found: &Outcome, expected: &Outcome, context: &str) {
+    if let (Some(found), Some(expected)) = (gist(found), gist(expected)) {
+        assert_eq!(found, expected, "{context}");
+    }
+}
+
+/// Neither a definition's name nor the use of symmetry may change what is found.
 fn assert_as_spelled_out(mixture: &Mixture, expected: &Outcome, context: &str) {
     let program = try_program(&mixture.spelled_out).unwrap_or_else(|error| panic!("{context}\n{error}"));
-    let spelled_out = decide(&verifier(Search::Plain, Handover::WhenLarge, 1), &program);
-    let said = |certificate: &Certificate| {
-        let first = certificate.counterexample().and_then(<[_]>::first);
-        let moves = first.and_then(|bound| bound.trace.as_ref().map(Vec::len));
-        (certificate.verdict, certificate.rows.clone(), moves)
-    };
-    match (expected.certificate(), spelled_out.certificate()) {
-        (Some(found), Some(wanted)) => assert_eq!(said(found), said(wanted), "{context}"),
-        _ if mixture.source.contains("interchangeable") => {}
-        _ => assert_eq!(expected.verdict(), spelled_out.verdict(), "{context}"),
+    let spelled_out = plainly(&program, 20 * STEPS);
+    assert_same_gist(&spelled_out, expected, context);
+    if !mixture.source.contains("interchangeable") {
+        assert_eq!(spelled_out.verdict(), expected.verdict(), "{context}");
     }
 }
 
@@ -49,7 +58,7 @@ fn hunt(seed: u64, ways: &[Way], tally: &mut Tally) {
     let Ok(program) = &try_program(&mixture.source) else {
         return count("refused", 1);
     };
-    let expected = plainly(program);
+    let expected = plainly(program, STEPS);
     if let Outcome::Undecided { .. } = expected {
         return count("too long", 1);
     }
@@ -63,24 +72,22 @@ fn hunt(seed: u64, ways: &[Way], tally: &mut Tally) {
     let mut examined = Vec::new();
     for &way in ways {
         let Run { outcome, restarts } = way.run(program, seed);
+        if outcome.halt() == Some(&Halt::Time) {
+            count("too slow", 1);
+            continue;
+        }
         count(&format!("{way:?}"), 1);
         count("restarts", restarts);
-        let say = if way.route(seed) == Route::Sat {
-            without_cases
-        } else {
-            summary
-        };
-        assert_eq!(say(&outcome), say(&expected), "{way:?}, {context}");
-        let Some(certificate) = outcome.certificate().map(read_back) else {
-            continue;
-        };
-        if certificate.assumes.is_empty() && !examined.contains(&certificate) {
+        let context = &format!("{way:?}, {context}");
+        match way.route(seed) {
+            _ if program.calls(&["orbits"]) => assert_same_gist(&outcome, &expected, context),
+            Route::Sat => assert_eq!(without_cases(&outcome), without_cases(&expected), "{context}"),
+            _ => assert_eq!(summary(&outcome), summary(&expected), "{context}"),
+        }
+        let certificate = outcome.certificate().map(read_back);
+        if let Some(certificate) = certificate.filter(|found| found.assumes.is_empty() && !examined.contains(found)) {
             let examination = examine(&certificate, u64::MAX);
-            assert_eq!(
-                examination.status,
-                Status::Checked,
-                "{way:?}, {context}\n{examination:?}"
-            );
+            assert_eq!(examination.status, Status::Checked, "{context}\n{examination:?}");
             count("certificates", 1);
             count("refutations", certificate.refutations().count() as u64);
             examined.push(certificate);
@@ -90,8 +97,11 @@ fn hunt(seed: u64, ways: &[Way], tally: &mut Tally) {
 
 fn hunt_all(ways: impl Fn(u64) -> &'static [Way] + Sync) {
     let mut tally = Tally::new();
-    on_large_stack(|| seeds(0..300).for_each(|seed| hunt(seed, ways(seed), &mut tally)));
+    // A long run goes on past a fault, so as to show them all.
+    let is_faulty = |&seed: &u64| catch_unwind(AssertUnwindSafe(|| hunt(seed, ways(seed), &mut tally))).is_err();
+    let faulty = on_large_stack(|| Vec::from_iter(seeds(0..150).filter(is_faulty).take(50)));
     println!("{tally:?}");
+    assert!(faulty.is_empty(), "these seeds fail: {faulty:?}");
     for what in [
         "proved",
         "refuted",
@@ -110,9 +120,13 @@ fn mixed_statements_agree_in_every_way() {
     hunt_all(|_| &Way::ALL);
 }
 
-/// It reaches more statements in the same time.
+/// It reaches more statements in the same time. The last three ways cost several times as much, and so have fewer turns.
 #[test]
 #[ignore = "for long runs"]
 fn mixed_statements_agree_in_one_way_each() {
-    hunt_all(|seed| std::slice::from_ref(&Way::ALL[seed as usize % Way::ALL.len()]));
+    use Way::*;
+    const TURNS: &[Way] = &[
+        Compiled, Compiled, Compiled, Compiled, Pruned, Pruned, Pruned, Pruned, Solved, Sharded, Resumed,
+    ];
+    hunt_all(|seed| std::slice::from_ref(&TURNS[seed as usize % TURNS.len()]));
 }

@@ -1,5 +1,7 @@
 //! Generated statements that mix the features, each of which is a way to skip a case.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 
 use super::conditions::{Conditions, DEFINITIONS};
@@ -55,7 +57,6 @@ const HIDERS: &[&str] = &[
     "def trees(n) = unlabelled_graphs(4)",
     "def union(A, B) = set(B)",
     "def words(S, n) = multisets(S, n)",
-    "def xor(S) = sum(S)",
 ];
 
 /// Each call of `name` becomes a call of `my_name`.
@@ -76,30 +77,32 @@ impl Mixture {
             spelled_out: source.clone(),
             source,
         };
-        let mut mixture = match rng.u8(..8) {
+        let mixture = match rng.u8(..8) {
             0 | 1 => alike(prefixes::PRELUDE.to_string() + &prefixes::statement(rng, Size::Small)),
             2 | 3 => alike(for_the_solver(rng)),
             4 | 5 => interchangeable::statement(rng),
             _ => alike(forms::PRELUDE.to_string() + &Generator::new(rng.u64(..)).statement()),
         };
-        for _ in 0..rng.u8(..3) {
-            mixture.hide(rng);
+        let hiders = BTreeSet::from_iter((0..rng.u8(..3)).filter_map(|_| hider(&mixture.source, rng)));
+        let definitions = String::from_iter(hiders.iter().map(|hider| format!("{hider}\n")));
+        let rename = |text: String, hider: &&str| renamed(&text, name(hider));
+        Self {
+            spelled_out: hiders.iter().fold(definitions.clone() + &mixture.spelled_out, rename),
+            source: definitions + &mixture.source,
         }
-        mixture
     }
+}
 
-    /// Mostly a built-in that the statement calls. The others may be called by the library, which must not notice.
-    fn hide(&mut self, rng: &mut Rng) {
-        let name = |hider: &'static str| hider["def ".len()..].split_once('(').unwrap().0;
-        let statement = &self.source[self.source.rfind("\ndef ").unwrap_or(0)..];
-        let is_any = rng.u8(..4) == 0;
-        let is_wanted = |hider: &&&'static str| is_any || statement.contains(&format!("{}(", name(hider)));
-        let hider = rng.choice(Vec::from_iter(HIDERS.iter().filter(is_wanted)));
-        if let Some(hider) = hider.filter(|hider| !self.source.contains(**hider)) {
-            self.source = format!("{hider}\n{}", self.source);
-            self.spelled_out = renamed(&format!("{hider}\n{}", self.spelled_out), name(hider));
-        }
-    }
+fn name(hider: &str) -> &str {
+    hider["def ".len()..].split_once('(').unwrap().0
+}
+
+/// Mostly of a built-in that the statement calls. The others may be called by the library, which must not notice.
+fn hider(source: &str, rng: &mut Rng) -> Option<&'static str> {
+    let statement = &source[source.rfind("\ndef ").unwrap_or(0)..];
+    let is_any = rng.u8(..4) == 0;
+    let is_wanted = |hider: &&str| is_any || statement.contains(&format!("{}(", name(hider)));
+    rng.choice(Vec::from_iter(HIDERS.iter().copied().filter(is_wanted)))
 }
 
 /// Questions for the solver in a table's cells, with other loops around them and polynomials among their conditions.

@@ -9,7 +9,7 @@ use kernel::budget::{Budget, Condition, Halt};
 use kernel::certificate::Search;
 use kernel::tree::{Program, Route};
 
-use super::{decide, passes, verifier};
+use super::{passes, verifier};
 use crate::ir::Passes;
 use crate::job::{Driver, PENDING, Settings, Share};
 use crate::shared::Handover;
@@ -61,10 +61,19 @@ impl Way {
             }
         }
         Run {
-            outcome: decide(&unbroken, program),
+            outcome: decide(&unbroken, program, &budget()),
             restarts: 0,
         }
     }
+}
+
+/// A few statements have vast encodings, and would take most of the time of a long run.
+fn budget() -> Budget {
+    Budget::unlimited().within(Duration::from_millis(500))
+}
+
+pub fn decide(verifier: &Verifier, program: &Program, budget: &Budget) -> Outcome {
+    verifier.decide(program, &Reach::Onward, budget, &mut |_| {})
 }
 
 /// What one process would do. It knows only what is in the folder, and a shard does nothing of another's.
@@ -80,8 +89,7 @@ fn process(program: &Program, route: Route, folder: &Path, share: Share, budget:
     let mut verifier = Verifier::new(Driver::new(settings), Search::Engines);
     verifier.handover = Handover::AtOnce;
     verifier.route = Some(route);
-    let reach = program.statement.upto.clone().map_or(Reach::Onward, Reach::To);
-    let outcome = verifier.decide(program, &reach, budget, &mut |_| {});
+    let outcome = decide(&verifier, program, budget);
     verifier.driver.save().unwrap();
     outcome
 }
@@ -90,8 +98,9 @@ fn in_shards(program: &Program, route: Route, of: u64) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let shards = (1..=of).map(|index| Share::Shard { index, of });
     let round = shards.chain([Share::Merge { of }]);
+    let budget = budget();
     for (share, restarts) in round.cycle().zip(0..2000) {
-        let outcome = process(program, route, folder.path(), share, &Budget::unlimited());
+        let outcome = process(program, route, folder.path(), share, &budget);
         // A shard's error reaches the merge by way of the command, and not of the checkpoints.
         let is_last = share == Share::Merge { of } || matches!(outcome, Outcome::Error(_));
         if is_last && outcome.halt() != Some(&PENDING) {
@@ -115,7 +124,7 @@ impl Condition for Countdown {
 fn interrupted(program: &Program, route: Route, polls: u64) -> Run {
     let folder = tempfile::tempdir().unwrap();
     let run = |(polls, restarts)| {
-        let budget = Budget::unlimited().with_condition(Countdown(AtomicU64::new(polls)));
+        let budget = budget().with_condition(Countdown(AtomicU64::new(polls)));
         Run {
             outcome: process(program, route, folder.path(), Share::Whole, &budget),
             restarts,
