@@ -84,8 +84,13 @@ def around(node: Node, number: int, before: bytes, after: bytes) -> list[Inserti
     return [Insertion(node.start_byte, (1, -size), before), Insertion(node.end_byte, (0, size), after)]
 
 
+def has_a_later_arm_for_all(arm: Node) -> bool:
+    later = (other for other in arm.parent.children if other.type == "match_arm" and other.start_byte > arm.start_byte)
+    return any(re.fullmatch(rb"[a-z_]+", other.child_by_field_name("pattern").text) for other in later)
+
+
 def switch(number: int, genre: str, new: bytes, source: bytes, node: Node, span: range) -> list[Insertion]:
-    """None at all for an `||` in a chain of `let`s, or a field that cannot be left out by a switch."""
+    """None for what plainly cannot compile: an `||` in a chain of `let`s, or a match that loses an arm that it needs."""
     is_on = b"crate::mutant(%d)" % number
 
     def instead(whole: Node) -> list[Insertion]:
@@ -106,7 +111,7 @@ def switch(number: int, genre: str, new: bytes, source: bytes, node: Node, span:
             if new == b"false":
                 return [Insertion(guard.start_byte, (0, number), b"!%s && " % is_on)]
             return [] if guard.type.startswith("let_") else around(guard, number, b"(%s || " % is_on, b")")
-        case "MatchArm":
+        case "MatchArm" if has_a_later_arm_for_all(enclosing("match_arm")):
             pattern = enclosing("match_arm").child_by_field_name("pattern")
             return [Insertion(pattern.end_byte, (1, number), b" if !%s" % is_on)]
         case "StructField":

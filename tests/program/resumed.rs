@@ -25,13 +25,15 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-fn interrupted(fixture: &str) -> Desk {
+fn saved_by(release: &str, fixture: &str) -> Desk {
     let desk = Desk::with("");
-    copy(
-        &repository("tests/fixtures/format-1/interrupted").join(fixture),
-        &desk.path(""),
-    );
+    let folder = format!("tests/fixtures/{release}/interrupted/{fixture}");
+    copy(&repository(&folder), &desk.path(""));
     desk
+}
+
+fn interrupted(fixture: &str) -> Desk {
+    saved_by("format-1", fixture)
 }
 
 /// The checkpoints with `part` in their names.
@@ -290,4 +292,50 @@ fn shards_of_a_loop_that_reads_a_b_file() {
 #[test]
 fn a_claim_that_one_shard_decided_whole() {
     assert_carried_on(|| interrupted("shards-walk"), MERGE, ".shard-", text("40401", "40402"));
+}
+
+mod since_format_2 {
+    use super::*;
+
+    #[track_caller]
+    fn assert_used(fixture: &str, part: &str, falsify: impl Fn(&mut Vec<u8>)) {
+        assert_carried_on(|| saved_by("format-2", fixture), VERIFY, part, falsify);
+    }
+
+    #[test]
+    fn loops() {
+        assert_used("chunks", RECORD, more_cases());
+        assert_used("intervals", RECORD, more_cases());
+    }
+
+    #[test]
+    fn cubes() {
+        assert_used("cubes", RECORD, text(r#""closed":[[[-51,"#, r#""closed":[[[51,"#));
+    }
+
+    #[test]
+    fn systems_and_games() {
+        assert_used("sizes", STATE, nth_word(5, 7));
+        assert_used("levels", STATE, nth_word(5, 7));
+        assert_used("game", STATE, nth_word(2, 1_000_000));
+        // Four values make a word.
+        assert_used("heaps", STATE, nth_word(1 + 100_000 / 4, 0));
+    }
+
+    #[test]
+    fn systems_on_disk() {
+        assert_used("sizes-on-disk", STATE, text(r#""sizes":[1,4,"#, r#""sizes":[1,5,"#));
+        assert_used("levels-on-disk", STATE, text(r#""sizes":[1,4,"#, r#""sizes":[1,3,"#));
+    }
+
+    #[test]
+    fn sliding_puzzles() {
+        assert_used("sliding-mirror", STATE, nth_word(2, 1));
+        assert_used("sliding-chunks", STATE, nth_word(1, 61));
+    }
+
+    #[test]
+    fn a_claim_that_one_shard_decided_whole() {
+        assert_carried_on(|| saved_by("format-2", "whole-claim"), MERGE, ".shard-", text("40401", "40402"));
+    }
 }

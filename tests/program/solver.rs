@@ -1,8 +1,10 @@
 //! Claims that go to the SAT solver.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
-use super::Desk;
+use super::{Desk, Ran};
 
 const PROGRESSION: &str =
     "def progression(w, c, k) = exists d in 1..len(w), a in 1..len(w)-(k-1)d: forall j in 0..k-1: w[a + j*d] = c\n";
@@ -161,5 +163,29 @@ fn a_witness_that_enumeration_meets_is_checked_without_the_members_before_it() {
         .map(|flags| desk.run(&format!("verify c.claims --json {flags}")).exits(0).lines());
     assert_eq!(auto, enumerated);
     assert!(desk.certificates("results")["c.json"].contains(r#""first":true"#));
+    desk.run("check").exits(0);
+}
+
+/// A limit on the size of files stands for a full disk. The cubes' lemmas fit within the first, and the whole refutation does not.
+#[test]
+fn a_disk_that_fills_in_the_middle_of_a_proof_loses_nothing() {
+    let desk = mixed(97, 10);
+    let with_room = |blocks: u32| {
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" verify c.claims --checkpoint 10ms");
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_everycase")]);
+        Ran::from(command.current_dir(&desk.0).output().unwrap())
+    };
+    with_room(1500).exits(2).says("cannot");
+    let saved = || {
+        let files = desk.path("results/checkpoints").read_dir().unwrap().flatten();
+        let lemmas = files.flat_map(|folder| folder.path().read_dir()).flatten().flatten();
+        BTreeSet::from_iter(lemmas.map(|file| file.path()))
+    };
+    let before = saved();
+    assert!(before.len() > 20, "{before:?}");
+    with_room(1).exits(2).says("cannot");
+    assert_eq!(saved(), before);
+    desk.run("verify c.claims").exits(0);
     desk.run("check").exits(0);
 }
