@@ -1,12 +1,10 @@
-//! Follows `docs/tutorial.md` in an empty folder, and compares what happens with what the page shows.
+//! Follows the tutorial and the README in an empty folder, and compares what happens with what the page shows.
 
 #![cfg(feature = "search")]
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-
-const PAGE: &str = include_str!("../docs/tutorial.md");
 
 /// A line without its alignment, or the timing that may end it: `; 0.2 s`, `146 ms`, `over 3 ms`.
 fn timeless(line: &str) -> String {
@@ -64,11 +62,10 @@ fn replay(block: &str, folder: &Path) -> usize {
     steps.len()
 }
 
-#[test]
-fn the_tutorial_shows_what_happens() {
+fn follow(page: &str) {
     let folder = tempfile::tempdir().unwrap();
     let mut commands = 0;
-    for fenced in PAGE.split("```").skip(1).step_by(2) {
+    for fenced in page.split("```").skip(1).step_by(2) {
         match fenced.split_once('\n').expect("a block has lines") {
             ("claims", text) => {
                 let name = text
@@ -82,7 +79,17 @@ fn the_tutorial_shows_what_happens() {
             (kind, _) => panic!("a block of the kind `{kind}` would go untested"),
         }
     }
-    assert_eq!(commands, PAGE.lines().filter(|line| line.starts_with("$ ")).count());
+    assert_eq!(commands, page.lines().filter(|line| line.starts_with("$ ")).count());
+}
+
+#[test]
+fn the_tutorial_shows_what_happens() {
+    follow(include_str!("../docs/tutorial.md"));
+}
+
+#[test]
+fn the_first_screen_of_the_readme_shows_what_happens() {
+    follow(include_str!("../README.md").split("\n## ").next().unwrap());
 }
 
 #[test]

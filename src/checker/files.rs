@@ -95,3 +95,12 @@ pub fn certificates_at(path: &Path, say: impl Fn(&str)) -> Result<Vec<PathBuf>, 
     }
     Ok(files)
 }
+
+/// Writes a file of JSON whole or not at all.
+pub fn write_json(path: &Path, contents: &impl serde::Serialize) -> std::io::Result<()> {
+    let folder = path.with_file_name("");
+    std::fs::create_dir_all(&folder)?;
+    let draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    std::fs::write(&draft, serde_json::to_vec(contents)?)?;
+    Ok(draft.persist(path).map(drop)?)
+}

@@ -3,7 +3,6 @@
 //! A finding is filed under every byte that it rests on, in a folder of the user's own. So none comes with a certificate.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -11,6 +10,8 @@ use kernel::certificate::Certificate;
 use kernel::check::{Confirmed, Examination, MAX_CERTIFICATE_BYTES, Status};
 use kernel::side_files::{file_name, folder_beside};
 use serde::{Deserialize, Serialize};
+
+use super::files::write_json;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
@@ -79,15 +80,7 @@ impl Place {
         let is_settled = self.recall().is_some_and(|earlier| earlier.status == Status::Checked);
         if !is_settled && Self::of(file).as_ref() == Some(self) {
             // If it cannot be kept, the report checks again.
-            let _ = self.write(&examination.into());
+            let _ = write_json(&self.0, &Finding::from(examination));
         }
-    }
-
-    fn write(&self, finding: &Finding) -> std::io::Result<()> {
-        let folder = self.0.with_file_name("");
-        fs::create_dir_all(&folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&serde_json::to_vec(finding)?)?;
-        Ok(draft.persist(&self.0).map(drop)?)
     }
 }

@@ -2,15 +2,14 @@
 //!
 //! A file appears whole and is never changed. So runs may share a record, and records may be copied into one another.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use kernel::check::portions::Receipt;
 use serde::{Deserialize, Serialize};
 
-use super::files::files_in;
+use super::files::{files_in, write_json};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
@@ -49,11 +48,8 @@ impl Record {
     }
 
     pub fn add(&self, entry: &Entry) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let mut draft = tempfile::Builder::new().make_in(&self.folder, |path| fs::File::create_new(path))?;
-        draft.write_all(&serde_json::to_vec(entry)?)?;
         let portion = entry.receipt.portion;
         let name = format!("{}-of-{}.json", portion.index + 1, portion.of);
-        Ok(draft.persist(self.folder.join(name)).map(drop)?)
+        write_json(&self.folder.join(name), entry)
     }
 }

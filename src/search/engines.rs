@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use kernel::budget::{Budget, Halt, Meter};
 use kernel::eval::formula::{FairRun, RunQuestion};
 use kernel::eval::{Evaluator, Nesting, Oracle, Plain, Role, Sweep, Total};
-use kernel::evidence::cases::{SystemEvidence, SystemProof, SystemQuestion, SystemRecount, SystemWitness};
+use kernel::evidence::cases::{SystemProof, SystemQuestion};
 use kernel::evidence::{Finding, Piece, json};
 use kernel::library::{Exhibit, Question};
 use kernel::tree::Fold;
@@ -113,56 +113,9 @@ impl<'a> Engines<'a> {
             .as_deref()
             .filter(|listing| Layer::behind(*listing).is_some())
             .unwrap_or(sweep.listing);
-        let outer = |start| std::mem::replace(&mut *self.walks.outer.lock().expect("no holder panics"), start);
-        let earlier = outer(Some(start.clone()));
-        let flow = self
-            .loops
-            .sweep(self, evaluator, &Sweep { listing, ..*sweep }, None, total);
-        outer(earlier);
-        flow
-    }
-
-    /// The answer to a question about a system, with the layers behind it and a trace if there is one.
-    fn exhibit(&self, evaluator: &mut Evaluator, question: &StateQuestion) -> Res<Exhibit> {
-        let finding = match question {
-            StateQuestion::Layers { .. } => {
-                let layers = self.systems.answer(evaluator, question)?;
-                Finding {
-                    evidence: vec![recount(&layers)],
-                    answer: layers,
-                }
-            }
-            StateQuestion::Distance { from, to } | StateQuestion::Path { from, to } => {
-                let path = self.systems.answer(
-                    evaluator,
-                    &StateQuestion::Path {
-                        from: from.clone(),
-                        to: to.clone(),
-                    },
-                )?;
-                let moves = (!path.items().is_empty())
-                    .then(|| evaluator.host().move_names(path.items()))
-                    .transpose()?;
-                let depth = moves.as_ref().map(|moves| moves.len() as u64);
-                let layers = self.systems.answer(
-                    evaluator,
-                    &StateQuestion::Layers {
-                        start: from.clone(),
-                        depth,
-                    },
-                )?;
-                let trace = moves.map(|moves| Piece::Witness(SystemWitness::Trace { moves }));
-                let evidence = [recount(&layers)].into_iter().chain(trace).collect();
-                Finding {
-                    answer: depth.map_or(Value::Infinity, Value::from),
-                    evidence,
-                }
-            }
-        };
-        Ok(Exhibit::System {
-            question: SystemQuestion::from(question),
-            finding,
-        })
+        let sweep = &Sweep { listing, ..*sweep };
+        self.walks
+            .within(start, || self.loops.sweep(self, evaluator, sweep, None, total))
     }
 }
 
@@ -190,12 +143,6 @@ impl Drop for Nested {
     fn drop(&mut self) {
         NESTED.set(NESTED.get() - 1);
     }
-}
-
-fn recount(layers: &Value) -> SystemEvidence {
-    Piece::Recount(SystemRecount::Layers {
-        sizes: layers.items().iter().filter_map(Value::as_u64).collect(),
-    })
 }
 
 impl Oracle for Engines<'_> {
@@ -234,7 +181,7 @@ impl Oracle for Engines<'_> {
         let mut error = None;
         let exhibit = self.shared.driver.solve(&key, &budget, |job| {
             job.undivided(|job| {
-                let outcome = evaluator.with_budget(&job.budget, |evaluator| self.exhibit(evaluator, question));
+                let outcome = evaluator.with_budget(&job.budget, |evaluator| self.systems.exhibit(evaluator, question));
                 outcome.map_err(|failure| match failure.halt() {
                     Some(halt) => halt.clone(),
                     None => {
@@ -281,11 +228,7 @@ impl Oracle for Engines<'_> {
             match self.systems.game(evaluator, position) {
                 Err(failure) if failure.halt().is_none() => self.has_endless_game.store(true, Relaxed),
                 value => {
-                    let has_met_no_move = &evaluator.context.worths.has_met_no_move;
-                    // Many threads come here, and a write would have them wait for one another.
-                    if !has_met_no_move.load(Relaxed) {
-                        has_met_no_move.store(true, Relaxed);
-                    }
+                    evaluator.context.worths.note_no_move();
                     return Ok(value?.grundy != 0);
                 }
             }

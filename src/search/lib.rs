@@ -63,6 +63,8 @@ pub mod explain;
 
 pub mod spelling;
 
+mod certifying;
+
 pub mod verdict;
 
 mod undivided;

@@ -198,3 +198,15 @@ fn a_search_may_give_the_first_value_of_an_open_binder() {
         def c = len(reachable(up))  claim q upto 10: forall n >= c: n > 5";
     assert_eq!(verdicts(source).unwrap(), ["holds checked"]);
 }
+
+#[test]
+fn tuples_that_differ_only_in_their_names_are_not_taken_for_one_another() {
+    are_proved(
+        "def f(x, r) = x mod r.a = 0
+        claim c: count(x in 1..300000 where f(x, (a: 2, b: 3))) = count(x in 1..300000 where f(x, (b: 2, a: 3))) + 50000",
+    );
+    are_refused(
+        "system w(r) { var x: 0..10 = 0  move up when x + r.a <= 10 do x := x + r.a } claim c: $",
+        "len(reachable(w((a: 2, b: 5)))) = len(reachable(w((b: 2, a: 5)))) => tuples of one kind",
+    );
+}

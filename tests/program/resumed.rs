@@ -336,6 +336,11 @@ mod since_format_2 {
 
     #[test]
     fn a_claim_that_one_shard_decided_whole() {
-        assert_carried_on(|| saved_by("format-2", "whole-claim"), MERGE, ".shard-", text("40401", "40402"));
+        assert_carried_on(
+            || saved_by("format-2", "whole-claim"),
+            MERGE,
+            ".shard-",
+            text("40401", "40402"),
+        );
     }
 }

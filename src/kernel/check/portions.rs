@@ -1,12 +1,11 @@
 //! Examining one portion of a certificate, and adding portions up. [`crate::evidence::Portion`] has the argument.
 
-use super::claim::spell_count;
 use std::collections::HashMap;
 
 use dashu_int::{IBig, UBig};
 use serde::{Deserialize, Serialize};
 
-use super::claim::Counts;
+use super::claim::{Counts, spell_count};
 use super::{Examination, Status, assess, guarded, rejected};
 use crate::budget::Budget;
 use crate::certificate::Certificate;
@@ -132,6 +131,7 @@ impl Survey {
             spell_count(self.cases.as_ref())
         );
         require!(cases > IBig::ZERO && has_met_premise, "the claim is vacuous");
+        // Bit i says that answer i was asked for, and every bit must be set.
         require!(
             asked + 1u8 == IBig::from(UBig::ONE << self.questions),
             "the claim never asks one of the questions that are answered"

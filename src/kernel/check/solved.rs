@@ -18,6 +18,7 @@ use crate::tree::Reducer;
 use crate::value::{Flow, Res, Type, Value};
 
 /// Within a loop that is said to be opened, loops leave evidence as they do for the first values of an open binder.
+/// The figure is part of the format: it decides which of them are short enough to be looked into.
 pub const OPENED: Nesting = Nesting::Outside { breadth: 16 };
 
 /// What the evidence says of a loop.

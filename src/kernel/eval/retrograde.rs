@@ -19,6 +19,15 @@ pub struct Worths {
     pub has_met_no_move: AtomicBool,
 }
 
+impl Worths {
+    pub fn note_no_move(&self) {
+        // Many threads come here, and a write would have them wait for one another.
+        if !self.has_met_no_move.load(Relaxed) {
+            self.has_met_no_move.store(true, Relaxed);
+        }
+    }
+}
+
 #[derive(Default)]
 struct Position {
     ending: Option<Outcome>,
@@ -58,7 +67,9 @@ pub fn worth(evaluator: &mut Evaluator, start: &Arc<State>) -> Res<Worth> {
         }
         if positions[at].options.is_empty() {
             positions[at].ending = evaluator.ending(state(&from))?;
-            all.has_met_no_move.fetch_or(positions[at].ending.is_none(), Relaxed);
+            if positions[at].ending.is_none() {
+                all.note_no_move();
+            }
         }
     }
     drop(numbers);

@@ -12,7 +12,7 @@ use crate::value::{Blame, Failure, Method, Res, Type, Value, members};
 /// The largest n in `perms(n)` and its like.
 pub const MAX_SIZE: usize = 10_000;
 
-pub const LEMMAS: Choice = Choice {
+pub const METHOD: Choice = Choice {
     name: "method",
     help: "\"exhaustive\" allows no counting bound and no parity",
     ty: || Type::Str,
@@ -21,7 +21,7 @@ pub const LEMMAS: Choice = Choice {
 };
 
 pub fn method(call: Call) -> Res<Method> {
-    Ok([Method::Any, Method::Exhaustive][LEMMAS.choose(call.option(&LEMMAS))?])
+    Ok([Method::Any, Method::Exhaustive][METHOD.choose(call.option(&METHOD))?])
 }
 
 /// An integer from `least` to `most`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Topic;
-use super::arguments::{LEMMAS, bounded, method};
+use super::arguments::{METHOD, bounded, method};
 use super::signatures::{common, numeric, takes};
 use crate::tree::{Builtin, Call, Choice, Cost, Gives, Takes, Totality};
 use crate::value::Type::{self, Bool, Never, Number, Str};
@@ -76,7 +76,7 @@ const BUILTINS: &[Builtin] = &[
         name: "layers",
         usage: "layers(s), layers(s, d)",
         help: "the numbers of states at each distance from s, or up to d",
-        options: &[LEMMAS],
+        options: &[METHOD],
         signature: |given| state_within(given).map(|_| Number.list()),
         takes: Takes::Values,
         gives: Gives::Value,

@@ -100,7 +100,10 @@ fn counts_saturate_and_never_wrap() {
     for (n, k) in (0..70).flat_map(|n| (0..72).map(move |k| (n, k))) {
         assert_eq!(
             choose(n, k),
-            infection::binomial(n, k).try_into().unwrap_or(u64::MAX),
+            crate::library::numbers::counting::binomial(&n.into(), &k.into(), &Budget::unlimited().meter())
+                .unwrap()
+                .as_u64()
+                .unwrap_or(u64::MAX),
             "{n} {k}"
         );
     }

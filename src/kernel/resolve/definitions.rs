@@ -10,7 +10,7 @@ use crate::library::Defined;
 use crate::source::Span;
 use crate::syntax::clause_with_functions;
 use crate::tree::{Calling, Clause, ClauseIndex, Function, Name, Op, Origin, Parameter};
-use crate::value::Type;
+use crate::value::{Refinement, Type};
 
 const MAX_CALL_CHAIN: usize = 200;
 /// The lists of argument types for which definitions are checked: so many in all, and so many more for each definition.
@@ -30,6 +30,7 @@ impl Resolver<'_> {
             .iter()
             .map(|(place, function)| format!("[{}: {}]", place + 1, function.name()));
         let name = Name::from(definition.name.to_string() + &String::from_iter(functions));
+        let name = self.told_from_namesakes(name, definition, &arguments, call)?;
         let key = Typed {
             origin: Origin::User,
             name: name.clone(),
@@ -44,6 +45,33 @@ impl Resolver<'_> {
             Meaning::Def(_) => (Op::Call(name, index), self.result(&key)),
             Meaning::System(system) => (Op::Start(name, index), system.state_type()),
         })
+    }
+
+    /// `r.a` is another place in `(a: 1, b: 2)` than in `(b: 1, a: 2)`, and the two values are printed alike. Loops and states
+    /// are known by their spelling, so instances for differently named parts may not share a name.
+    fn told_from_namesakes(
+        &mut self,
+        name: Name,
+        definition: &Definition,
+        given: &[Type],
+        call: &Span,
+    ) -> Checked<Name> {
+        let is_record = |ty: &Type| matches!(ty.refinement(), Some(Refinement::Record(..)));
+        if !given.iter().any(|ty| ty.any(&is_record)) {
+            return Ok(name);
+        }
+        let spelled = expressions::describe(given);
+        let met = self.named_parts.entry(name.clone()).or_default();
+        let place = met.iter().position(|earlier| *earlier == spelled).unwrap_or(met.len());
+        met.extend((place == met.len()).then_some(spelled));
+        match definition.meaning {
+            _ if place == 0 => Ok(name),
+            Meaning::Def(_) => Ok(format!("{name}#{}", place + 1).into()),
+            Meaning::System(_) => Err(call.error(format!(
+                "`{name}` is given {} here, and {} elsewhere: give it tuples of one kind",
+                met[place], met[0]
+            ))),
+        }
     }
 
     /// The same for a definition of the library.

@@ -68,6 +68,8 @@ struct Resolver<'a> {
     results: HashMap<Typed, Type>,
     grew: bool,
     instances: HashMap<Typed, usize>,
+    /// For each definition, the lists of types with named parts that it has been called with.
+    named_parts: HashMap<Name, Vec<String>>,
     functions: Vec<Function>,
     systems: Vec<Option<System>>,
     used: BTreeMap<Name, Arc<Definition>>,
@@ -262,6 +264,7 @@ impl<'a> Resolver<'a> {
             results: HashMap::new(),
             grew: false,
             instances: HashMap::new(),
+            named_parts: HashMap::new(),
             functions: Vec::new(),
             systems: Vec::new(),
             used: BTreeMap::new(),
@@ -278,6 +281,7 @@ impl<'a> Resolver<'a> {
             self.grew = false;
             self.defaults_copied = 0;
             self.instances.clear();
+            self.named_parts.clear();
             self.functions.clear();
             self.systems.clear();
             let outcome = pass(self)?;

@@ -21,7 +21,7 @@ pub trait Grower: Send + Sync + 'static {
     /// Visits the nodes of this level that are beneath a node, or are that node.
     fn descend(&self, node: &[i64], level: usize, meter: &Meter, sink: &mut Sink) -> Walked;
 
-    /// The words of the member that a node of the last level stands for. `room` is empty.
+    /// The words of the member that a node of the last level stands for, or of the part of one that a node above does. `room` is empty.
     fn spell<'w>(&self, node: &'w [i64], room: &'w mut Vec<i64>) -> &'w [i64];
 }
 
@@ -31,6 +31,23 @@ pub type Test<'t> = Box<dyn FnMut(&[i64]) -> bool + 't>;
 pub trait Screen: Send + Sync {
     /// For one thread.
     fn test<'t>(&'t self, meter: &'t Meter) -> Test<'t>;
+}
+
+/// A screen that reads what the nodes stand for. A tree's node, for one, is a list of depths and no graph.
+struct Spelled<S> {
+    grower: Arc<dyn Grower>,
+    screen: S,
+}
+
+impl<S: Screen> Screen for Spelled<S> {
+    fn test<'t>(&'t self, meter: &'t Meter) -> Test<'t> {
+        let mut test = self.screen.test(meter);
+        let mut room = Vec::new();
+        Box::new(move |node| {
+            room.clear();
+            test(self.grower.spell(node, &mut room))
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -81,6 +98,12 @@ impl Grown {
             screen: Some(Arc::new(screen)),
             ..self.clone()
         })
+    }
+
+    /// The same, for a screen on parts of members.
+    pub fn screened_as_spelled(&self, screen: impl Screen + 'static) -> Arc<dyn Listing> {
+        let grower = Arc::clone(&self.grower);
+        self.screened(Spelled { grower, screen })
     }
 
     fn descend_where(&self, node: &[i64], is_wanted: &mut Test, meter: &Meter, sink: &mut Sink) -> Walked {

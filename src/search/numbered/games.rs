@@ -1,7 +1,6 @@
 //! The games of one claim, each solved as far as its questions have led.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, RwLock};
 
 use kernel::eval::Evaluator;
@@ -89,7 +88,7 @@ impl<'a> Games<'a> {
         if (first..graph.count())
             .any(|position| graph.edges(position).is_empty() && graph.endings[position as usize].is_none())
         {
-            evaluator.context.worths.has_met_no_move.store(true, Relaxed);
+            evaluator.context.worths.note_no_move();
         }
         let number = graph.number_of(&value, budget)?.expect("it was just added");
         read(kept.insert(solved), number)

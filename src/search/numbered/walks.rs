@@ -37,7 +37,7 @@ pub struct Walks<'a> {
     /// The latest.
     graph: Mutex<Option<Arc<Graph>>>,
     /// The start of the outer loop over `reachable` that is under way.
-    pub outer: Mutex<Option<Arc<State>>>,
+    outer: Mutex<Option<Arc<State>>>,
     searches: Mutex<HashMap<Search, Arc<Mutex<Attempt>>>>,
 
     /// For each call of a system, the moves that no search has seen to fire.
@@ -71,6 +71,15 @@ impl<'a> Walks<'a> {
             searches: Mutex::default(),
             idle: Mutex::default(),
         }
+    }
+
+    /// Runs an outer loop over the states reachable from `start`.
+    pub fn within<T>(&self, start: &Arc<State>, work: impl FnOnce() -> T) -> T {
+        let swap = |start| std::mem::replace(&mut *self.outer.lock().expect("no holder panics"), start);
+        let earlier = swap(Some(start.clone()));
+        let outcome = work();
+        swap(earlier);
+        outcome
     }
 
     fn graph(&self, evaluator: &mut Evaluator, start: &Arc<State>, job: &Job) -> Res<Arc<Graph>> {

@@ -20,7 +20,7 @@ const FORMAT: u32 = 1;
 /// Positions to a saved list, and to each look at the clock.
 const BATCH: usize = 1 << 12;
 /// The most ranks that get an entry each. Only the pages touched become resident.
-const DENSE_LIMIT: u64 = 1 << 27;
+const MOST_DENSE_POSITIONS: u64 = 1 << 27;
 
 /// An entry is one of these, or else `VALUED` plus twice the Grundy value plus 1 for a misère win.
 const UNSEEN: u32 = 0;
@@ -132,7 +132,7 @@ impl<const W: usize> Table<W> {
     fn new(layout: &KeyLayout) -> Self {
         let dense = |(ranking, ranks)| Self::Dense(vec![UNSEEN; ranks as usize], ranking);
         layout
-            .ranking(DENSE_LIMIT)
+            .ranking(MOST_DENSE_POSITIONS)
             .map_or(Self::Hashed(HashTable::new()), dense)
     }
 

@@ -21,6 +21,7 @@ macro_rules! by_key_size {
 
 mod breadth;
 mod disk;
+mod evidence;
 mod expansion;
 mod games;
 mod kept;

@@ -278,3 +278,36 @@ fn pruned_and_compiled_loops_over_large_classes_agree_with_plain_ones() {
         assert_eq!(plain, compiled, "{statement}");
     }
 }
+
+/// Arithmetic hides a limit from the pruning.
+#[test]
+fn each_inherited_limit_prunes_no_member_of_any_class() {
+    let limits = [
+        "clique_number(g) <= 2",
+        "independence_number(g) <= 3",
+        "independence_number(g) <= 8",
+        "chromatic_number(g) <= 2",
+        "matching_number(g) <= 3",
+        "girth(g) >= 5",
+        "max(degrees(g)) <= 2",
+        "max(degrees(g)) <= 3",
+        "len(edges(g)) <= 15",
+        "is_bipartite(g)",
+        "is_planar(g)",
+        "not has_subgraph(g, path_graph(6))",
+        "not has_subgraph(g, complete_bipartite(1, 3), induced: true)",
+    ];
+    for class in [
+        "trees(16)",
+        "unlabelled_graphs(8)",
+        "unlabelled_graphs(8, connected: true, max_degree: 4)",
+    ] {
+        let counts = |form: &str| {
+            let counts = limits.map(|limit| format!("count(g in {class} where {})", form.replace('$', limit)));
+            let program = program(&format!("table c for z in 1..1: \"v\" = [{}]", counts.join(", ")));
+            let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Handover::AtOnce, 2), &program));
+            outcome.certificate().unwrap().rows.clone()
+        };
+        assert_eq!(counts("$"), counts("(if $ then 1 else 0) + 1 = 2"), "{class}");
+    }
+}

@@ -140,6 +140,8 @@ impl Conditions {
             "chart(N)",
             "total(T, 3)",
             "descents(T)",
+            "occurrences(L, 1..2)",
+            "inversions(T)",
             "(N, N)[2]",
             "let (V, _) = if B then (N, 1) else (2, N): @N",
         ];
@@ -178,6 +180,9 @@ impl Conditions {
             "has(L, N)",
             "N = N (mod 2)",
             "is_prime(N)",
+            "contains(L, 1..2)",
+            "avoids(T, [2, 1, 3])",
+            "contains(T, vincular(\"21\"))",
             "forall V in runs(hop): always(V.x != N)",
             "T in [T, [1, 2, 3]]",
             "fills(grid(2, 3), {(i_V, j_V) for i_V in 1..2, j_V in 1..3 where i_V + j_V * j_V - 2 in S})",
@@ -188,6 +193,7 @@ impl Conditions {
     fn triple(&mut self, depth: u32) -> String {
         let patterns = [
             "[N, N, N]",
+            "1..3",
             "reverse(T)",
             "[@N for V in 1..3]",
             "if B then T else T",
@@ -217,6 +223,8 @@ impl Conditions {
             "set(L)",
             "{N, N}",
             "{1, 3}",
+            "union(S, 1..2)",
+            "difference(0..3, S)",
             "union(S, S)",
             "intersection(S, L)",
             "difference(S, S)",

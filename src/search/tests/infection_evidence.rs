@@ -2,8 +2,8 @@ use kernel::budget::Budget;
 use kernel::evidence::{Audit, Family, Fault, Finding, Piece, Redone};
 use kernel::library::infection::FillingMethod::{self, Enumerate};
 use kernel::library::infection::evidence::{Evidence, Lemma, Proof, Recount};
-use kernel::library::infection::rules::binomial;
 use kernel::library::infection::{Edges, Grid, InfectionQuestion};
+use kernel::library::numbers::counting::binomial;
 use kernel::value::Value;
 
 use crate::job::Job;
@@ -164,7 +164,10 @@ fn forged_ranks_are_rejected() {
             size: 20,
             method: Enumerate,
         };
-        *finding = forged(binomial(400, 20).into(), &[]);
+        *finding = forged(
+            binomial(&400.into(), &20.into(), &kernel::budget::Budget::unlimited().meter()).unwrap(),
+            &[],
+        );
     });
 }
 

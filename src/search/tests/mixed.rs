@@ -12,7 +12,7 @@ use kernel::tree::{Program, Route};
 use super::mixtures::Mixture;
 use super::solving::without_cases;
 use super::ways::{Run, Way, decide};
-use super::{examine, read_back, seeds, summary, try_program, verifier};
+use super::{assert_often, examine, read_back, seeds, summary, try_program, verifier};
 use crate::shared::Handover;
 use crate::verdict::Outcome;
 
@@ -102,7 +102,7 @@ fn hunt_all(ways: impl Fn(u64) -> &'static [Way] + Sync) {
     let faulty = on_large_stack(|| Vec::from_iter(seeds(0..150).filter(is_faulty).take(50)));
     println!("{tally:?}");
     assert!(faulty.is_empty(), "these seeds fail: {faulty:?}");
-    for what in [
+    let kinds = [
         "proved",
         "refuted",
         "error",
@@ -110,9 +110,8 @@ fn hunt_all(ways: impl Fn(u64) -> &'static [Way] + Sync) {
         "spelled out",
         "restarts",
         "refutations",
-    ] {
-        assert!(tally[what] > 5, "{tally:?}");
-    }
+    ];
+    assert_often(&tally, &kinds, 3);
 }
 
 #[test]

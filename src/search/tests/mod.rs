@@ -252,26 +252,22 @@ fn agree_under(
     })
 }
 
+/// A generator that seldom reaches a verdict tests little of it.
+#[track_caller]
+fn assert_often(verdicts: &BTreeMap<String, u64>, kinds: &[&str], least: u64) {
+    assert!(kinds.iter().all(|kind| verdicts[*kind] > least), "{verdicts:?}");
+}
+
 #[test]
 fn compiled_and_parallel_claims_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..2500), Generator::statement);
-    assert!(
-        ["proved", "refuted", "vacuous", "error"]
-            .iter()
-            .all(|verdict| verdicts[*verdict] > 20),
-        "{verdicts:?}"
-    );
+    assert_often(&verdicts, &["proved", "refuted", "vacuous", "error"], 20);
 }
 
 #[test]
 fn packed_systems_and_games_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..400), Generator::system);
-    assert!(
-        ["proved", "refuted", "error"]
-            .iter()
-            .all(|verdict| verdicts[*verdict] > 5),
-        "{verdicts:?}"
-    );
+    assert_often(&verdicts, &["proved", "refuted", "error"], 5);
 }
 
 #[test]

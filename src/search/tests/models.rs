@@ -4,7 +4,7 @@ use kernel::certificate::{Certificate, Search};
 use kernel::check::Status;
 use kernel::eval::on_large_stack;
 
-use super::{agree, decide, examine, program, seeds, summary, verifier};
+use super::{agree, assert_often, decide, examine, program, seeds, summary, verifier};
 use crate::shared::Handover;
 
 pub fn pick(rng: &mut fastrand::Rng, options: &[&str]) -> String {
@@ -104,12 +104,7 @@ fn rich(rng: &mut fastrand::Rng) -> String {
 #[test]
 fn names_queues_and_masks_agree_with_plain_values() {
     let verdicts = agree(seeds(0..240), |generator| rich(&mut generator.rng));
-    assert!(
-        ["proved", "refuted", "error"]
-            .iter()
-            .all(|verdict| verdicts[*verdict] > 5),
-        "{verdicts:?}"
-    );
+    assert_often(&verdicts, &["proved", "refuted", "error"], 5);
 }
 
 #[test]
@@ -191,12 +186,7 @@ fn the_product_agrees_with_the_fixed_point_and_its_lassos_replay() {
             formula(rng, 2)
         )
     });
-    assert!(
-        ["proved", "refuted", "vacuous"]
-            .iter()
-            .all(|verdict| verdicts[*verdict] > 5),
-        "{verdicts:?}"
-    );
+    assert_often(&verdicts, &["proved", "refuted", "vacuous"], 5);
 }
 
 #[test]

@@ -70,6 +70,7 @@ const LISTS: Family = Family {
         "x $R reverse(x)",
         "avoids(x, [1, 3, 2])",
         "contains(x, [2, 1, 4, 3])",
+        "occurrences(x, 1..$K) $R $K",
         "$K in x",
         "sort(x) $R x",
         "sort([abs(x[i+1] - x[i]) for i in 1..len(x)-1]) = 1..len(x)-1",

@@ -9,7 +9,7 @@ use kernel::evidence::cases::LoopRecount;
 use kernel::library::Exhibit;
 
 use super::prefixes::{self, Size};
-use super::{agree, certify, certify_by_enumerating, decide, examine, program, seeds, summary, verifier};
+use super::{agree, assert_often, certify, certify_by_enumerating, decide, examine, program, seeds, summary, verifier};
 use crate::ir::Tree;
 use crate::shared::Handover;
 
@@ -18,12 +18,7 @@ fn pruned_searches_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..2000), |generator| {
         prefixes::PRELUDE.to_string() + &prefixes::statement(&mut generator.rng, Size::Small)
     });
-    assert!(
-        ["proved", "refuted", "vacuous", "error"]
-            .iter()
-            .all(|verdict| verdicts[*verdict] > 20),
-        "{verdicts:?}"
-    );
+    assert_often(&verdicts, &["proved", "refuted", "vacuous", "error"], 20);
 }
 
 #[test]

@@ -20,7 +20,7 @@ use kernel::value::Value;
 use kernel::value::spool::Packed;
 
 use super::conditions::{Conditions, DEFINITIONS};
-use super::{certify, decide, examine, in_portions, program, read_back, seeds, summary, verifier};
+use super::{assert_often, certify, decide, examine, in_portions, program, read_back, seeds, summary, verifier};
 use crate::sat::{members, put_deletion, put_lemma};
 use crate::shared::Handover;
 use crate::verdict::Outcome;
@@ -165,12 +165,7 @@ fn solved_claims_agree_with_plain_ones() {
         );
     }
     println!("{verdicts:?}");
-    assert!(
-        ["proved", "refuted", "vacuous", "error", "refutations"]
-            .iter()
-            .all(|kind| verdicts[*kind] > 5),
-        "{verdicts:?}"
-    );
+    assert_often(&verdicts, &["proved", "refuted", "vacuous", "error", "refutations"], 5);
 }
 
 const SCHUR: &str = "claim c: forall w in words(1..3, 14): exists a in 1..14, b in a..14-a: w[a] = w[b] = w[a+b]";

@@ -3,7 +3,7 @@
 use kernel::budget::Budget;
 use kernel::evidence::{Audit, Family, Fault, Finding, Piece};
 use kernel::library::coins::evidence::{Case, Evidence, Proof, Recount, Witness};
-use kernel::library::coins::rules::{self, Situation, Solver};
+use kernel::library::coins::rules::{self, NumberedMinimax, Situation};
 use kernel::library::coins::{CoinPuzzle, CoinsQuestion, Group, Strategies, Timing};
 use kernel::value::{Method, Value};
 
@@ -90,7 +90,7 @@ fn optima_agree_with_the_rules_on_numbered_coins() {
         let groups = puzzle.groups_of(coins.into());
         let start = Situation::start(&puzzle, &groups, puzzle.genuine.into(), &meter);
         let suffices = |depth| match puzzle.timing {
-            Timing::Adaptive => Solver::new(&puzzle, Method::Exhaustive, &meter)
+            Timing::Adaptive => NumberedMinimax::new(&puzzle, Method::Exhaustive, &meter)
                 .is_won(start.as_ref().ok()?, depth)
                 .ok(),
             Timing::Oblivious => rules::schedule_for(&puzzle, &groups, puzzle.genuine.into(), depth, &meter)

@@ -57,7 +57,7 @@ impl Screened {
         }
         let grown = Grown::behind(sweep.listing)?;
         let (listing, pruning) = if sweep.fold.node.args[sweep.binder].ty == Type::Graph.list() {
-            Limits::of(evaluator, sweep).map(|(limits, pruning)| (grown.screened(limits), pruning))?
+            Limits::of(evaluator, sweep).map(|(limits, pruning)| (grown.screened_as_spelled(limits), pruning))?
         } else if let Some(Extensions { below, shape: None }) = class.downcast() {
             of_orders(below.len()).map(|(nest, pruning)| (grown.screened(Orders(nest)), pruning))?
         } else {

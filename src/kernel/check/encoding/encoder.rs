@@ -138,7 +138,7 @@ impl Encoder<'_, '_> {
     }
 
     /// For each value, a literal for each part that may be there with that value.
-    pub fn occurrences(&mut self, parts: &[Part]) -> Res<BTreeMap<Value, Vec<Literal>>> {
+    pub fn ways_by_value(&mut self, parts: &[Part]) -> Res<BTreeMap<Value, Vec<Literal>>> {
         let mut ways = BTreeMap::<Value, Vec<Literal>>::new();
         for (guard, part) in parts {
             for (value, literal) in self.options(part)?.iter() {
@@ -152,7 +152,7 @@ impl Encoder<'_, '_> {
 
     /// For each value, whether some part is there with it.
     pub fn presence(&mut self, parts: &[Part]) -> Res<BTreeMap<Value, Literal>> {
-        let ways = self.occurrences(parts)?.into_iter();
+        let ways = self.ways_by_value(parts)?.into_iter();
         Ok(ways.map(|(value, ways)| (value, self.circuit.any(ways))).collect())
     }
 
@@ -202,7 +202,7 @@ impl Encoder<'_, '_> {
             if ways.iter().any(is_sum) && ways.iter().all(|(_, way)| way.linear().is_some()) {
                 return self.sum(ways);
             }
-            let ways = self.occurrences(ways)?;
+            let ways = self.ways_by_value(ways)?;
             return Term::choice(self.circuit, ways);
         };
         let all = ways.iter().map(|(_, way)| self.parts(way)).collect::<Res<Vec<_>>>()?;

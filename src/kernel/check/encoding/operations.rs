@@ -131,6 +131,8 @@ impl Encoder<'_, '_> {
 
     /// Some argument is a list, a set or a tuple that is not known.
     fn builtin(&mut self, name: &str, terms: &[Term]) -> Res<Option<Term>> {
+        let terms = terms.iter().map(|term| self.written_out(term));
+        let terms = &terms.collect::<Res<Vec<_>>>()?[..];
         Ok(Some(match (name, terms) {
             ("len", [Term::Whole(Shape::Set(Some(size)), _)]) => Term::Known((*size).into()),
             ("len", [Term::Whole(_, parts)]) => self.count(parts)?,
@@ -254,7 +256,7 @@ impl Encoder<'_, '_> {
                 }
             }
         } else {
-            for ways in self.occurrences(&parts)?.values() {
+            for ways in self.ways_by_value(&parts)?.values() {
                 self.tick(ways.len())?;
                 conditions.push(self.circuit.at_most_one(ways));
             }

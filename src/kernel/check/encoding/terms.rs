@@ -13,6 +13,7 @@ pub fn not_encoded() -> Failure {
 
 #[derive(Clone, Debug)]
 pub enum Term {
+    /// It may be a domain, which has no items until it is written out.
     Known(Value),
     /// Two or more values, ascending. In each case just one of their literals is true.
     Choice(Rc<[(Value, Literal)]>),

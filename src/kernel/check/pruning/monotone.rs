@@ -21,6 +21,7 @@ impl<'o> Beginning<'o> {
     fn of(list: &'o Outline) -> Option<Self> {
         let runs = list.runs()?;
         let start = Vec::from_iter(placed(&runs).iter().map_while(Run::sure).cloned());
+        // Only if the pool exactly fills the places that are left is each of its members sure to come.
         let later = match list {
             Outline::Drawn(drawn) if placed(&runs).len() == start.len() + drawn.pool.len() && start == drawn.known => {
                 &drawn.pool[..]

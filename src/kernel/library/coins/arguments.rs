@@ -7,7 +7,7 @@ use crate::tree::{Call, Choice};
 use crate::value::Type::{self, Bool, Number, Str};
 use crate::value::{Res, Value};
 
-const MAX_COINS: u64 = 1_000_000_000;
+const MAX_COINS_ASKED: u64 = 1_000_000_000;
 pub const MAX_FAKES: u64 = 7;
 const MAX_LIES: u64 = 30;
 const MAX_GROUPS: usize = 64;
@@ -41,7 +41,7 @@ pub fn with_suspects(given: &[Type], further: &[Type], result: Type) -> Option<T
 }
 
 pub fn coin_number(value: &Value) -> Res<u32> {
-    Ok(bounded(value, 1, MAX_COINS)? as u32)
+    Ok(bounded(value, 1, MAX_COINS_ASKED)? as u32)
 }
 
 pub fn timing(call: Call) -> Timing {
@@ -71,7 +71,7 @@ pub fn kinds<'v>(words: impl IntoIterator<Item = &'v Value>) -> Res<Vec<CoinKind
 /// With no groups.
 pub fn puzzle(call: Call, kinds: Vec<CoinKind>, timing: Timing) -> Res<CoinPuzzle> {
     Ok(CoinPuzzle {
-        genuine: bounded(call.option(&GENUINE), 0, MAX_COINS)? as u32,
+        genuine: bounded(call.option(&GENUINE), 0, MAX_COINS_ASKED)? as u32,
         target: if call.option(&NAME_KIND).is_true() {
             Target::CoinAndKind
         } else {
@@ -102,8 +102,10 @@ fn in_groups(call: Call, pairs: &[Value], timing: Timing) -> Res<(u32, CoinPuzzl
     }
     let mut written = Vec::new();
     for pair in pairs {
-        written.push((bounded(&pair.items()[0], 0, MAX_COINS)?, pair.items()[1].items()));
+        written.push((bounded(&pair.items()[0], 0, MAX_COINS_ASKED)?, pair.items()[1].items()));
     }
+    // An empty group is left out, but a misspelt kind in it is still an error.
+    kinds(written.iter().flat_map(|group| group.1))?;
     written.retain(|&(coins, _)| coins > 0);
     let coins = coin_number(&written.iter().map(|group| group.0).sum::<u64>().into())?;
     let mut puzzle = puzzle(call, kinds(written.iter().flat_map(|group| group.1))?, timing)?;

@@ -11,7 +11,7 @@ use super::rules::{Fake, Hypothesis, Situation};
 use super::tree::{STRATEGY, Strategy, branch};
 use crate::budget::Meter;
 use crate::evidence::Fault;
-use crate::library::arguments::{LEMMAS, bounded, method};
+use crate::library::arguments::{METHOD, bounded, method};
 use crate::library::ask;
 use crate::library::signatures::takes;
 use crate::source::brief;
@@ -19,7 +19,7 @@ use crate::tree::{Builtin, Call, Choice, Cost, Gives, Takes, Totality};
 use crate::value::Type::{self, Number, Str};
 use crate::value::{Blame, Failure, Host, Res, Value};
 
-const MAX_WEIGHINGS: u64 = 64;
+const MAX_WEIGHINGS_ASKED: u64 = 64;
 
 const TREE: Type = Type::Structure(&STRATEGY);
 
@@ -27,7 +27,7 @@ const LEVEL: Choice = Choice::new("E", || TREE, "false", "the branch for level p
 const LEFT_LIGHTER: Choice = Choice::new("L", || TREE, "false", "the branch for a lighter left pan, if any");
 const RIGHT_LIGHTER: Choice = Choice::new("R", || TREE, "false", "the branch for a lighter right pan, if any");
 
-const OF_AN_OPTIMUM: &[Choice] = &[GENUINE, NAME_KIND, OBLIVIOUS, LEMMAS, FAKES, LIES];
+const OF_AN_OPTIMUM: &[Choice] = &[GENUINE, NAME_KIND, OBLIVIOUS, METHOD, FAKES, LIES];
 
 pub const BUILTINS: &[Builtin] = &[
     Builtin {
@@ -131,7 +131,7 @@ pub const BUILTINS: &[Builtin] = &[
 ];
 
 fn depth(value: &Value) -> Res<u32> {
-    Ok(bounded(value, 0, MAX_WEIGHINGS)? as u32)
+    Ok(bounded(value, 0, MAX_WEIGHINGS_ASKED)? as u32)
 }
 
 fn weighings(host: &mut dyn Host, call: Call) -> Res {
@@ -181,7 +181,7 @@ fn strategy(host: &mut dyn Host, call: Call) -> Res {
             .into());
     };
     let tree =
-        trees::tree(&puzzle, &start, &list, MAX_WEIGHINGS as u32, host.meter()).map_err(|fault| match fault {
+        trees::tree(&puzzle, &start, &list, MAX_WEIGHINGS_ASKED as u32, host.meter()).map_err(|fault| match fault {
             Fault::Halted(halt) => Failure::from(halt),
             Fault::Rejected(rule) => Failure::error(rule, Blame::Limit),
         })?;
@@ -282,8 +282,8 @@ fn require_small(tree: &Value, meter: &Meter) -> Res<()> {
     while let Some((node, depth)) = todo.pop() {
         meter.tick(1)?;
         nodes += 1;
-        if nodes > MAX_NODES || depth > MAX_WEIGHINGS {
-            let limits = format!("{MAX_NODES} nodes and {MAX_WEIGHINGS} weighings in a row");
+        if nodes > MAX_NODES || depth > MAX_WEIGHINGS_ASKED {
+            let limits = format!("{MAX_NODES} nodes and {MAX_WEIGHINGS_ASKED} weighings in a row");
             return Err(format!("a strategy has at most the limits of {limits}").into());
         }
         if let Strategy::Weigh { next, .. } = Strategy::of(node) {

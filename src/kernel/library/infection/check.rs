@@ -2,9 +2,10 @@
 
 use super::evidence::{Evidence, Proof, Recount};
 use super::rectangles::Rectangles;
-use super::rules::{Seeds, binomial, neighbours, perimeter, sides_of_a_cell};
+use super::rules::{Seeds, neighbours, perimeter, sides_of_a_cell};
 use super::{Grid, InfectionQuestion};
 use crate::evidence::{Audit, Fault, Finding, Piece, Redone, require};
+use crate::library::numbers::counting::binomial;
 use crate::value::{Listing, Value};
 
 pub fn examine(question: &InfectionQuestion, finding: &Finding<Evidence>, audit: &Audit) -> Result<(), Fault> {
@@ -23,7 +24,7 @@ pub fn examine(question: &InfectionQuestion, finding: &Finding<Evidence>, audit:
         Recount::Rectangles { seeds, corners } => (seeds, corners.len()),
     };
     require!(
-        *seeds == binomial(grid.cell_count(), *size).into(),
+        *seeds == binomial(&grid.cell_count().into(), &(*size).into(), &audit.replay.meter())?,
         "the search does not cover every seed"
     );
     match (record, proof) {

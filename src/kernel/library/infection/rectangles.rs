@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use dashu_int::UBig;
 
-use super::rules::binomial;
 use crate::budget::{Halt, Meter};
 
 /// Numbers of seeds by size, from 0.
@@ -89,4 +88,11 @@ impl Rectangles {
             }
         }
     }
+}
+
+/// The number of ways to choose `k` of `n`, for the few cells of a rectangle.
+fn binomial(n: usize, k: usize) -> UBig {
+    n.checked_sub(k).map_or(UBig::ZERO, |rest| {
+        (0..k.min(rest)).fold(UBig::ONE, |ways, i| ways * (n - i) / (i + 1))
+    })
 }

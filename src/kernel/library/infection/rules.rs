@@ -182,13 +182,6 @@ pub fn sides_of_a_cell(grid: &Grid) -> u64 {
         .sum()
 }
 
-/// The number of ways to choose `k` of `n`.
-pub fn binomial(n: usize, k: usize) -> UBig {
-    n.checked_sub(k).map_or(UBig::ZERO, |rest| {
-        (0..k.min(rest)).fold(UBig::ONE, |ways, i| ways * (n - i) / (i + 1))
-    })
-}
-
 /// The seeds of one size, by lexicographic rank.
 pub struct Seeds {
     grid: Grid,

@@ -1,4 +1,4 @@
-//! Recounts pattern avoiders, one range of ranks at a time.
+//! Recounts pattern avoiders, one prefix at a time.
 
 use dashu_int::IBig;
 

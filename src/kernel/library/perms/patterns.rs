@@ -19,7 +19,7 @@ pub static PATTERN: Tag = Tag { name: "pattern", spell };
 pub struct Pattern {
     /// A permutation of `1..=k`.
     pub letters: Vec<u8>,
-    /// Ascending, from 1: the places, counting from 0, whose entry must come straight after that of the letter before.
+    /// The places, counting from 0, whose entry must come straight after the one before. They ascend, and 0 is never one.
     pub glued: Vec<u8>,
 }
 
@@ -105,6 +105,7 @@ impl Pattern {
         let letters = value.items();
         match PATTERN.parts_of(value) {
             Some(parts) => Ok(Self::from_parts(parts)),
+            None if !matches!(value, Value::List(_)) => Err(format!("{} is not written out as a list", brief(value))),
             None if letters.len() > MAX_LENGTH => Err(format!("a pattern has at most {MAX_LENGTH} terms")),
             None if is_permutation(letters) => Ok(small(value).into()),
             None => Err(format!("{} is not a permutation of 1..{}", brief(value), letters.len())),

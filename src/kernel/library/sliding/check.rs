@@ -31,19 +31,19 @@ pub fn examine(question: &SlidingQuestion, finding: &Finding<Evidence>, audit: &
             }
             return layers(start, *depth, *boards, &finding.answer, audit);
         }
-        (Reachable { start }, [Piece::Proof(upper), lower @ ..]) => {
-            admits(start, start, upper)?;
-            attained(start, upper, lower)?;
-            order(start).into()
+        (Reachable { start }, [Piece::Proof(barrier), cycles @ ..]) => {
+            admits(start, start, barrier)?;
+            attained(start, barrier, cycles)?;
+            boards_admitted(start).into()
         }
-        (Connected { from, to }, [Piece::Proof(upper), lower @ ..]) if finding.answer.is_true() => {
-            require!(admits(from, to, upper)?, "the invariant keeps the boards apart");
-            attained(from, upper, lower)?;
+        (Connected { from, to }, [Piece::Proof(barrier), cycles @ ..]) if finding.answer.is_true() => {
+            require!(admits(from, to, barrier)?, "the invariant keeps the boards apart");
+            attained(from, barrier, cycles)?;
             true.into()
         }
-        (Connected { from, to } | Distance { from, to } | Path { from, to }, [Piece::Proof(upper)]) => {
+        (Connected { from, to } | Distance { from, to } | Path { from, to }, [Piece::Proof(barrier)]) => {
             require!(
-                !admits(from, to, upper)?,
+                !admits(from, to, barrier)?,
                 "the invariant does not keep the boards apart"
             );
             match question {
@@ -88,7 +88,7 @@ fn is_line(board: &Board) -> bool {
 }
 
 /// The number of boards that a board's invariant admits.
-fn order(board: &Board) -> UBig {
+fn boards_admitted(board: &Board) -> UBig {
     if is_line(board) {
         board.tiles.len().into()
     } else {
@@ -226,7 +226,7 @@ fn layers(start: &Board, depth: Option<u64>, boards: u64, answer: &Value, audit:
     );
     let wanted = depth.map_or(u64::MAX, |depth| depth.saturating_add(1));
     require!(sizes.len() as u64 <= wanted, "there are layers past the depth asked");
-    let order = order(start);
+    let order = boards_admitted(start);
     let ends = (sizes.len() as u64) < wanted;
     require!(
         if ends {

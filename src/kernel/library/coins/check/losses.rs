@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::MAX_COINS;
+use super::MAX_COINS_IN_EVIDENCE;
 use super::packing::Packing;
 use crate::budget::{Halt, Meter};
 use crate::evidence::{Audit, Fault, Piece, require};
@@ -103,7 +103,7 @@ impl<'a> Losses<'a> {
                     losses.most = losses.most.min(Packing::new(puzzle, depth, &meter)?.bound(weights)?);
                 }
                 Piece::Proof(Proof::PackingCases { coins, cases })
-                    if method == Method::Any && oblivious && *coins <= MAX_COINS =>
+                    if method == Method::Any && oblivious && *coins <= MAX_COINS_IN_EVIDENCE =>
                 {
                     Packing::new(puzzle, depth, &meter)?.refute(*coins, cases)?;
                     losses.unscheduled.insert(*coins);
@@ -112,7 +112,7 @@ impl<'a> Losses<'a> {
                     losses.volumes = volumes(classes, depth, &meter)?
                 }
                 &Piece::Recount(Recount::NoSchedule { coins })
-                    if oblivious && coins <= MAX_COINS && puzzle.is_of_size(coins) =>
+                    if oblivious && coins <= MAX_COINS_IN_EVIDENCE && puzzle.is_of_size(coins) =>
                 {
                     losses.unscheduled.insert(coins);
                     audit.sample(&format!("the schedules for {coins} coins"), 1, |_, budget| {
@@ -129,7 +129,7 @@ impl<'a> Losses<'a> {
             }
         }
         for Loss { coins, weighings } in &losses.table {
-            let in_range = coins.iter().fold(0, |sum, &n| n.saturating_add(sum)) <= MAX_COINS;
+            let in_range = coins.iter().fold(0, |sum, &n| n.saturating_add(sum)) <= MAX_COINS_IN_EVIDENCE;
             let is_sound = coins.len() == classes.members.len() && in_range && (1..=depth).contains(weighings);
             require!(is_sound, "a lost position is malformed");
             require!(
@@ -146,14 +146,14 @@ impl<'a> Losses<'a> {
         self.bounds.len() + self.table.len()
     }
 
-    pub fn rule_out(&self, suspects: u64, genuine: u64) -> bool {
-        self.rule_out_from(suspects)
+    pub fn rules_out(&self, suspects: u64, genuine: u64) -> bool {
+        self.rules_out_all_from(suspects)
             || self.unscheduled.contains(&suspects)
             || self.is_lost(&self.classes.start(suspects, genuine), self.depth)
     }
 
     /// Whether this many suspects, or more, are too many with any number of real coins.
-    pub fn rule_out_from(&self, suspects: u64) -> bool {
+    pub fn rules_out_all_from(&self, suspects: u64) -> bool {
         suspects > self.most || self.is_lost(&self.classes.start(suspects, suspects), self.depth)
     }
 
@@ -223,6 +223,7 @@ impl<'a> Losses<'a> {
                         .classes
                         .next(share.class, share.place.unwrap_or(Place::Left), outcome)] += share.least;
                 }
+                // Coins whose place is still open count as real. So each weighing in the box leads to a position that is no easier.
                 after[0] = coins.iter().sum::<u64>() - after[1..].iter().sum::<u64>();
                 self.is_lost(&after, weighings - 1)
             };
@@ -234,6 +235,7 @@ impl<'a> Losses<'a> {
                 .filter(|&i| shares[i].least < shares[i].most)
                 .max_by_key(|&i| shares[i].most - shares[i].least)
             else {
+                // With no real coin, an odd number of suspects cannot make equal pans, so this is no weighing.
                 let is_lopsided = coins[0] == 0 && (left.0 + right.0 + either.0) % 2 == 1;
                 require!(
                     is_lopsided,

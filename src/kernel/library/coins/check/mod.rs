@@ -18,7 +18,7 @@ use crate::evidence::{Audit, Fault, Finding, Piece, require};
 use crate::value::Value;
 
 /// Keeps every sum of coins far from overflow.
-const MAX_COINS: u64 = 1 << 52;
+const MAX_COINS_IN_EVIDENCE: u64 = 1 << 52;
 
 pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Audit) -> Result<(), Fault> {
     let Finding { answer, evidence } = finding;
@@ -84,7 +84,7 @@ pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Au
             *weighings,
             puzzle,
             *method,
-            (whole(answer, MAX_COINS)?, evidence),
+            (whole(answer, MAX_COINS_IN_EVIDENCE)?, evidence),
             audit,
         ),
         CoinsQuestion::Weighings { coins, puzzle, method } => {
@@ -94,7 +94,7 @@ pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Au
             let proofs = strategy::replay_first(evidence, puzzle, coins, weighings, &meter)?;
             let losses = Losses::verify(proofs, puzzle, &classes, weighings.saturating_sub(1), *method, audit)?;
             require!(
-                weighings == 0 || losses.rule_out(coins, puzzle.genuine.into()),
+                weighings == 0 || losses.rules_out(coins, puzzle.genuine.into()),
                 "nothing shows that {} weighings are too few",
                 weighings - 1
             );
@@ -105,7 +105,7 @@ pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Au
             puzzle,
             method,
         } => {
-            let most = whole(answer, MAX_COINS)?;
+            let most = whole(answer, MAX_COINS_IN_EVIDENCE)?;
             let classes = Classes::new(puzzle, &meter)?;
             let proofs = if most == 0 {
                 evidence
@@ -115,10 +115,10 @@ pub fn examine(question: &CoinsQuestion, finding: &Finding<Evidence>, audit: &Au
             let losses = Losses::verify(proofs, puzzle, &classes, *weighings, *method, audit)?;
             // A number of suspects that fails with as many real coins to help rules out every greater number.
             let mut coins = most + 1;
-            while !losses.rule_out_from(coins) {
+            while !losses.rules_out_all_from(coins) {
                 meter.tick(10 + losses.len() as u64)?;
                 require!(
-                    losses.rule_out(coins, puzzle.genuine.into()),
+                    losses.rules_out(coins, puzzle.genuine.into()),
                     "nothing shows that {coins} coins are too many"
                 );
                 coins += 1;

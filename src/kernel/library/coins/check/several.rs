@@ -4,7 +4,7 @@ use super::strategy::replay_first;
 use crate::evidence::{Audit, Fault, Piece, require};
 use crate::library::coins::evidence::{Evidence, Recount};
 use crate::library::coins::puzzle::{CoinPuzzle, Timing};
-use crate::library::coins::rules::{Situation, Solver, schedule_for};
+use crate::library::coins::rules::{NumberedMinimax, Situation, schedule_for};
 use crate::value::Method;
 
 pub fn weighings(
@@ -64,7 +64,7 @@ fn confirm(
             let meter = budget.meter();
             let groups = puzzle.groups_of(coins);
             let start = Situation::start(puzzle, &groups, genuine.min(coins), &meter)?;
-            let mut solver = Solver::new(puzzle, method, &meter);
+            let mut solver = NumberedMinimax::new(puzzle, method, &meter);
             let is_won = match puzzle.timing {
                 Timing::Adaptive => solver.is_won(&start, depth)?,
                 Timing::Oblivious => {

@@ -18,7 +18,7 @@ fn a_search_for_schedules_rules_out_its_own_number_of_coins_alone() {
     let classes = Classes::new(&puzzle, &audit.replay.meter()).unwrap();
     let proofs = [Piece::Recount(Recount::NoSchedule { coins: 4 })];
     let losses = Losses::verify(&proofs, &puzzle, &classes, 1, Method::Any, &audit).unwrap();
-    assert_eq!([3, 4, 5].map(|coins| losses.rule_out(coins, 0)), [false, true, false]);
+    assert_eq!([3, 4, 5].map(|coins| losses.rules_out(coins, 0)), [false, true, false]);
 }
 
 /// Every way to put this many coins into classes.
@@ -80,7 +80,7 @@ fn a_position_passes_for_lost_just_when_it_is() {
                 let losses = verify(proofs, *depth);
                 assert_eq!(losses.is_ok(), *is_lost, "{puzzle:?} {proofs:?}");
                 for (suspects, genuine) in (1..=4).flat_map(|suspects| [0, 1, 3].map(|genuine| (suspects, genuine))) {
-                    let is_ruled_out = losses.as_ref().is_ok_and(|losses| losses.rule_out(suspects, genuine));
+                    let is_ruled_out = losses.as_ref().is_ok_and(|losses| losses.rules_out(suspects, genuine));
                     assert!(!is_ruled_out || !is_won(&classes, &classes.start(suspects, genuine), *depth));
                 }
             }

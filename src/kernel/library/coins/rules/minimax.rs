@@ -8,7 +8,7 @@ use super::classes::{Classes, Position, each_weighing};
 use super::hopeless::is_hopeless;
 use super::hypotheses::Situation;
 use super::oblivious;
-use super::several::{Solver, schedule_for};
+use super::several::{NumberedMinimax, schedule_for};
 use super::trees::{Pans, follow, follow_schedule};
 use super::weighing::within_depth;
 use crate::budget::{Halt, Meter};
@@ -54,7 +54,7 @@ pub fn strategy(coins: u32, puzzle: &CoinPuzzle, depth: u32, meter: &Meter) -> R
         let schedule = schedule_for(puzzle, &groups, puzzle.genuine.into(), depth, meter)?;
         return follow_schedule(puzzle, start, &schedule.expect("so many weighings suffice"), meter);
     }
-    let mut solver = Solver::new(puzzle, Method::Any, meter);
+    let mut solver = NumberedMinimax::new(puzzle, Method::Any, meter);
     follow(puzzle, (start, depth), meter, |situation, depth| {
         Ok((
             solver
@@ -87,7 +87,7 @@ impl<'a> Minimax<'a> {
         let Self { puzzle, meter, .. } = *self;
         let groups = puzzle.groups_of(suspects);
         match puzzle.timing {
-            Timing::Adaptive if puzzle.fakes > 1 => Solver::new(puzzle, Method::Any, meter)
+            Timing::Adaptive if puzzle.fakes > 1 => NumberedMinimax::new(puzzle, Method::Any, meter)
                 .is_won(&Situation::start(puzzle, &groups, genuine, meter)?, depth),
             Timing::Oblivious if puzzle.fakes > 1 => {
                 Ok(schedule_for(puzzle, &groups, genuine, depth, meter)?.is_some())

@@ -17,6 +17,6 @@ pub use classes::{Classes, Position, Weighing};
 pub use hopeless::is_hopeless;
 pub use hypotheses::{Fake, Hypothesis, MAX_HYPOTHESES, Situation, volume};
 pub use minimax::{capacity, strategy, weighings};
-pub use several::{Solver, schedule_for, tells_apart};
+pub use several::{NumberedMinimax, schedule_for, tells_apart};
 pub use strategies::{MAX_LISTED_COINS, count_strategies, strategies};
 pub use weighing::{MAX_DEPTH, Place, weigh, within_depth};

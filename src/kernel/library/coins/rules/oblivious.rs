@@ -6,7 +6,7 @@ use crate::budget::{Halt, Meter};
 use crate::library::coins::{CoinPuzzle, Outcome, Target};
 
 /// Itineraries are listed in memory.
-const MAX_WEIGHINGS: u32 = 14;
+const MAX_OBLIVIOUS_WEIGHINGS: u32 = 14;
 
 /// The outcome words that point to a coin of these kinds with this itinerary, or `None` if two kinds to be told apart share one.
 pub fn words_of(puzzle: &CoinPuzzle, kinds: &[usize], itinerary: &[Place]) -> Option<Vec<Vec<Outcome>>> {
@@ -39,7 +39,7 @@ pub fn words_of(puzzle: &CoinPuzzle, kinds: &[usize], itinerary: &[Place]) -> Op
 /// Pays for one call of [`words_of`].
 pub fn afford_words(puzzle: &CoinPuzzle, weighings: u32, meter: &Meter) -> Result<(), Halt> {
     let words = volume(puzzle.lies, weighings).saturating_mul(puzzle.kinds.len() as u64);
-    if words > 3u64.pow(MAX_WEIGHINGS) {
+    if words > 3u64.pow(MAX_OBLIVIOUS_WEIGHINGS) {
         return Err(Halt::TooLarge("an itinerary has too many outcome words".into()));
     }
     meter.tick((20 + u64::from(weighings) / 8) * words)
@@ -47,8 +47,10 @@ pub fn afford_words(puzzle: &CoinPuzzle, weighings: u32, meter: &Meter) -> Resul
 
 /// Every itinerary of this length.
 pub fn itineraries(weighings: u32) -> Result<impl ExactSizeIterator<Item = Vec<Place>>, Halt> {
-    if weighings > MAX_WEIGHINGS {
-        return Err(Halt::TooLarge(format!("more than {MAX_WEIGHINGS} oblivious weighings")));
+    if weighings > MAX_OBLIVIOUS_WEIGHINGS {
+        return Err(Halt::TooLarge(format!(
+            "more than {MAX_OBLIVIOUS_WEIGHINGS} oblivious weighings"
+        )));
     }
     let digits = move |rank: usize| {
         (0..weighings)

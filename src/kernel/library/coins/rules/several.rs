@@ -12,14 +12,14 @@ use crate::budget::{Halt, Meter};
 use crate::library::coins::puzzle::{CoinPuzzle, Group, Outcome};
 use crate::value::Method;
 
-pub struct Solver<'a> {
+pub struct NumberedMinimax<'a> {
     puzzle: &'a CoinPuzzle,
     method: Method,
     known: HashMap<(Situation, u32), bool>,
     meter: &'a Meter,
 }
 
-impl<'a> Solver<'a> {
+impl<'a> NumberedMinimax<'a> {
     pub fn new(puzzle: &'a CoinPuzzle, method: Method, meter: &'a Meter) -> Self {
         Self {
             puzzle,
