@@ -12,6 +12,9 @@ fn parts_have_names_anywhere() {
     errors(
         "(from: 1, kind: 2).kinds => did you mean `kind`
         (a: 1, b: 2) = (b: 1, a: 2) => cannot be compared
+        union({(a: 1, b: 2)}, {(b: 2, a: 1)}) => cannot take
+        is_subset({(a: 1, b: 2)}, {(b: 1, a: 2)}) => cannot take
+        max((a: 1, b: 2), (b: 0, a: 5)) => cannot take
         (a: 1, 2) => a name for each
         (a: 1, a: 2) => two parts are called
         (1, 2).a => named parts",
@@ -126,6 +129,7 @@ fn nothing_tells_interchangeable_values_apart() {
         subsets(Id)[2] = {i} => has no index
         forall t in moves(s): s < t => would tell
         exists t in orbits(m(3)): t = s => which state stands for
+        first(max(u.a) for t in reachable(m(3), 0), u in orbits(m(3)) where sum(u.a) = 2) = 1 => which state stands for
         exists t in orbits(m(3)): is_subset(t.held, set(m(2).Id)) => which state stands for",
     );
     are_proved(&format!(

@@ -210,7 +210,10 @@ fn result_type(builtin: &Builtin, call: &Expr) -> Checked<Option<Type>> {
     if call.args.iter().any(|arg| arg.ty.has_id()) {
         return symmetry::type_of_call(builtin.name, call, builtin.signature);
     }
-    let plain = || (builtin.signature)(&Vec::from_iter(call.args.iter().map(|arg| arg.ty.plain())));
+    // Without their names, the parts of two arguments would be matched by place, whatever they were called.
+    let may_drop_names = call.args.iter().filter(|arg| arg.ty.has_named_parts()).count() <= 1;
+    let plain_types = || Vec::from_iter(call.args.iter().map(|arg| arg.ty.plain()));
+    let plain = || may_drop_names.then(|| (builtin.signature)(&plain_types()))?;
     Ok((builtin.signature)(&without_names(call)).or_else(plain))
 }
 

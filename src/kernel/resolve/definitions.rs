@@ -10,7 +10,7 @@ use crate::library::Defined;
 use crate::source::Span;
 use crate::syntax::clause_with_functions;
 use crate::tree::{Calling, Clause, ClauseIndex, Function, Name, Op, Origin, Parameter};
-use crate::value::{Refinement, Type};
+use crate::value::Type;
 
 const MAX_CALL_CHAIN: usize = 200;
 /// The lists of argument types for which definitions are checked: so many in all, and so many more for each definition.
@@ -56,8 +56,7 @@ impl Resolver<'_> {
         given: &[Type],
         call: &Span,
     ) -> Checked<Name> {
-        let is_record = |ty: &Type| matches!(ty.refinement(), Some(Refinement::Record(..)));
-        if !given.iter().any(|ty| ty.any(&is_record)) {
+        if !given.iter().any(Type::has_named_parts) {
             return Ok(name);
         }
         let spelled = expressions::describe(given);

@@ -96,7 +96,8 @@ pub fn replace_reachable_by_orbits(program: &mut Program) -> Checked<()> {
                 let is_walk = is_run_over(fold, binder)
                     && domain.ty.has_id()
                     && (domain.is_call_of("reachable") || domain.is_call_of("orbits"));
-                if is_walk && is_invariant(program, fold, binder) {
+                // The order of the orbits depends on which state stands for each.
+                if is_walk && fold.reducer != Reducer::First && is_invariant(program, fold, binder) {
                     harmless.insert(address(domain));
                     reducible
                         .extend(matches!(fold.reducer, Reducer::Forall | Reducer::Exists).then(|| address(domain)));

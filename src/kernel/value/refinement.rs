@@ -116,6 +116,10 @@ impl Type {
         }
     }
 
+    pub fn has_named_parts(&self) -> bool {
+        self.any(&|part| matches!(part.refinement(), Some(Refinement::Record(..))))
+    }
+
     /// Whether renaming the interchangeable values can change one of its values.
     pub fn has_id(&self) -> bool {
         self.any(&|part| match part {

@@ -58,10 +58,12 @@ impl Circuit {
 /// Where one condition is that a seed fills, any other seed fills just if it infects that one. If it lacks only a few of those cells,
 /// a prefix can show that it does, long before it fills the grid. So a minimal seed has no cell that its others infect.
 pub fn compare_seeds(circuit: &mut Circuit, conditions: &mut [Node]) {
-    let Some((infection, filling)) = conditions.iter().find_map(|&condition| circuit.as_filling(condition)) else {
+    let as_given = |&condition: &Node| Some((condition, circuit.as_filling(condition)?));
+    let Some((given, (infection, filling))) = conditions.iter().find_map(as_given) else {
         return;
     };
-    for condition in conditions {
+    // Its own seed may depend on whether another fills, and must not be rewritten on the strength of itself.
+    for condition in conditions.iter_mut().filter(|condition| **condition != given) {
         let cone = circuit.cone([*condition]);
         let mut changed = HashMap::default();
         for &node in &cone {

@@ -9,12 +9,12 @@ use kernel::library::infection::Grid;
 use kernel::value::graph::bits;
 
 use super::circuit::Circuit;
-use super::gate::{Gate, Node, Range};
+use super::gate::{Gate, Infection, Node, Range};
 use super::goal::{Exit, Search};
 use super::product::Product;
 use super::space::Space;
 use super::split::rebuild;
-use crate::infection::boards::SmallBoard;
+use crate::infection::boards::{Rule, SmallBoard};
 use crate::infection::symmetries::generators;
 
 /// Later cells seldom decide whether a seed comes before its image.
@@ -129,7 +129,18 @@ impl Mapping<'_> {
         if let Some(&image) = self.nodes.get(&node) {
             return Some(image);
         }
-        let is_infected = |word: Node| matches!(self.circuit.gate(word), Gate::Infect(..));
+        let is_infected = |word: Node| {
+            matches!(
+                self.circuit.gate(word),
+                Gate::Infect(
+                    Infection {
+                        rule: Rule::Spread | Rule::Closure,
+                        ..
+                    },
+                    ..
+                )
+            )
+        };
         let image = match self.circuit.gate(node).clone() {
             Gate::Choice(cell) => self.space.choice(self.circuit, self.images[cell]),
             Gate::Has(word, place) if is_infected(word) => {

@@ -158,16 +158,19 @@ impl Terms<'_> {
         Some(members)
     }
 
-    /// The members of a list, a tuple or an ascending set, if they are all there for every member.
+    /// The members of a list, a tuple or an ascending set, if the same are there for every member.
     pub fn fixed(&mut self, term: &Term) -> Option<Vec<Term>> {
         if let Term::Set(_, Order::Loose) = term {
             return None;
         }
         let members = self.loose_members(term)?;
-        members
-            .iter()
-            .map(|member| self.circuit.known(member.present).map(|_| member.term.clone()))
-            .collect()
+        let mut fixed = Vec::new();
+        for member in members.iter() {
+            if self.circuit.known(member.present)? != 0 {
+                fixed.push(member.term.clone());
+            }
+        }
+        Some(fixed)
     }
 
     /// The option at a place from 0. They have this type, none is a domain, and the place lies among them.

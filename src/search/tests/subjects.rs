@@ -157,6 +157,23 @@ fn searches_over_seeds_agree_with_plain_ones() {
 }
 
 #[test]
+fn an_infection_within_a_seed_or_a_set_agrees_with_the_plain_one() {
+    let values = [
+        "count(s in subsets(cells(g)) where fills(g, union(s, {(i, i) for i in 1..3 where fills(g, s)})))",
+        "count(w in words(0..1, 12) where [closure(g, if w[1] = 0 then {(2, 2)} else {(2, 2)})] < [{(1, 2)}])",
+        "sum(sum({x for x in [0, 100 + len(s)] where x > 0 or fills(g, s)}) for s in subsets(cells(g)))",
+    ];
+    for (value, grid) in values
+        .iter()
+        .flat_map(|value| ["3, 4", "4, 4"].map(|grid| (value, grid)))
+    {
+        agree(0..1, |_| {
+            format!("def g = grid({grid}) table c for z in 1..1: \"v\" = {value}")
+        });
+    }
+}
+
+#[test]
 fn searches_with_patterns_agree_with_plain_ones() {
     let verdicts = agree(seeds(0..400), on_patterns);
     assert!(verdicts["refuted"] > 200 && verdicts["proved"] > 5, "{verdicts:?}");
