@@ -169,6 +169,7 @@ fn new_domains_and_values_have_limits() {
         ("", "len(unlabelled_graphs(1000)) > 0", 2, "limit of 64"),
         ("", "degree((1 + symbol(\"q\"))^(10^9)) > 0", 2, "degree 1000000"),
         ("", "bell(10^9) > 0", 2, "limit of 100,000"),
+        ("", r#"weighings(3, ["L"], fakes: 2, lies: 22) > 0"#, 3, "undecided"),
         ("--method sat --time 1s", huge_formula, 3, "undecided"),
         (
             "",

@@ -15,6 +15,8 @@ use crate::coins::classes::{LEFT, OFF, RIGHT};
 
 /// Past this many verdicts, those that no strategy needs are forgotten.
 const MAX_REMEMBERED: usize = 1 << 20;
+/// A strategy is listed as a whole tree, which can be far larger than the search that found it.
+const MAX_LISTED: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -126,10 +128,8 @@ impl<'a> Attempt<'a> {
         let steps = 400 * (layout.known.list.len() as u64 + 20);
         let samples = if depth > 2 { 2 * patience.min(64) } else { 0 };
         for sample in 0..samples {
-            weighings.restart(
-                even + (room.min(2 * even) - even) * sample / (samples - 1),
-                &mut self.random,
-            );
+            let spare = u128::from(room.min(2 * even) - even) * u128::from(sample) / u128::from(samples - 1);
+            weighings.restart(even + spare as u64, &mut self.random);
             if let Next::Found = weighings.next(&mut (8 * steps), self.meter)?
                 && self.follow_up(layout, &weighings.places, depth)? == Verdict::Won
             {
@@ -167,10 +167,16 @@ impl<'a> Attempt<'a> {
     }
 
     /// Lists the strategy for what it has found to be won. `names` has the number of each coin in the strategy, from 1.
-    pub fn list(&self, known: &Suspicions, names: &[u32], depth: u32, listed: &mut Vec<Pans>) {
+    pub fn list(&self, known: &Suspicions, names: &[u32], depth: u32, listed: &mut Vec<Pans>) -> Result<(), Halt> {
         if self.rules.is_settled(known) {
-            return;
+            return Ok(());
         }
+        if listed.len() == MAX_LISTED {
+            return Err(Halt::TooLarge(
+                "the strategy has over a million weighings to list".into(),
+            ));
+        }
+        self.meter.tick(100 + 10 * known.list.len() as u64)?;
         let layout = self.layout(known);
         let real = (0..names.len()).filter(|coin| !layout.old_numbers.contains(coin));
         let names = Vec::from_iter(layout.old_numbers.iter().copied().chain(real).map(|coin| names[coin]));
@@ -202,7 +208,8 @@ impl<'a> Attempt<'a> {
                 &names,
                 depth - 1,
                 listed,
-            );
+            )?;
         }
+        Ok(())
     }
 }

@@ -108,7 +108,7 @@ impl Search<'_> {
                     let verdict = attempt.decide(&start, depth)?;
                     let mut weighings = Vec::new();
                     if verdict == Verdict::Won {
-                        attempt.list(&start, &Vec::from_iter(1..=start.coins as u32), depth, &mut weighings);
+                        attempt.list(&start, &Vec::from_iter(1..=start.coins as u32), depth, &mut weighings)?;
                     }
                     (verdict, Witness::Numbered { weighings })
                 }
