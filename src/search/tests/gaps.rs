@@ -1,10 +1,12 @@
 //! What the checker says of the work that it could not redo.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use kernel::budget::{Budget, Halt};
-use kernel::certificate::Certificate;
-use kernel::check::{Effort, Status, check};
+use kernel::certificate::{Certificate, Decision};
+use kernel::check::portions::Survey;
+use kernel::check::{Confirmed, Effort, Status, check};
 use kernel::eval::on_large_stack;
 use kernel::evidence::{Audit, Gap, Redone, shuffled};
 
@@ -178,4 +180,87 @@ fn the_statement_is_read_back_with_its_range() {
         let found = examine(&certify(source), 0).statement.unwrap();
         assert!(found.starts_with(statement), "{found}");
     }
+}
+
+fn rules_with(replay: u64, certificate: &Certificate) -> String {
+    let examination = on_large_stack(|| check(certificate, &audit(replay, 0)));
+    assert_eq!(examination.status, Status::Rejected, "{examination:?}");
+    examination.reasons.concat()
+}
+
+#[test]
+fn counts_must_fit_even_if_the_cases_cannot_be_redone() {
+    let open = certify("claim c upto 100000: forall n >= 1: n > 0");
+    let with_cases = |certificate: &Certificate, cases: &str| Certificate {
+        cases: Some(cases.parse().unwrap()),
+        ..certificate.clone()
+    };
+    assert!(rules_with(100, &with_cases(&open, "100001")).contains("it has 100000 cases"));
+    assert!(rules_with(100, &with_cases(&open, "1/2")).contains("whole number"));
+    let table = certify("table c for n in 1..3000 where n > 1: \"v\" = sum(k for k in 1..n)");
+    assert_eq!(gaps(&table, 50_000).0, Status::Sampled);
+    assert!(rules_with(50_000, &with_cases(&table, "1")).contains("at least"));
+    assert!(rules_with(50_000, &with_cases(&table, "5000")).contains("rows are not as many"));
+}
+
+#[test]
+fn what_is_confirmed_is_said() {
+    let refuted = certify("claim c: forall n in 1..300000 where n > 1: n < 299999");
+    let whole = examine(&refuted, u64::MAX);
+    assert_eq!(
+        (whole.confirmed, whole.may_not_be_first),
+        (Confirmed::Everything, false)
+    );
+    let hurried = on_large_stack(|| check(&refuted, &audit(1_000_000, 0)));
+    assert_eq!(
+        (hurried.confirmed, hurried.may_not_be_first),
+        (Confirmed::Nothing, true)
+    );
+    let counted = certify("claim c: count(n in 1..3000000 where n mod 7 = 0) > 0");
+    assert_eq!(examine(&counted, u64::MAX).confirmed, Confirmed::Everything);
+    assert_eq!(
+        on_large_stack(|| check(&counted, &audit(1_000_000, 0))).confirmed,
+        Confirmed::Cases
+    );
+}
+
+#[test]
+fn a_claim_that_asserts_nothing_may_be_called_proved_and_is_shown_up() {
+    let asserts_nothing = |body: &str| {
+        let certificate = Certificate {
+            verdict: Decision::Proved,
+            ..certify(&format!("claim c: forall n in 1..3: {body}"))
+        };
+        let examination = examine(&certificate, u64::MAX);
+        assert_eq!(examination.status, Status::Checked);
+        examination.asserts_nothing
+    };
+    assert_eq!(
+        ["forall k in 1..n - 3: k = 0", "forall k in 1..n - 2: k = 1"].map(asserts_nothing),
+        [true, false]
+    );
+}
+
+#[test]
+fn a_proof_for_all_n_that_is_cut_short_is_not_rejected() {
+    let certificate = certify("claim c: forall n >= 0: n * sum(k for k in 1..100000) = 5000050000n");
+    let stopped = Budget::unlimited().within(Duration::ZERO);
+    for audit in [audit(20_000, 0), Audit::new(stopped.clone(), stopped)] {
+        assert_eq!(on_large_stack(|| check(&certificate, &audit)).status, Status::Unchecked);
+    }
+}
+
+#[test]
+fn portions_must_add_up_to_the_cases() {
+    let honest = certify("claim c: forall n in 1..300000 where n mod 2 = 0: n > 0");
+    let forged = Certificate {
+        cases: Some(150_001.into()),
+        ..honest.clone()
+    };
+    let rejection = super::in_portions(&forged).unwrap();
+    assert!(rejection.reasons[0].contains("150000 cases") && rejection.statement.is_some());
+    let survey = Survey::new(&honest, &Budget::unlimited()).unwrap();
+    let [begun, untouched] = [true, false].map(|has_begun| survey.unfinished(has_begun, vec!["why".into()]));
+    assert_eq!([begun.status, untouched.status], [Status::Sampled, Status::Unchecked]);
+    assert!(begun.is_unfinished && begun.reasons == ["why"]);
 }

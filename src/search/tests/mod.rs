@@ -5,6 +5,7 @@
 mod classes;
 mod coins_evidence;
 mod conditions;
+mod encodings;
 mod evaluation;
 mod falsehoods;
 mod forgeries;

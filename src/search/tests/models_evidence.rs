@@ -90,6 +90,18 @@ fn a_trace_from_several_states_names_its_own() {
 }
 
 #[test]
+fn a_table_of_outcomes_has_every_type_as_the_search_packs_it() {
+    let source = "system m { var x: 0..6 = 6  var p: perm(3) = 1..3  var a: [bool; 4] = [false for i in 1..4]
+        var c: one_of(\"a\", \"b\", \"c\", \"d\") = \"a\"  var q: [0..3; 0..3] = []  var last: {1..2} = {}
+        move take(k in 1..min(x, 2)) do x := x - k, p := reverse(p), a[k] := not a[k], c := \"d\", q := (q ++ [k])[1..min(3, len(q) + 1)], last := {k} }
+        claim c: remoteness(m) > 0";
+    let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Handover::AtOnce, 1), &program(source)));
+    let certificate = outcome.certificate().unwrap();
+    assert_eq!(certificate.proof_files().count(), 1);
+    assert_eq!(examine(certificate, u64::MAX).status, Status::Checked);
+}
+
+#[test]
 fn no_byte_of_a_table_of_outcomes_can_be_changed() {
     let source = "system m { var x: 0..7 = 7  var q: [bool; 0..1] = []  ends draw when x = 1 and q = [true]
         move take(k in 1..min(x, 2)) do x := x - k, q := [k = 2]  move wait when x = 5 do q := [] }

@@ -1,103 +1,27 @@
-//! The clauses against the evaluator, the solver against the plain rules, and the checker against damaged evidence.
+//! The solver against the plain rules, and the checker against damaged evidence.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Read, Write};
 use std::sync::Arc;
 
-use cadical_sys::{CaDiCal, Status as Solved};
 use kernel::budget::Budget;
 use kernel::certificate::{Certificate, Decision, Search};
 use kernel::check::Status;
 use kernel::check::encoding::clauses::Cnf;
-use kernel::check::encoding::{Encoding, Goal, encode};
 use kernel::check::lrat::{self, Step, Steps};
-use kernel::eval::{Context, Evaluator, Plain, Role, Sweep, Total, on_large_stack};
+use kernel::eval::on_large_stack;
 use kernel::evidence::cases::{Bound, LoopEvidence, LoopProof, LoopWitness, Refutation};
 use kernel::evidence::{Fault, Finding, Piece};
 use kernel::library::Exhibit;
-use kernel::tree::{Reducer, Route};
+use kernel::tree::Route;
 use kernel::value::Value;
 use kernel::value::spool::Packed;
 
 use super::conditions::{Conditions, DEFINITIONS};
 use super::{assert_often, certify, decide, examine, in_portions, program, read_back, seeds, summary, verifier};
-use crate::sat::{members, put_deletion, put_lemma};
+use crate::sat::{put_deletion, put_lemma};
 use crate::shared::Handover;
 use crate::verdict::Outcome;
-
-fn models(encoding: &Encoding, formula: &Cnf) -> Vec<Value> {
-    let mut solver = CaDiCal::new();
-    solver.declare_more_variables(formula.variables);
-    formula
-        .clauses
-        .iter()
-        .flat_map(|clause| clause.iter().chain(&[0]))
-        .for_each(|&literal| solver.add(literal));
-    let mut models = Vec::new();
-    while solver.solve() == Solved::SATISFIABLE {
-        let inputs = Vec::from_iter((1..=encoding.circuit.names.len() as i32).map(|input| solver.val(input)));
-        models.extend(members(encoding, &inputs.iter().map(|&literal| literal > 0).collect()));
-        inputs.iter().chain(&[0]).for_each(|literal| solver.add(-literal));
-    }
-    models.sort();
-    models
-}
-
-/// Whether the condition has an encoding. If so, each member that is an error must be a model of its failure, and of the other
-/// members just those that satisfy it must be models of its goal.
-fn models_are_its_cases(domain: &str, condition: &str) -> bool {
-    let program = program(&format!("{DEFINITIONS}claim c: exists m in {domain}: {condition}"));
-    let context = Context::new(&program);
-    let budget = Budget::unlimited();
-    let evaluator = &mut Evaluator::new(&context, &Plain, &budget);
-    let fold = program.statement.body.as_fold().unwrap();
-    let collection = &evaluator.lazy(&fold.node.args[0]).unwrap();
-    let listing = evaluator.host().stage(collection, 0).unwrap().unwrap();
-    let sweep = Sweep {
-        fold,
-        binder: 0,
-        collection,
-        stage: 0,
-        listing: &*listing,
-        role: Role::Outer,
-    };
-    let Ok(encoding) = encode(evaluator, &sweep, &Goal::Ends, &budget.with_steps(3_000_000)) else {
-        return false;
-    };
-    let formula = |root| Cnf::new(&encoding.circuit, root, &budget.with_steps(300_000).meter());
-    let [Ok(goal), Ok(failure)] = [encoding.root, encoding.fails].map(formula) else {
-        return false;
-    };
-    let [meeting, doubtful] = [goal, failure].map(|formula| models(&encoding, &formula));
-    let all = evaluator.force(collection.clone()).unwrap();
-    assert!(meeting.is_sorted_by(|a, b| a < b) && meeting.iter().all(|model| all.items().contains(model)));
-    for member in all.items().iter().filter(|member| !doubtful.contains(member)) {
-        let flow = evaluator
-            .case(fold, 0, member.clone(), &mut Total::new(Reducer::Exists))
-            .ok();
-        assert_eq!(
-            flow.map(|flow| flow.is_break()),
-            Some(meeting.contains(member)),
-            "{member} in {domain}: {condition}"
-        );
-    }
-    doubtful.len() < all.items().len()
-}
-
-#[test]
-fn the_models_of_the_clauses_are_the_cases_that_the_evaluator_finds() {
-    let seeds = seeds(0..1500);
-    let all = seeds.end - seeds.start;
-    let encoded = on_large_stack(|| {
-        let is_encoded = |seed: &u64| {
-            let mut conditions = Conditions::new(*seed);
-            models_are_its_cases(conditions.domain(), &conditions.truth(3))
-        };
-        seeds.filter(is_encoded).count() as u64
-    });
-    println!("{encoded} of {all} have an encoding");
-    assert!(all / 2 < encoded && encoded < all, "{encoded}");
-}
 
 fn by_the_solver(source: &str) -> Outcome {
     let mut verifier = verifier(Search::Engines, Handover::WhenLarge, 1);
@@ -166,6 +90,27 @@ fn solved_claims_agree_with_plain_ones() {
     }
     println!("{verdicts:?}");
     assert_often(&verdicts, &["proved", "refuted", "vacuous", "error", "refutations"], 5);
+}
+
+#[test]
+fn a_premise_is_found_beneath_a_let_or_a_quantifier() {
+    for (body, verdict) in [
+        ("let k = sum(w): k > 9 implies k = 0", Decision::Vacuous),
+        ("let k = sum(w): k > 5 implies k = 6", Decision::Proved),
+        ("forall i in 1..6: w[i] > 1 implies i = 0", Decision::Vacuous),
+        ("forall i in 1..6: w[i] > 0 implies w[i] = 1", Decision::Proved),
+    ] {
+        let certificate = solved(&format!("claim c: forall w in words(0..1, 6): {body}"));
+        assert_eq!(certificate.verdict, verdict, "{body}");
+    }
+}
+
+#[test]
+fn later_binders_are_unknowns_too() {
+    let certificate = solved(
+        "claim c: forall k in 1..2, u in words(0..1, 30), v in words(0..1, 30), w in perms(20): u[k] + v[k] < w[k] + 2",
+    );
+    assert_eq!(certificate.refutations().count(), 2);
 }
 
 const SCHUR: &str = "claim c: forall w in words(1..3, 14): exists a in 1..14, b in a..14-a: w[a] = w[b] = w[a+b]";

@@ -196,6 +196,22 @@ fn a_periodic_claim_is_settled_for_all_n() {
             "n >= 70: nim_value(\"0.77\", n + 12) = nim_value(\"0.77\", n)",
             Decision::Refuted,
         ),
+        (
+            "n >= 72: let h = n - 1: nim_value(\"0.77\", h + 12) = nim_value(\"0.77\", h)",
+            Decision::Proved,
+        ),
+        (
+            "n >= 0, let h = 2n: forall k in 0..2: nim_value(\"0.33\", h + k) < 3",
+            Decision::Proved,
+        ),
+        (
+            "n >= 0: value(n + 3) = value(n) def value(h) = nim_value(\"0.33\", h)",
+            Decision::Proved,
+        ),
+        (
+            "n >= 1: nim_value(\"0.3\", n) >= 0 and (forall s in runs(m): always(s.x != n)) system m { var x: 0..999 = 0 move go do x := 999 }",
+            Decision::Holds,
+        ),
         // Each of these is true up to the bound, and false later.
         ("n >= 71: nim_value(\"0.77\", n) + n mod 1009 < 1010", Decision::Refuted),
         ("n >= 71: nim_value(\"0.77\", n) > 0 and n != 5000", Decision::Refuted),

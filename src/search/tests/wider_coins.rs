@@ -275,3 +275,32 @@ fn each_rule_of_a_numbered_strategy_is_enforced() {
         );
     }
 }
+
+#[test]
+fn a_schedule_must_tell_several_fakes_apart_and_a_strategy_must_be_its_witness() {
+    let mut two_fakes = puzzle(&["L"]);
+    two_fakes.fakes = 2;
+    let asked = CoinsQuestion::Strategy {
+        coins: 4,
+        puzzle: two_fakes.clone(),
+        method: Method::Any,
+    };
+    let mut finding = find(&asked);
+    assert_eq!(examine(&asked, &finding), Ok(()));
+    finding.answer = Value::tuple([finding.answer.items()[0].clone(), Value::List([].into())]);
+    assert!(examine(&asked, &finding).is_err());
+
+    two_fakes.timing = Timing::Oblivious;
+    let asked = CoinsQuestion::Weighings {
+        coins: 4,
+        puzzle: two_fakes,
+        method: Method::Any,
+    };
+    let mut finding = find(&asked);
+    let Piece::Witness(Witness::Schedule { itineraries }) = &mut finding.evidence[0] else {
+        panic!("it has a schedule")
+    };
+    let length = itineraries[0].len();
+    *itineraries = ["L", "R", "-", "-"].map(|place| place.repeat(length)).into();
+    assert!(matches!(examine(&asked, &finding), Err(Fault::Rejected(rule)) if rule.contains("share an outcome")));
+}

@@ -6,6 +6,8 @@ mod arithmetic;
 mod foresight;
 mod monotone;
 mod operations;
+#[cfg(test)]
+mod tests;
 
 use std::cell::Cell;
 use std::collections::VecDeque;

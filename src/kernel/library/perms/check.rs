@@ -68,6 +68,24 @@ mod tests {
     }
 
     #[test]
+    fn prefixes_are_ranked_as_in_a_dictionary() {
+        let avoid = "100000 101100 101111 101111"
+            .chars()
+            .filter_map(|digit| digit.to_digit(2));
+        let counts = avoid.map(Value::from).collect();
+        let finding = Finding {
+            answer: 14.into(),
+            evidence: vec![Piece::Recount(Recount::AvoidersByPrefix { prefix: 3, counts })],
+        };
+        let question = PermsQuestion::Avoiders {
+            length: 4,
+            patterns: vec![vec![1, 3, 2].into()],
+        };
+        let audit = Audit::new(Budget::unlimited(), Budget::unlimited());
+        assert_eq!(examine(&question, &finding, &audit), Ok(()));
+    }
+
+    #[test]
     fn each_rule_is_enforced() {
         assert_eq!(outcome(5, 1, &[1, 2, 2], 1), Ok(()));
         for (forged, reason) in [
