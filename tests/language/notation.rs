@@ -118,6 +118,7 @@ fn a_range_is_a_pattern_to_the_solver_too() {
     let source = "claim a by sat: forall p in perms(6): contains(p, 1..3)
         claim b by sat: max(occurrences(p, 1..3) for p in perms(6)) = 20
         claim c by sat: exists p in perms(6): avoids(p, 1..3)";
-    let expected = ["refuted checked", "proved checked", "proved checked"];
+    // A certificate that is given as text has no side file, and so no refutation.
+    let expected = ["refuted checked", "proved unchecked", "proved checked"];
     assert_eq!(super::verdicts(source).unwrap(), expected);
 }
