@@ -118,7 +118,7 @@ fn neither_a_late_shard_nor_another_scratch_folder_undoes_the_rounds() {
         (1..=2).for_each(|index| drop(desk.run(&format!("verify {flags} --shard {index}/2"))));
         desk.run(&format!("merge {flags}")).status == 4
     };
-    let little = format!("--memory {}MiB --threads 2", (36..64).find(goes_to_disk).unwrap() + 1);
+    let little = format!("--memory {}MiB --threads 2", (40..64).find(goes_to_disk).unwrap() + 1);
     let shard = |index| format!("verify c.claims --shard {index}/2 {little}");
     let late = [1, 2].map(|index| Running::start(desk.command(&shard(index))));
     // By now each has looked for a checkpoint, and is in its frontiers.

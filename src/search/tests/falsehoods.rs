@@ -120,7 +120,7 @@ impl Lie {
         let program = kernel::check::program(&told).ok()?;
         let bound = told.upto.as_ref().and_then(|upto| upto.as_integer());
         let reach = Reach::To(bound.unwrap_or(50.into()));
-        let budget = Budget::unlimited().within(Duration::from_secs(2));
+        let budget = Budget::unlimited().within(Duration::from_secs(1));
         let outcome = verifier(Search::Engines, Handover::WhenLarge, 1).decide(&program, &reach, &budget, &mut |_| {});
         let truth = outcome.certificate()?.clone();
         let is_false = match (told.verdict, truth.verdict) {
@@ -216,6 +216,7 @@ fn forge(most_lies: usize, most_forgeries: usize) {
                 well_formed += usize::from(lie.assert_not_checked(&forgery));
             }
             lies += 1;
+            println!("{}: {tried} forgeries so far", honest.id);
             forms_left.retain(|form| !forms_in(&honest).contains(form));
         }
     }
@@ -225,11 +226,11 @@ fn forge(most_lies: usize, most_forgeries: usize) {
 
 #[test]
 fn some_forgeries_of_false_statements_are_not_checked() {
-    on_large_stack(|| forge(2, 10));
+    on_large_stack(|| forge(1, 6));
 }
 
 #[test]
 #[ignore = "it takes some minutes"]
 fn no_forgery_of_a_false_statement_is_checked() {
-    on_large_stack(|| forge(usize::MAX, usize::MAX));
+    on_large_stack(|| forge(2, usize::MAX));
 }

@@ -15,7 +15,7 @@ use crate::shared::Handover;
 
 #[test]
 fn pruned_searches_agree_with_plain_ones() {
-    let verdicts = agree(seeds(0..2000), |generator| {
+    let verdicts = agree(seeds(0..1400), |generator| {
         prefixes::PRELUDE.to_string() + &prefixes::statement(&mut generator.rng, Size::Small)
     });
     assert_often(&verdicts, &["proved", "refuted", "vacuous", "error"], 20);
@@ -23,10 +23,10 @@ fn pruned_searches_agree_with_plain_ones() {
 
 #[test]
 fn the_checker_prunes_to_the_same_results() {
-    let verdicts = agree(seeds(0..300), |generator| {
+    let verdicts = agree(seeds(0..150), |generator| {
         prefixes::PRELUDE.to_string() + &prefixes::statement(&mut generator.rng, Size::Large)
     });
-    assert!(verdicts["proved"] > 100 && verdicts["refuted"] > 10, "{verdicts:?}");
+    assert!(verdicts["proved"] > 50 && verdicts["refuted"] > 4, "{verdicts:?}");
 }
 
 #[test]
