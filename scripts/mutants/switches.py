@@ -90,7 +90,7 @@ def has_a_later_arm_for_all(arm: Node) -> bool:
 
 
 def switch(number: int, genre: str, new: bytes, source: bytes, node: Node, span: range) -> list[Insertion]:
-    """None for what plainly cannot compile: an `||` in a chain of `let`s, or a match that loses an arm that it needs."""
+    """None for what cannot compile: an `||` in a chain of `let`s, or a match that loses an arm that it needs."""
     is_on = b"crate::mutant(%d)" % number
 
     def instead(whole: Node) -> list[Insertion]:
