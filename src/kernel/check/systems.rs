@@ -63,7 +63,7 @@ pub fn examine(
         };
         require!(
             layer.len() as u64 == size,
-            "layer {distance} has {} states, not {size}",
+            "layer {distance} has size {}, not {size}",
             layer.len()
         );
         require!(

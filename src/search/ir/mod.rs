@@ -16,6 +16,7 @@
 //! | what depends on a prefix alone is worked out once for that prefix | `hoist` |
 //! | each node and test gets its depth | `schedule` |
 
+mod bits;
 mod builtins;
 mod circuit;
 mod constants;

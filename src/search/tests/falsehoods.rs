@@ -22,11 +22,14 @@ use crate::verdict::Reach;
 const STATEMENT: [&str; 6] = ["source", "data", "files", "verdict", "upto", "rows"];
 /// Of a long list or text, only so many items or numbers at each end are changed.
 const ENDS: usize = 3;
+const FORMAT_1: &[&str] = &["format-1", "format-1/more-forms"];
+const FORMAT_2: &[&str] = &["format-2"];
 
-fn stored() -> Vec<Certificate> {
+fn stored(folders: &[&str]) -> Vec<Certificate> {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
-    let folders = ["format-1", "format-1/more-forms", "format-2"].map(|folder| fixtures.join(folder));
-    let entries = folders.iter().flat_map(|folder| folder.read_dir().unwrap());
+    let entries = folders
+        .iter()
+        .flat_map(|folder| fixtures.join(folder).read_dir().unwrap());
     let paths = BTreeSet::from_iter(entries.map(|entry| entry.unwrap().path()));
     let open = |path: &PathBuf| {
         let text = std::fs::read_to_string(path).unwrap();
@@ -195,11 +198,11 @@ fn forms_in(certificate: &Certificate) -> BTreeSet<String> {
 }
 
 /// Takes so many lies from each certificate, and so many forgeries of each lie besides its drafts.
-fn forge(most_lies: usize, most_forgeries: usize) {
+fn forge(folders: &[&str], most_lies: usize, most_forgeries: usize) {
     let mut rng = fastrand::Rng::with_seed(1);
-    let mut forms_left = BTreeSet::from_iter(stored().iter().flat_map(forms_in));
+    let mut forms_left = BTreeSet::from_iter(stored(folders).iter().flat_map(forms_in));
     let [mut lies, mut tried, mut well_formed] = [0; 3];
-    for honest in stored() {
+    for honest in stored(folders) {
         // Some statements have no number that could be changed alone.
         let others =
             [("!=", "="), (">= 1", "> 99"), ("(n,", "(n + 1,")].map(|(old, new)| honest.source.replace(old, new));
@@ -226,11 +229,17 @@ fn forge(most_lies: usize, most_forgeries: usize) {
 
 #[test]
 fn some_forgeries_of_false_statements_are_not_checked() {
-    on_large_stack(|| forge(1, 6));
+    on_large_stack(|| forge(&[FORMAT_1, FORMAT_2].concat(), 1, 6));
 }
 
 #[test]
 #[ignore = "it takes some minutes"]
-fn no_forgery_of_a_false_statement_is_checked() {
-    on_large_stack(|| forge(2, usize::MAX));
+fn no_forgery_in_format_1_is_checked() {
+    on_large_stack(|| forge(FORMAT_1, 2, usize::MAX));
+}
+
+#[test]
+#[ignore = "it takes some minutes"]
+fn no_forgery_in_format_2_is_checked() {
+    on_large_stack(|| forge(FORMAT_2, 2, usize::MAX));
 }

@@ -1,23 +1,21 @@
 //! Each rule of the checker's, broken alone in an honest certificate. The families' rules are tested beside them.
 
 use kernel::budget::Budget;
-use kernel::certificate::{Certificate, Decision, Search};
+use kernel::certificate::Certificate;
 use kernel::check::portions::{self, Survey};
 use kernel::check::{Effort, Status};
-use kernel::eval::on_large_stack;
 use kernel::evidence::Portion;
 use serde_json::{Value as Json, json};
 
-use super::{certify, certify_by_enumerating, decide, examine, verifier};
-use crate::shared::Handover;
+use super::{certify, certify_by_enumerating, examine};
 
 const JUGS: &str = "system jugs(a, b) { var x: 0..a = 0 var y: 0..b = 0
   move fill do y := b  move empty do x := 0  move pour do x := min(a, x + y), y := max(0, x + y - a) }\n";
-const OPEN: &str = "claim c upto 9: forall n >= 1: n^2 < 100";
-const EULER: &str = "claim c upto 50: forall n >= 0 where n != 42: is_prime(n^2 + n + 41)";
-const CUBES: &str = "claim c upto 2: forall n >= 0: sum(i^3 for i in 0..n) = (n(n+1)/2)^2";
+pub const OPEN: &str = "claim c upto 9: forall n >= 1: n^2 < 100";
+pub const EULER: &str = "claim c upto 50: forall n >= 0 where n != 42: is_prime(n^2 + n + 41)";
+pub const CUBES: &str = "claim c upto 2: forall n >= 0: sum(i^3 for i in 0..n) = (n(n+1)/2)^2";
 const TABLE: &str = "table c for n in 1..3: \"square\" = bfile(\"b.txt\", n)";
-const COINS: &str = "claim c: weighings(5, [\"LR\"]) = 2";
+pub const COINS: &str = "claim c: weighings(5, [\"LR\"]) = 2";
 const COUNT: &str = "claim c: count(n in 1..300000 where n mod 7 = 0) = 42857";
 const MAX: &str = "claim c: max(n mod 1000 for n in 1..300000) = 999";
 const EXISTS: &str = "claim c: exists n in 1..300000: n mod 1000 = 0";
@@ -25,7 +23,7 @@ const FIRST: &str = "claim c: first(n for n in 1..300000 where n mod 1000 = 0) >
 const NONE: &str = "claim c: not exists n in 1..300000: n < 0";
 const PRIME: &str = "claim c: is_prime(2^89 - 1)";
 
-fn jugs(claim: &str) -> String {
+pub fn jugs(claim: &str) -> String {
     format!("{JUGS}claim c: {claim}")
 }
 
@@ -296,12 +294,12 @@ fn a_false_record_of_a_system_is_rejected() {
     rejects(
         &layers,
         json!({answer: "[1, 1, 2]", sizes: [1, 1, 2]}),
-        "layer 2 has 1 states",
+        "layer 2 has size 1",
     );
     rejects(
         &layers,
         json!({answer: "[1, 1]", sizes: [1, 1]}),
-        "layer 2 has 1 states, not 0",
+        "layer 2 has size 1, not 0",
     );
     rejects(
         &layers,
@@ -339,122 +337,6 @@ fn a_search_too_long_to_redo_is_sampled_and_never_checked() {
             "{examination:?}"
         );
     }
-}
-
-fn leaves(json: &Json, pointer: String, found: &mut Vec<String>) {
-    match json {
-        Json::Object(fields) => fields
-            .iter()
-            .for_each(|(key, value)| leaves(value, format!("{pointer}/{key}"), found)),
-        Json::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(i, item)| leaves(item, format!("{pointer}/{i}"), found)),
-        _ => {}
-    }
-    found.push(pointer);
-}
-
-fn change(json: &mut Json, rng: &mut fastrand::Rng) {
-    match json {
-        Json::Bool(truth) => *truth = !*truth,
-        Json::Number(n) => {
-            *json = json!(
-                rng.choice([
-                    0,
-                    1,
-                    2,
-                    n.as_u64().unwrap_or(0).wrapping_add(1),
-                    n.as_u64().unwrap_or(0).saturating_sub(1),
-                    1 << 31,
-                    u64::MAX
-                ])
-                .unwrap()
-            )
-        }
-        Json::String(text) => match rng.choice(
-            text.match_indices(|c: char| c.is_ascii_digit())
-                .map(|found| found.0)
-                .collect::<Vec<_>>(),
-        ) {
-            Some(at) if rng.u8(..4) > 0 => text.replace_range(at..=at, &rng.u8(..10).to_string()),
-            _ => {
-                *text = rng
-                    .choice([
-                        "proved", "holds", "refuted", "vacuous", "plain", "infinity", "true", "false", "L", "0", "[]",
-                        "",
-                    ])
-                    .unwrap()
-                    .into()
-            }
-        },
-        Json::Array(items) if !items.is_empty() => {
-            let item = items.remove(rng.usize(..items.len()));
-            (0..rng.usize(..3)).for_each(|_| items.insert(rng.usize(..=items.len()), item.clone()));
-        }
-        Json::Object(fields) if !fields.is_empty() => {
-            drop(fields.remove(&rng.choice(fields.keys().cloned().collect::<Vec<_>>()).unwrap()))
-        }
-        _ => *json = json!(rng.u8(..12).to_string()),
-    }
-}
-
-#[test]
-fn whatever_field_is_changed_the_checker_rejects_or_says_something_true() {
-    let measure = jugs("forall s in reachable(jugs(3, 5)): s.y != 4");
-    let far = jugs("distance(jugs(3, 5), jugs(3, 5) with y: 2) = 3");
-    let sources = [
-        OPEN,
-        EULER,
-        CUBES,
-        COINS,
-        &measure,
-        &far,
-        "table c for w in 1..2: \"n\" = capacity(w, [\"L\", \"H\"], name_kind: true)",
-        "table c for k in 2..3: \"seeds\" = len(filling(grid(3, 3), k)), \"orders\" = len(avoiders(k + 2, [[1, 3, 2]]))",
-        "claim c: len(reachable(sliding(2, 3))) = 360 and distance(sliding(2, 2), sliding([[0, 3], [2, 1]])) = 6 and len(layers(sliding(2, 2))) = 7",
-    ];
-    let honest: Vec<Json> = sources
-        .iter()
-        .map(|source| serde_json::to_value(certify(source)).unwrap())
-        .collect();
-    // Another trace to the same state is as good.
-    let case = |certificate: &Certificate| {
-        certificate
-            .counterexample()
-            .map(|bindings| bindings.iter().map(|bound| bound.value.clone()).collect::<Vec<_>>())
-    };
-    let mut accepted = 0;
-    on_large_stack(|| {
-        for seed in super::seeds(0..2500) {
-            let mut rng = fastrand::Rng::with_seed(seed);
-            let mut pointers = Vec::new();
-            let mut json = honest[seed as usize % honest.len()].clone();
-            leaves(&json, String::new(), &mut pointers);
-            change(json.pointer_mut(&rng.choice(pointers).unwrap()).unwrap(), &mut rng);
-            let Ok(forged) = Certificate::parse(&json.to_string()) else {
-                continue;
-            };
-            if examine(&forged, 20_000_000).status != Status::Checked {
-                continue;
-            }
-            accepted += 1;
-            let mut program = kernel::check::program(&forged).unwrap();
-            program.statement.upto = forged.upto.as_ref().and_then(|upto| upto.as_integer());
-            let outcome = decide(&verifier(Search::Plain, Handover::WhenLarge, 1), &program);
-            let truth = outcome.certificate().unwrap_or_else(|| panic!("seed {seed}: {json}"));
-            let same = truth.verdict == forged.verdict
-                || (truth.verdict, forged.verdict) == (Decision::Proved, Decision::Holds);
-            assert!(
-                same && truth.rows == forged.rows && truth.cases == forged.cases && case(truth) == case(&forged),
-                "seed {seed}: {json}"
-            );
-        }
-    });
-    assert!(
-        accepted > 50,
-        "only {accepted} changes were harmless, so the second half is hardly tested"
-    );
 }
 
 #[test]

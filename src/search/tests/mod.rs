@@ -5,6 +5,7 @@
 mod classes;
 mod coins_evidence;
 mod conditions;
+mod damage;
 mod encodings;
 mod evaluation;
 mod falsehoods;

@@ -1,13 +1,16 @@
+//! The searches for layers, against the plain rules and the published counts.
+
+mod resuming;
+mod walks;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::HashSet;
 use kernel::budget::Budget;
-use kernel::library::sliding::guide::Guide;
 use kernel::library::sliding::rules as plain;
-use kernel::library::sliding::walks::first_walk;
 use kernel::value::Method;
 
 use super::absorb::{Reorder, absorb, absorb_portably};
@@ -295,139 +298,6 @@ fn bits_of_three_classes_name_their_boards() {
     }
 }
 
-#[test]
-fn databases_and_guides_never_overestimate_and_are_exact_with_every_tile() {
-    let mut random = fastrand::Rng::with_seed(8);
-    let budget = Budget::unlimited();
-    for (rows, cols) in [(2, 3), (3, 2), (2, 4), (3, 3), (3, 3), (3, 3)] {
-        let to = shuffled(rows, cols, &mut random);
-        let layers = plain_layers(&to, 99);
-        let blank = to.blank();
-        let (frame, maps) = grouping::Frame { rows, cols, blank }.standard();
-        for size in [1, 3, 5] {
-            let build = |homes: &Vec<usize>| database::Database::build(frame, homes, 2, &budget).unwrap();
-            let databases = Vec::from_iter(frame.groups(size).iter().map(build));
-            let guide = Guide::by_groups(&to, size, &budget.meter()).unwrap();
-            let taxicab = Guide::by_taxicab(&to);
-            for (distance, layer) in layers.iter().enumerate() {
-                for from in layer.iter().take(300) {
-                    let least = if size + 1 == rows * cols {
-                        distance
-                    } else {
-                        taxicab.least_moves(from)
-                    };
-                    let by_databases = descent::Descent::new(from, &to, frame, &maps, &databases).least_moves();
-                    for bound in [by_databases as usize, guide.least_moves(from)] {
-                        assert!((least..=distance).contains(&bound), "{from:?} to {to:?}: {bound}");
-                    }
-                }
-            }
-        }
-    }
-}
-
-#[test]
-fn a_cached_database_is_used_only_if_it_is_whole_and_the_right_one() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    let frame = grouping::Frame {
-        rows: 3,
-        cols: 3,
-        blank: 0,
-    };
-    let built = database::Database::build(frame, &[1, 2], 1, &Budget::unlimited()).unwrap();
-    cache::write(folder, frame, &built).unwrap();
-    assert_eq!(cache::read(folder, frame, &[1, 2]).unwrap().slides, built.slides);
-    let path = cache::path(folder, frame, &[1, 2]);
-    let whole = fs::read(&path).unwrap();
-    fs::write(cache::path(folder, frame, &[1, 4]), &whole).unwrap();
-    assert!(cache::read(folder, frame, &[1, 4]).is_err());
-    for damaged in [&whole[..50], &[&whole[..whole.len() - 1], &[9]].concat()] {
-        fs::write(&path, damaged).unwrap();
-        assert!(cache::read(folder, frame, &[1, 2]).is_err());
-    }
-}
-
-/// Number 1 of Korf's list, in "Depth-first iterative-deepening" (1985). It takes 57 moves.
-fn korf() -> [Board; 2] {
-    let from = vec![14, 13, 15, 7, 11, 12, 9, 5, 6, 0, 2, 1, 4, 8, 10, 3];
-    [from, (0..16).collect()].map(|tiles| Board {
-        tiles,
-        ..Board::solved(4, 4)
-    })
-}
-
-#[test]
-fn an_interrupted_search_for_a_walk_finds_the_same_one() {
-    let [from, to] = korf();
-    let folder = tempfile::tempdir().unwrap();
-    let search = |job: &Job| first_shortest(&from, &to, job);
-    let attempt = |run| Some((run, saved_in(folder.path(), (run, &briefly(run)), search).ok()?));
-    let (runs, letters) = (0..).find_map(attempt).unwrap();
-    assert!(runs > 0 && letters.len() == 57, "{runs}: {letters}");
-    assert_eq!(Ok(letters), unsaved(search));
-}
-
-#[test]
-fn invariants_agree_with_whole_searches() {
-    let mut random = fastrand::Rng::with_seed(3);
-    for (rows, cols) in [(1, 1), (1, 4), (3, 1), (2, 2), (2, 3), (3, 2), (2, 4), (4, 2)] {
-        let start = shuffled(rows, cols, &mut random);
-        let reachable: HashSet<Board> = plain_layers(&start, 99).into_iter().flatten().collect();
-        assert_eq!(proofs::order(&start), reachable.len().into());
-        let parities: BTreeSet<_> = reachable
-            .iter()
-            .map(|board| (board.blank(), plain::parity(board)))
-            .collect();
-        assert_eq!(plain::parities(&start), Vec::from_iter(parities));
-        for other in (0..100).map(|_| shuffled(rows, cols, &mut random)) {
-            assert_eq!(proofs::connected(&start, &other), reachable.contains(&other));
-        }
-    }
-}
-
-#[test]
-fn walks_are_the_first_of_the_shortest() {
-    let mut random = fastrand::Rng::with_seed(4);
-    let meter = Budget::unlimited().meter();
-    let shapes = [
-        (1, 5, 9),
-        (2, 2, 9),
-        (2, 3, 30),
-        (4, 2, 40),
-        (3, 3, 31),
-        (4, 4, 12),
-        (6, 5, 9),
-        (4, 8, 9),
-        (6, 6, 8),
-    ];
-    for ((rows, cols, depth), metric) in with_each_metric(&shapes) {
-        let to = Board {
-            metric,
-            ..shuffled(rows, cols, &mut random)
-        };
-        let depth = if metric == Metric::Multi { depth / 2 } else { depth };
-        let layers = plain_layers(&to, depth);
-        for (distance, layer) in layers.iter().enumerate() {
-            for from in [layer.iter().min(), layer.iter().max()].into_iter().flatten() {
-                let mut expected = vec![from.clone()];
-                for nearer in layers[..distance].iter().rev() {
-                    expected.extend(
-                        plain::slides(expected.last().unwrap())
-                            .into_iter()
-                            .find(|board| nearer.contains(board)),
-                    );
-                }
-                for search in [first_shortest, walk::first_shortest] {
-                    let letters = unsaved(|job| search(from, &to, job)).unwrap();
-                    assert_eq!(boards_along(from, &letters), expected);
-                }
-                assert_eq!(first_walk(from, &to, distance, &meter), Ok(Some(expected)));
-            }
-        }
-    }
-}
-
 fn saved_in<T: serde::Serialize + serde::de::DeserializeOwned>(
     folder: &Path,
     (run, budget): (u64, &Budget),
@@ -446,74 +316,6 @@ fn saved_in<T: serde::Serialize + serde::de::DeserializeOwned>(
 
 fn briefly(run: u64) -> Budget {
     Budget::unlimited().within(Duration::from_millis(10 + 20 * run))
-}
-
-#[test]
-fn interrupted_searches_resume() {
-    for (start, depth) in [(Board::solved(2, 6), None), (Board::solved(4, 4), Some(20))] {
-        let folder = tempfile::tempdir().unwrap();
-        let search = |job: &Job| layers::search(&start, depth, Method::Any, job);
-        let attempt = |run| Some((run, saved_in(folder.path(), (run, &briefly(run)), search).ok()?));
-        let (runs, sizes) = (0..).find_map(attempt).unwrap();
-        assert!(runs > 0);
-        assert_eq!(Ok(sizes), unsaved(search));
-    }
-}
-
-fn block_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = |folder: &Path| {
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.unwrap().path())
-    };
-    let files = entries(folder).flat_map(|inner| entries(&inner));
-    files
-        .filter(|file| file.extension().is_some_and(|suffix| suffix == "blocks"))
-        .collect()
-}
-
-#[test]
-fn a_search_on_disk_resumes_whatever_became_of_its_files() {
-    let start = Board::solved(3, 4);
-    let cut = classes(12).unwrap();
-    let search = |job: &Job| layers::search(&start, None, Method::Any, job);
-    let expected = unsaved(search);
-    let harms: [fn(&Path); 4] = [
-        |_| {},
-        // A run that is killed leaves files newer than its checkpoint, perhaps unfinished.
-        |file| fs::write(file.with_file_name("0.52.blocks"), "torn").unwrap(),
-        |file| fs::write(file, vec![0xff; fs::read(file).unwrap().len()]).unwrap(),
-        |file| fs::remove_file(file).unwrap(),
-    ];
-    for harm in harms {
-        let folder = tempfile::tempdir().unwrap();
-        let begin = |job: &Job| by_bits(&start, &cut, Method::Any, ON_DISK, 99, job);
-        assert_eq!(saved_in(folder.path(), (0, &briefly(2)), begin), Err(Halt::Time));
-        harm(&block_files(folder.path())[0]);
-        assert_eq!(saved_in(folder.path(), (1, &Budget::unlimited()), search), expected);
-        assert!(block_files(folder.path()).is_empty());
-    }
-}
-
-#[test]
-fn bits_saved_from_memory_resume_on_disk() {
-    let start = Board::solved(3, 4);
-    let cut = classes(12).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let search = |job: &Job| layers::search(&start, None, Method::Any, job);
-    assert_eq!(saved_in(folder.path(), (0, &briefly(0)), search), Err(Halt::Time));
-    let resume = |job: &Job| {
-        let extent = Extent::new(&cut, Method::Any);
-        let layout = || BlockLayout::new(&start, &cut, Method::Any);
-        job.restore(|format, input| Dense::resume(&extent, layout, ON_DISK, (format, input), job))?
-            .unwrap()?
-            .run(99, job)
-    };
-    assert_eq!(
-        saved_in(folder.path(), (1, &Budget::unlimited()), resume),
-        unsaved(search)
-    );
 }
 
 #[test]
