@@ -31,7 +31,8 @@ def main() -> None:
     earlier = json.loads(record.read_text()) if record.exists() else {}
     outcomes = {key: Outcome(outcome) for key, outcome in earlier.items()}
     project = work / "project"
-    mutants = switches.install(Path(__file__).resolve().parents[2], project, arguments.files, outcomes)
+    with switches.keeping_dates(project):
+        mutants = switches.install(Path(__file__).resolve().parents[2], project, arguments.files, outcomes)
     wanted = [mutant for mutant in mutants if outcomes.get(mutant.key, Outcome.SURVIVES).is_open()]
     for mutant, outcome in trials.run(project, wanted, arguments.patience):
         outcomes[mutant.key] = outcome

@@ -14,3 +14,6 @@ class Outcome(Enum):
 
     def is_open(self) -> bool:
         return self in (Outcome.SURVIVES, Outcome.UNREACHED)
+
+    def has_a_switch(self) -> bool:
+        return self not in (Outcome.UNVIABLE, Outcome.FIXED, Outcome.STEPS)

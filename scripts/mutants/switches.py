@@ -1,10 +1,12 @@
 """Makes a copy of the project in which `MUTANT=n` turns mutant n on."""
 
 import json
+import os
 import re
 import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -190,6 +192,17 @@ def failing(project: Path, places: dict[str, list[tuple[range, Mutant]]]) -> lis
     return blamed
 
 
+@contextmanager
+def keeping_dates(project: Path) -> Iterator[None]:
+    """A file that ends as it began gets its date back, so that cargo builds only what has changed."""
+    files = [path for path in project.rglob("*") if path.is_file() and not path.is_relative_to(project / "target")]
+    before = {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+    yield
+    for path, (text, date) in before.items():
+        if path.read_bytes() == text:
+            os.utime(path, ns=(date, date))
+
+
 def install(repository: Path, project: Path, globs: list[str], outcomes: dict[str, Outcome]) -> list[Mutant]:
     """The mutants that cannot be run get their outcomes here."""
     names = subprocess.check_output(["git", "ls-files", "--cached", "--others", "--exclude-standard"], cwd=repository)
@@ -203,7 +216,7 @@ def install(repository: Path, project: Path, globs: list[str], outcomes: dict[st
     with (project / "src/kernel/lib.rs").open("a") as root:
         root.write(SWITCH)
     while True:
-        wanted = [mutant for mutant in mutants if outcomes.get(mutant.key, Outcome.SURVIVES).is_open()]
+        wanted = [mutant for mutant in mutants if outcomes.get(mutant.key, Outcome.SURVIVES).has_a_switch()]
         unviable = failing(project, write(project, sources, wanted))
         if not unviable:
             return mutants
