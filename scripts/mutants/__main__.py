@@ -3,12 +3,13 @@
     python3 scripts/mutants WORK [--patience SECONDS] [--files GLOB...]
 
 cargo-mutants would build each mutant anew, which takes days on two cores. Here one copy of the project, in the folder
-WORK, has them all behind a switch. A second run in that folder tries only those that survived the first. It needs
-cargo-mutants, and the packages in requirements.txt.
+WORK, has them all behind a switch. A second run in that folder tries only the survivors that survivors.toml does not
+explain. It needs cargo-mutants, and the packages in requirements.txt.
 """
 
 import argparse
 import json
+import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -17,6 +18,11 @@ import trials
 from outcome import Outcome
 
 CHECKER = ["src/kernel/check/**/*.rs", "src/kernel/library/*/check.rs", "src/kernel/library/*/check/*.rs"]
+
+
+def explained() -> set[str]:
+    reasons = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())["reasons"]
+    return {f"src/kernel/{key}" for reason in reasons for key in reason["mutants"]}
 
 
 def main() -> None:
@@ -33,14 +39,20 @@ def main() -> None:
     project = work / "project"
     with switches.keeping_dates(project):
         mutants = switches.install(Path(__file__).resolve().parents[2], project, arguments.files, outcomes)
-    wanted = [mutant for mutant in mutants if outcomes.get(mutant.key, Outcome.SURVIVES).is_open()]
-    for mutant, outcome in trials.run(project, wanted, arguments.patience):
+    harmless = explained()
+
+    def is_unsettled(mutant: switches.Mutant) -> bool:
+        return mutant.key not in outcomes or (outcomes[mutant.key].is_open() and mutant.key not in harmless)
+
+    wanted = list(filter(is_unsettled, mutants))
+    for mutant, (outcome, test) in trials.run(project, wanted, arguments.patience):
+        with (work / "trials.log").open("a") as log:
+            print(mutant.number, mutant.name, outcome.value, test or "", sep="\t", file=log)
         outcomes[mutant.key] = outcome
         record.write_text(json.dumps({key: outcome.value for key, outcome in outcomes.items()}))
 
-    for mutant in mutants:
-        if outcomes[mutant.key].is_open():
-            print(f"{outcomes[mutant.key].value}: {mutant.name}\n    {mutant.line}")
+    for mutant in filter(is_unsettled, mutants):
+        print(f"{outcomes[mutant.key].value}, and is not explained: {mutant.key}\n    {mutant.line}")
     for outcome, count in Counter(outcomes[mutant.key] for mutant in mutants).most_common():
         print(f"{count:5} {outcome.value}")
 
