@@ -2,6 +2,7 @@
 
 use cadical_sys::{CaDiCal, Status as Solved};
 use kernel::budget::Budget;
+use kernel::check::encoding::circuit::{FALSE, TRUE, require_room};
 use kernel::check::encoding::clauses::Cnf;
 use kernel::check::encoding::{Encoding, Goal, encode};
 use kernel::eval::{Context, Evaluator, Plain, Role, Sweep, Total, on_large_stack};
@@ -36,6 +37,15 @@ fn with_encoding<T>(
     condition: &str,
     examine: impl FnOnce(&mut Evaluator, &Sweep, Encoding) -> T,
 ) -> Option<T> {
+    with_goal(&Goal::Ends, domain, condition, examine)
+}
+
+fn with_goal<T>(
+    goal: &Goal,
+    domain: &str,
+    condition: &str,
+    examine: impl FnOnce(&mut Evaluator, &Sweep, Encoding) -> T,
+) -> Option<T> {
     let program = program(&format!("{DEFINITIONS}claim c: exists m in {domain}: {condition}"));
     let context = Context::new(&program);
     let budget = Budget::unlimited();
@@ -51,7 +61,7 @@ fn with_encoding<T>(
         listing: &*listing,
         role: Role::Outer,
     };
-    let encoding = encode(evaluator, &sweep, &Goal::Ends, &budget.with_steps(3_000_000)).ok()?;
+    let encoding = encode(evaluator, &sweep, goal, &budget.with_steps(3_000_000)).ok()?;
     Some(examine(evaluator, &sweep, encoding))
 }
 
@@ -142,4 +152,74 @@ fn states_and_runs_are_not_encoded() {
     for condition in ["(hop with x: m[1]).x = 1", "forall s in runs(hop): always(s.x != m[1])"] {
         assert!(!models_are_its_cases("words(0..2, 2)", condition), "{condition}");
     }
+}
+
+#[test]
+fn wide_sums_and_long_lists_are_not_taken_value_by_value() {
+    let conditions = "SUM * 3 > 700000; 3 * SUM > 700000; SUM - m[1] > 100000; -SUM < -100000; SUM = 200000;
+        sum(m) mod 2 = 0; (sum(m) + 10^6) mod 2 = 0; len({sum(m), 2 * sum(m), 3 * sum(m), 4 * sum(m)}) = 1;
+        min(m) = 1; max(m) = 1; (m ++ [1])[3] = 1; m in [[0, 1, 1, 1], [2, 2, 1, 0]]; m < [1, 1, 1, 1]; avoids(m, [2, 1])";
+    let conditions = conditions.replace("SUM", "sum(100000 * a for a in m)");
+    assert_encoded(["words(0..2, 4)", "words(0..2, 12)"], &conditions);
+    assert_encoded(
+        ["subsets(1..5, 3)", "subsets(1..12, 3)"],
+        "exists T in subsets(m, 2): sum(T) = 5",
+    );
+}
+
+#[test]
+fn the_corners_of_the_encoder_have_the_right_models() {
+    let many_conjuncts = "forall i in 1..7, j in i+1..7, k in j+1..7: not (m[i] = 1 and m[j] = 1 and m[k] = 1)";
+    let beneath_an_or = &*format!("(m[8] = 0 and ({many_conjuncts})) or m[1] = m[2] = m[3] = m[4] = 1");
+    for (domain, condition) in [
+        ("words(0..1, 8)", beneath_an_or),
+        ("words(1..40, 1)", "m[1] > 38"),
+        ("matrices(0..1, 2, 2)", "m[1][2] = 1"),
+        ("words(0..2, 2)", "m[1] = 0 or 1 / (m[1] - 1) = 1"),
+        ("words(0..2, 2)", "(m[1] = 0) = (m[2] = 0)"),
+        ("words(0..2, 2)", r#"(if m[1] = 0 then "a" else "b") ++ "c" = "ac""#),
+        ("words(0..2, 2)", "chart(m[1]) = 3"),
+        ("words(0..2, 2)", "total([1, 2, 3], m[1]) = 3"),
+        ("words(0..2, 2)", "len(multisets(1..3, m[1])) = 3"),
+        ("words(0..2, 2)", "contains(1..3, if m[1] = 0 then [1, 2] else [2, 1])"),
+        ("words(0..2, 2), let all = words(0..1, 2)", "len(all) = 4 and m[1] = 0"),
+    ] {
+        assert!(models_are_its_cases(domain, condition), "{condition}");
+    }
+    // These need have no encoding, but must have no wrong one.
+    for condition in [
+        "len(intersection([{m[1]}, {m[2]}])) = 1",
+        "m < (if m[1] = 0 then [0, 1] else [2])",
+    ] {
+        models_are_its_cases("words(0..2, 2)", condition);
+    }
+}
+
+#[test]
+fn only_binders_over_known_domains_are_unknowns() {
+    let shape = |domain| {
+        with_encoding(domain, "true", |_, _, encoding| {
+            (encoding.members.len(), encoding.size.to_string())
+        })
+    };
+    assert_eq!(shape("words(0..1, 2), p in perms(3)"), Some((2, "24".into())));
+    assert_eq!(shape("words(0..1, 2), let p = perms(3)"), Some((1, "4".into())));
+    assert_eq!(shape("1..9"), None);
+}
+
+#[test]
+fn without_a_premise_every_case_asserts_something() {
+    for body in ["forall i in 1..m[1]: false", "let k = 1 / m[1]: k > 0"] {
+        let ends = with_goal(&Goal::Asserts, "words(0..1, 2)", body, |_, _, encoding| {
+            (encoding.root, encoding.fails)
+        });
+        assert_eq!(ends, Some((TRUE, FALSE)), "{body}");
+    }
+}
+
+#[test]
+fn vast_sums_and_formulas_are_refused() {
+    assert!(with_encoding("words(0..1, 4)", "sum(2^47 * a for a in m) > 0", |_, _, _| ()).is_none());
+    let sizes = [1 << 25, (1 << 25) + 1];
+    assert_eq!(sizes.map(|size| require_room(size).is_ok()), [true, false]);
 }

@@ -5,6 +5,7 @@ use kernel::certificate::Certificate;
 use kernel::check::portions::{self, Survey};
 use kernel::check::{Effort, Status};
 use kernel::evidence::Portion;
+use kernel::value::spool::Digest;
 use serde_json::{Value as Json, json};
 
 use super::{certify, certify_by_enumerating, examine};
@@ -81,6 +82,53 @@ fn portions_that_meet_different_loops_of_one_size_do_not_add_up() {
             .is_some()
     };
     assert_eq!([adds_up(&first), adds_up(&second)], [false, true]);
+}
+
+#[test]
+fn portions_that_cut_a_loop_differently_do_not_add_up() {
+    let [first, second] = [998, 999].map(|from| {
+        let text = forge(EXISTS, |json| {
+            let witness = &mut json["answers"][0]["finding"]["evidence"][0];
+            (witness["from"], witness["to"]) = (json!(from), json!(1000));
+        });
+        Certificate::parse(&text).unwrap()
+    });
+    let budget = Budget::unlimited();
+    let receipt = portions::examine(&second, Portion::WHOLE.halves()[0], &budget).unwrap();
+    let accepts = |certificate| Survey::new(certificate, &budget).unwrap().accepts(&receipt);
+    assert_eq!([accepts(&first), accepts(&second)], [false, true]);
+}
+
+#[test]
+fn a_witness_must_fit_its_loop_and_its_answer() {
+    let evidence = "/answers/0/finding/evidence/0";
+    let member = json!({"kind": "witness", "form": "member", "member": "1000"});
+    rejects(EXISTS, json!({"/answers/0/finding/answer": "false"}), "does not fit");
+    rejects(EXISTS, json!({"/format": 2, evidence: member}), "does not fit");
+}
+
+#[test]
+fn a_claims_own_loop_cannot_be_said_to_be_exhausted() {
+    const ALL: &str = "forall n in 1..300000: n > 0";
+    let answers = json!(certify(&format!("claim c: ({ALL}) = true")))["answers"].take();
+    rejects(&format!("claim c: {ALL}"), json!({"/answers": answers}), "does not fit");
+}
+
+#[test]
+fn an_opened_loop_has_no_answer_of_its_own() {
+    let honest = include_str!("../../../tests/fixtures/format-2/opened.json");
+    assert_eq!(super::check(honest, Effort::Bounded).status, Status::Checked);
+    assert_rejected(
+        &honest.replace(r#""answer":"[]""#, r#""answer":"true""#),
+        "does not fit",
+    );
+}
+
+#[test]
+fn a_side_file_must_be_named_by_the_source() {
+    let mut forged = certify("claim c: true");
+    forged.files.insert("g.g6".into(), Digest::of(&blake3::Hasher::new()));
+    assert!(examine(&forged, 0).reasons[0].contains("does not name"));
 }
 
 #[test]
@@ -376,6 +424,7 @@ fn a_witness_past_the_last_position_must_be_the_first() {
     let member = "/answers/0/finding/evidence/0/member";
     let word = |end: &str| format!("[1, {}{end}]", "0, ".repeat(67));
     rejects(LATE, json!({member: word("1, 1")}), "an earlier case ends the loop");
+    rejects(LATE, json!({member: word("2, 1")}), "does not fit");
     rejects(LATE, json!({member: word("0, 0")}), "does not end the loop");
     let exhausted = json!({"kind": "recount", "form": "exhausted"});
     rejects(

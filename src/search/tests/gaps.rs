@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use kernel::budget::{Budget, Halt};
 use kernel::certificate::{Certificate, Decision};
-use kernel::check::portions::Survey;
-use kernel::check::{Confirmed, Effort, Status, check};
+use kernel::check::portions::{self, Survey};
+use kernel::check::{Confirmed, Effort, MAX_CERTIFICATE_BYTES, Status, check, check_file, read};
 use kernel::eval::on_large_stack;
-use kernel::evidence::{Audit, Gap, Redone, shuffled};
+use kernel::evidence::{Audit, Gap, Portion, Redone, shuffled};
 
 use super::{certify, examine};
 
@@ -263,4 +263,85 @@ fn portions_must_add_up_to_the_cases() {
     let [begun, untouched] = [true, false].map(|has_begun| survey.unfinished(has_begun, vec!["why".into()]));
     assert_eq!([begun.status, untouched.status], [Status::Sampled, Status::Unchecked]);
     assert!(begun.is_unfinished && begun.reasons == ["why"]);
+}
+
+#[test]
+fn portions_pool_their_questions_and_their_premises() {
+    let certificate =
+        certify("claim c: forall n in 1..30000: n = 7 implies [weighings(k, [\"LR\"]) for k in 3..5] != []");
+    assert_eq!(certificate.answers.len(), 3);
+    assert_eq!(super::in_portions(&certificate).unwrap().status, Status::Checked);
+}
+
+#[test]
+fn only_a_finished_portion_has_a_receipt_and_the_whole_needs_no_other() {
+    let long = certify("claim c: forall n in 1..10^8: n > 0");
+    let cut_short = portions::examine(&long, Portion::WHOLE, &Budget::unlimited().with_steps(1000));
+    assert!(cut_short.is_err_and(|examination| examination.is_unfinished));
+
+    let certificate = certify("claim c: forall n in 1..30000: n > 0");
+    let receipts = [portions::examine(&certificate, Portion::WHOLE, &Budget::unlimited()).unwrap()];
+    let survey = Survey::new(&certificate, &Budget::unlimited()).unwrap();
+    assert_eq!(survey.add_up(receipts.iter()).unwrap().status, Status::Checked);
+}
+
+#[test]
+fn gaps_past_the_twelfth_are_counted() {
+    let certificate = certify("claim c: true");
+    let last_reasons = [12, 14].map(|gaps| {
+        let audit = audit(1000, 0);
+        (0..gaps).for_each(|gap| audit.note_gap(format!("piece {gap}"), Redone::Nothing));
+        let mut examination = check(&certificate, &audit);
+        assert!(examination.is_unfinished);
+        examination.reasons.pop().unwrap()
+    });
+    assert!(last_reasons[0].starts_with("could not redo") && last_reasons[1].starts_with("2 more pieces"));
+}
+
+#[test]
+fn a_bounded_check_tells_what_it_has_spent() {
+    let budget = Effort::Bounded.budget();
+    budget.spend(250_000_000).unwrap();
+    assert_eq!(Effort::Bounded.spent(&budget), "25% of its steps");
+}
+
+#[test]
+fn a_certificate_is_read_up_to_the_limit() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let is_read = |length| {
+        file.as_file().set_len(length).unwrap();
+        read(file.path()).is_ok()
+    };
+    assert!(is_read(MAX_CERTIFICATE_BYTES) && !is_read(MAX_CERTIFICATE_BYTES + 1));
+}
+
+#[test]
+fn a_side_file_that_there_is_no_time_to_read_is_a_gap() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../tests/fixtures/format-2/long-answer.json"
+    );
+    let stopped = Budget::unlimited().within(Duration::ZERO);
+    let examination = check_file(path.as_ref(), Effort::Full, &stopped);
+    assert!(
+        examination.reasons[0].contains("side files were not read"),
+        "{examination:?}"
+    );
+    assert!(examination.status == Status::Unchecked && examination.is_unfinished);
+}
+
+#[test]
+fn a_claims_own_cases_are_sampled_and_a_condition_leaves_them_uncounted() {
+    let (status, gaps) = gaps(&certify("claim c: forall n in 1..10^6 where n != 7: n > 0"), 500_000);
+    assert_eq!((status, &*gaps[0].what), (Status::Sampled, "the cases n in 1..1000000"));
+}
+
+#[test]
+fn a_range_tells_its_cases_even_if_none_can_be_redone() {
+    let forged = Certificate {
+        source: "claim c: forall n >= 1: sum(k for k in 1..10^9) > n".into(),
+        cases: Some(6.into()),
+        ..certify("claim c upto 5: forall n >= 1: n > 0")
+    };
+    assert!(rules_with(100, &forged).contains("it has 5 cases"));
 }

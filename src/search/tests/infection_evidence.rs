@@ -193,3 +193,30 @@ fn forged_rectangles_are_rejected() {
         *finding = forged(&[0, 4, 15])
     });
 }
+
+#[test]
+fn a_range_past_the_last_seed_must_be_empty() {
+    let mut case = honest(flat(2, 2), 4, Enumerate);
+    let record = |counts: &[u64]| {
+        vec![Piece::Recount(Recount::Ranks {
+            seeds: 1.into(),
+            lemma: Lemma::Forts,
+            counts: counts.into(),
+        })]
+    };
+    case.1.evidence = record(&[1, 0]);
+    assert_eq!(gaps(&case, 1 << 30), Ok(vec![]));
+    rejects(&case, "past the last seed", |_, finding| {
+        (finding.answer, finding.evidence) = (2.into(), record(&[1, 1]))
+    });
+}
+
+#[test]
+fn the_perimeter_is_not_for_a_box_of_five_axes() {
+    let case = honest(flat(4, 4), 3, Enumerate);
+    rejects(
+        &case,
+        "up to four axes",
+        |InfectionQuestion::Filling { grid, .. }, _| grid.sides = vec![4, 4, 1, 1, 1],
+    );
+}

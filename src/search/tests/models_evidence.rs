@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::sync::Arc;
 
 use kernel::certificate::{Certificate, Search};
-use kernel::check::Status;
+use kernel::check::{Examination, Status};
 use kernel::eval::on_large_stack;
 use kernel::evidence::Piece;
 use kernel::evidence::cases::{ClaimWitness, SystemProof};
@@ -101,37 +101,69 @@ fn a_table_of_outcomes_has_every_type_as_the_search_packs_it() {
     assert_eq!(examine(certificate, u64::MAX).status, Status::Checked);
 }
 
-#[test]
-fn no_byte_of_a_table_of_outcomes_can_be_changed() {
-    let source = "system m { var x: 0..7 = 7  var q: [bool; 0..1] = []  ends draw when x = 1 and q = [true]
-        move take(k in 1..min(x, 2)) do x := x - k, q := [k = 2]  move wait when x = 5 do q := [] }
-        claim c: remoteness(m) > 0";
-    let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Handover::AtOnce, 1), &program(source)));
-    let honest = outcome.certificate().unwrap();
-    assert_eq!(examine(honest, u64::MAX).status, Status::Checked);
-    let mut bytes = Vec::new();
-    FrameDecoder::new(honest.proofs.open(honest.proof_files().next().unwrap()).unwrap())
-        .read_to_end(&mut bytes)
-        .unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let with_table = |bytes: &[u8], answer: Option<&str>| {
+/// A game's certificate, and the bytes of its table.
+struct Tabled {
+    honest: Certificate,
+    bytes: Vec<u8>,
+}
+
+impl Tabled {
+    fn new(system: &str) -> Self {
+        let source = &format!("{system} claim c: remoteness(m) > 0");
+        let outcome = on_large_stack(|| decide(&verifier(Search::Engines, Handover::AtOnce, 1), &program(source)));
+        let honest = outcome.certificate().unwrap().clone();
+        assert_eq!(examine(&honest, u64::MAX).status, Status::Checked);
+        let mut bytes = Vec::new();
+        FrameDecoder::new(honest.proofs.open(honest.proof_files().next().unwrap()).unwrap())
+            .read_to_end(&mut bytes)
+            .unwrap();
+        Self { honest, bytes }
+    }
+
+    /// Examines it with another table, said to have so many positions, and perhaps with another answer.
+    fn with(&self, bytes: &[u8], positions: usize, answer: Option<&str>) -> Examination {
+        let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("table");
         let mut packed = FrameEncoder::new(std::fs::File::create(&path).unwrap());
         packed.write_all(bytes).unwrap();
         packed.finish().unwrap();
-        let mut forged = honest.clone();
+        let mut forged = self.honest.clone();
         let file = Digest::of(blake3::Hasher::new().update(bytes));
         forged.proofs.0.insert(file.clone(), Arc::new(path));
         let Exhibit::System { finding, .. } = &mut forged.answers[0] else {
             panic!("it has a table")
         };
         finding.evidence = vec![Piece::Proof(SystemProof::Table {
-            positions: bytes.len() as u64 / 5,
+            positions: positions as u64,
             file,
         })];
         finding.answer = answer.map_or(finding.answer.clone(), |answer| answer.parse().unwrap());
-        examine(&forged, u64::MAX).status
-    };
+        examine(&forged, u64::MAX)
+    }
+}
+
+#[test]
+fn a_table_of_outcomes_is_verified_to_its_end() {
+    const WIDTH: usize = 6;
+    let game = Tabled::new("system m { var x: 0..999 = 999  move take(k in 1..min(x, 2)) do x := x - k }");
+    let rule = |bytes: &[u8], positions| game.with(bytes, positions, None).reasons.concat();
+    assert_eq!(rule(&game.bytes, 1000), "");
+    assert!(rule(&game.bytes, 1001).contains("not that many positions"));
+    let mut changed = game.bytes.clone();
+    changed[700 * WIDTH + 3] ^= 1;
+    assert!(rule(&changed, 1000).contains("is wrong about"));
+    let past_the_bounds = [&game.bytes[..], &[0xff, 3, 0, 0, 0, 0]].concat();
+    assert!(rule(&past_the_bounds, 1001).contains("no position"));
+}
+
+#[test]
+fn no_byte_of_a_table_of_outcomes_can_be_changed() {
+    let game = Tabled::new(
+        "system m { var x: 0..7 = 7  var q: [bool; 0..1] = []  ends draw when x = 1 and q = [true]
+        move take(k in 1..min(x, 2)) do x := x - k, q := [k = 2]  move wait when x = 5 do q := [] }",
+    );
+    let bytes = game.bytes.clone();
+    let with_table = |bytes: &[u8], answer| game.with(bytes, bytes.len() / 5, answer).status;
     assert_eq!(with_table(&bytes, None), Status::Checked);
     assert_eq!(with_table(&bytes, Some("(\"win\", 99)")), Status::Rejected);
     for place in 0..bytes.len() {

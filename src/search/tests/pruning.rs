@@ -224,3 +224,15 @@ fn branch_and_bound_gives_the_same_certificate_on_any_threads() {
         "{texts:?}"
     );
 }
+
+#[test]
+fn the_checker_counts_the_cases_that_it_passes_over_and_meets_a_premise_itself() {
+    for (claim, cases) in [
+        ("w in words(0..1, 40), i in 1..3: w[i] < 2", 3u64 << 40),
+        ("w in words(0..1, 40): w[1] = 1 implies w[2] < 2", 1 << 40),
+    ] {
+        let certificate = super::certify_by_enumerating(&format!("claim c: forall {claim}"));
+        assert_eq!(certificate.cases, Some(cases.into()));
+        assert_eq!(super::examine(&certificate, 0).status, Status::Checked, "{claim}");
+    }
+}

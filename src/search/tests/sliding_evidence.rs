@@ -388,3 +388,14 @@ fn layers_get_all_the_steps_that_are_left_only_if_those_suffice() {
         assert_eq!(Vec::from_iter(audit.gaps().into_iter().map(|gap| gap.redone)), shares);
     }
 }
+
+#[test]
+fn a_slide_of_several_tiles_is_one_move() {
+    let board = Board {
+        metric: Metric::Multi,
+        ..Board::solved(3, 3)
+    };
+    let mut blanks = Vec::new();
+    replay(&board, "LLU", |board| blanks.push(board.blank())).unwrap();
+    assert_eq!(blanks, [8, 6, 3]);
+}

@@ -179,6 +179,11 @@ fn a_refutation_serves_only_its_own_formula_and_true_symmetries() {
     is_rejected(&honest, "symmetry 1 does not keep", |forged| {
         refutation(forged).symmetries[0].push((0, i32::MIN))
     });
+    for swap in [(43, 1), (-1, 1)] {
+        is_rejected(&honest, "symmetry 1 does not keep", |forged| {
+            refutation(forged).symmetries[0].push(swap)
+        });
+    }
     is_rejected(&honest, "of no input", |forged| refutation(forged).order.push(43));
     is_rejected(&honest, "lemma", |forged| refutation(forged).symmetries.clear());
     is_rejected(&honest, "does not fit", |forged| finding(forged).answer = true.into());
@@ -244,6 +249,33 @@ fn whether_a_claim_is_vacuous_has_evidence_either_way() {
     let vacuous = solved("claim c: forall w in words(0..1, 40): sum(w) > 40 implies w[1] = 2");
     assert_eq!(vacuous.verdict, Decision::Vacuous);
     is_rejected(&vacuous, "is vacuous", |forged| forged.verdict = Decision::Proved);
+}
+
+#[test]
+fn the_answer_must_fit_the_evidence() {
+    for (claim, answer) in [
+        (
+            "exists u in words(0..1, 20), p in perms(12): u[1] = 1 and p[1] = 3",
+            "false",
+        ),
+        ("forall w in words(0..1, 40) where w[1] = 1: sum(w) > 0", "true"),
+        ("forall w in words(0..1, 40) where sum(w) > 40: false", "true"),
+        ("max(sum(w) for w in words(0..1, 20)) > 0", "[20, 20]"),
+    ] {
+        is_rejected(&solved(&format!("claim c: {claim}")), "does not fit", |forged| {
+            finding(forged).answer = answer.parse().unwrap()
+        });
+    }
+}
+
+#[test]
+fn an_example_is_needed_just_if_there_may_be_no_case() {
+    let of = |binder: &str| solved(&format!("claim c: forall w in words(0..1, 40){binder}: sum(w) < 41"));
+    assert_eq!(finding(&mut of("")).evidence.len(), 1);
+    is_rejected(&of(" where w[1] = 1"), "no example", |forged| {
+        drop(finding(forged).evidence.remove(0))
+    });
+    assert_eq!(of(" where sum(w) > 40").cases, Some(0.into()));
 }
 
 fn binary(steps: &[Step]) -> Vec<u8> {

@@ -232,6 +232,26 @@ fn a_periodic_claim_is_settled_for_all_n() {
 }
 
 #[test]
+fn a_period_is_no_longer_and_starts_no_later_than_it_must() {
+    let certificate = certify("claim c: forall n >= 71: nim_value(\"0.77\", n + 12) = nim_value(\"0.77\", n)");
+    let proof = ClaimProof::Period {
+        period: 12,
+        from: 71.into(),
+    };
+    assert_eq!(certificate.evidence[0], Piece::Proof(proof));
+}
+
+#[test]
+fn neither_a_table_nor_another_use_of_a_games_code_is_periodic() {
+    for source in [
+        "table t upto 5 for n >= 0: \"value\" = nim_value(\"0.33\", n)",
+        "claim c upto 5: forall n >= 0: nim_value(\"0.33\", n) < 3 and len(words(\"0.33\", n)) < 3^500",
+    ] {
+        assert_eq!(certify(source).verdict, Decision::Holds, "{source}");
+    }
+}
+
+#[test]
 fn a_false_period_is_rejected() {
     let honest = certify("claim c: forall n >= 0: nim_value(\"0.77\", n) <= 8");
     for (period, from) in [(6, 71), (12, 70), (0, 71), (13, 71), (24_000, 71)] {

@@ -60,8 +60,16 @@ fn prefixes(tree: &dyn Growing, prefix: Vec<usize>, found: &mut Vec<(Vec<usize>,
     members
 }
 
-/// Asserts the invariant, and says whether anything is known beneath a prefix that has several members.
-fn is_foreseen(domain: &str, expression: &str) -> bool {
+/// What is known of an expression beneath one prefix.
+struct Foreseen {
+    parts: Vec<Value>,
+    members: usize,
+    outline: Outline,
+    is_truth: bool,
+}
+
+/// Asserts the invariant at each prefix.
+fn foresee(domain: &str, expression: &str) -> Vec<Foreseen> {
     let no_files = BTreeMap::<PathBuf, String>::new();
     let mut modules = Modules::new(&no_files);
     let source = format!("{DEFINITIONS}claim c: [{expression} for x in {domain}] = []");
@@ -88,7 +96,7 @@ fn is_foreseen(domain: &str, expression: &str) -> bool {
     let pruner = Pruner::of(&sweep, Cases::Ignored).unwrap();
     let mut all = Vec::new();
     prefixes(&*pruner.tree, Vec::new(), &mut all);
-    let mut is_foreseen = false;
+    let mut foreseen = Vec::new();
     for (prefix, members) in all {
         let mut foresight = Foresight {
             evaluator: Evaluator::in_frame(&context, &Silent, &budget, Vec::new(), Nesting::Inside),
@@ -109,10 +117,31 @@ fn is_foreseen(domain: &str, expression: &str) -> bool {
             let place = format!("{expression} at {member} is {value:?}, and {outline:?} beneath {prefix:?}");
             assert!(value.is_some_and(|value| fits(&outline, &value)), "{place}");
         }
-        let tells = !matches!(outline, Outline::Anything) || fold.body.ty != Type::Bool;
-        is_foreseen |= tells && members.len() > 1;
+        foreseen.push(Foreseen {
+            parts: pruner.tree.fixed_parts(&prefix),
+            members: members.len(),
+            outline,
+            is_truth: fold.body.ty == Type::Bool,
+        });
     }
-    is_foreseen
+    foreseen
+}
+
+/// Whether anything is known beneath a prefix that has several members.
+fn is_foreseen(domain: &str, expression: &str) -> bool {
+    let tells = |found: &Foreseen| !matches!(found.outline, Outline::Anything) || !found.is_truth;
+    let foreseen = foresee(domain, expression);
+    foreseen.iter().any(|found| found.members > 1 && tells(found))
+}
+
+/// Each must be known to be true of all the members that begin with these parts.
+#[track_caller]
+fn assert_known(domain: &str, parts: &[i64], truths: &str) {
+    let parts = Vec::from_iter(parts.iter().copied().map(Value::Int));
+    let is_known = |found: &Foreseen| found.parts == parts && found.outline.truth() == Some(true);
+    let truths = truths.split(';');
+    let unknown = Vec::from_iter(truths.filter(|truth| !foresee(domain, truth).iter().any(is_known)));
+    assert!(unknown.is_empty(), "{unknown:?} are not known");
 }
 
 /// Something must be known of each of `foreseen`. The others may fail, or are beyond it.
@@ -154,6 +183,8 @@ fn lists_and_logic_are_foreseen() {
          pick(1, x[4], 0); pick(2, x[4], x[3] + 5); pick(3, x[4], x[4]); both(1, 2, x[4]); both(2, 1, x[4]); both(1, 1, x[4]); height(x, 4);
          lis(x); lds(x); inversions(x); descents(x); contains(x, [2, 1]); avoids(x, [1, 2]); occurrences(x, [2, 1]); occurrences(x, 1..3)",
         "x[2..5]; x[5]; x[x[4] + 1]; pick(x[4], 1, 2); min([a for a in x where a > 2]); first(a for a in x where a > 2); distinct(x);
+         exists a in x where a > x[4]: true; forall a in x where a < x[4]: false; forall a in x: a < 3;
+         (if x[4] > 1 then \"ab\" else \"c\") in \"abc\";
          subsets(x); subsets(x, 2); difference(x, {1}); inverse(x); forall s in runs(hop): always(s.at < x[4])",
     );
     assert_sound(
@@ -187,4 +218,17 @@ fn sets_are_foreseen() {
         "rounds(grid(2, 3), x); fills(grid(2, 3, threshold: 1), x); fills(grid(2, 3, threshold: 1), difference(x, {(1, 1)}))",
         "fills(grid(2, 3), x); fills(grid(2, 2), x)",
     );
+}
+
+#[test]
+fn a_first_part_tells_all_that_it_should() {
+    assert_known(
+        "perms(4)",
+        &[4],
+        "inversions(x) >= 3; occurrences(x, [2, 1]) >= 3; not avoids(x, [2, 1]); [x, x][1][1] = 4; len(set(x)) >= 1; list(x)[1] = 4;
+         sort(x) != [1, 1, 1, 1]; reverse(x)[4] = 4; exists a in x: a = 4; forall a in x: a > 0; x[4] <= 4; not distinct([x[1], 4, x[4]])",
+    );
+    assert_known("subsets(1..5, 3)", &[2], "sort(x)[1] = 2; 1 not in x");
+    assert_known("compositions(4)", &[], "len(x) <= 4");
+    assert_known("words([-300, 0, 300], 2)", &[], "abs(x[2]) >= 0");
 }

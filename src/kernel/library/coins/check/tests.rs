@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::budget::Budget;
-use crate::library::coins::evidence::{Lemma, Loss};
+use crate::library::coins::evidence::{Case, Lemma, Loss, Sort, Witness};
 use crate::library::coins::rules::tests::{is_won, puzzle, random_puzzle};
 use crate::library::coins::{CoinPuzzle, Timing};
 use crate::library::domains::lists::Compositions;
@@ -11,10 +11,7 @@ use crate::value::{Class, Flow, Method};
 #[test]
 fn a_search_for_schedules_rules_out_its_own_number_of_coins_alone() {
     let audit = Audit::new(Budget::unlimited(), Budget::unlimited());
-    let puzzle = CoinPuzzle {
-        timing: Timing::Oblivious,
-        ..puzzle(&["L"])
-    };
+    let puzzle = oblivious();
     let classes = Classes::new(&puzzle, &audit.replay.meter()).unwrap();
     let proofs = [Piece::Recount(Recount::NoSchedule { coins: 4 })];
     let losses = Losses::verify(&proofs, &puzzle, &classes, 1, Method::Any, &audit).unwrap();
@@ -87,4 +84,99 @@ fn a_position_passes_for_lost_just_when_it_is() {
         }
     }
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+fn oblivious() -> CoinPuzzle {
+    CoinPuzzle {
+        timing: Timing::Oblivious,
+        ..puzzle(&["L"])
+    }
+}
+
+fn bound(weights: [u32; 2], prices: &[u32]) -> Case {
+    Case::Bound {
+        weights: weights.into(),
+        prices: prices.into(),
+    }
+}
+
+#[track_caller]
+fn assert_breaks<T>(outcome: Result<T, Fault>, rule: &str) {
+    let fault = outcome.err();
+    assert!(
+        matches!(&fault, Some(Fault::Rejected(said)) if said.contains(rule)),
+        "{rule}: {fault:?}"
+    );
+}
+
+/// One weighing finds a light coin among three, and no more.
+#[test]
+fn cases_of_a_packing_refute_only_what_has_no_schedule() {
+    let (puzzle, meter) = (oblivious(), Budget::unlimited().meter());
+    let packing = super::packing::Packing::new(&puzzle, 1, &meter).unwrap();
+    for price in [0, 5] {
+        assert_eq!(packing.refute(4, &[bound([1, 1], &[price])]), Ok(()));
+        assert_breaks(packing.refute(3, &[bound([1, 1], &[price])]), "leaves room");
+    }
+    assert_breaks(packing.refute(4, &[bound([1, 1], &[0, 0])]), "needs a price");
+    assert_breaks(packing.refute(4, &vec![bound([1, 1], &[0]); 2]), "beneath no split");
+
+    let weighed = |most| Case::Split {
+        sort: Sort::Weighed(0),
+        most,
+    };
+    assert_breaks(packing.refute(4, &[weighed(4)]), "out of range");
+    assert_breaks(packing.refute(4, &vec![weighed(1); 1001]), "out of range");
+
+    // Neither split may leave out the schedule, which has two coins on the scale and one off it.
+    let none_is_off = || Case::Split {
+        sort: Sort::Exactly { group: 0, on: 0 },
+        most: 0,
+    };
+    let [few_on, few_off] = [[1, 0], [0, 1]].map(|weights| move || bound(weights, &[0, 1]));
+    assert_breaks(packing.refute(3, &[weighed(1), few_on(), few_off()]), "leaves room");
+    assert_breaks(packing.refute(3, &[none_is_off(), few_off(), few_on()]), "leaves room");
+    let cases = [none_is_off(), few_off(), bound([1, 1], &[0, 0])];
+    assert_eq!(packing.refute(4, &cases), Ok(()));
+}
+
+#[test]
+fn a_bound_serves_only_its_own_kind_of_question() {
+    let audit = Audit::new(Budget::unlimited(), Budget::unlimited());
+    let cases = |coins| Proof::PackingCases {
+        coins,
+        cases: vec![bound([1, 1], &[0])],
+    };
+    for (proof, puzzle, method) in [
+        (cases(4), puzzle(&["L"]), Method::Any),
+        (cases(4), oblivious(), Method::Exhaustive),
+        (cases(u64::MAX), oblivious(), Method::Any),
+        (Proof::VolumeBound {}, puzzle(&["L"]), Method::Exhaustive),
+    ] {
+        let classes = Classes::new(&puzzle, &audit.replay.meter()).unwrap();
+        let proofs = [Piece::Proof(proof)];
+        assert_breaks(
+            Losses::verify(&proofs, &puzzle, &classes, 1, method, &audit),
+            "not allowed",
+        );
+    }
+}
+
+/// With a real coin, one weighing tells which of two is light or heavy.
+#[test]
+fn a_counting_bound_lets_one_coin_stay_off_the_scale() {
+    let audit = Audit::new(Budget::unlimited(), Budget::unlimited());
+    let puzzle = puzzle(&["L", "H"]);
+    let classes = Classes::new(&puzzle, &audit.replay.meter()).unwrap();
+    let words = puzzle.kinds.to_vec();
+    let proofs = [Piece::Proof(Proof::CountingBound { words })];
+    let losses = Losses::verify(&proofs, &puzzle, &classes, 1, Method::Any, &audit).unwrap();
+    assert_eq!([2, 3].map(|coins| losses.rules_out(coins, 1)), [false, true]);
+}
+
+#[test]
+fn no_strategy_finds_more_fakes_than_there_are_suspects() {
+    let witness = Witness::Tree { nodes: Vec::new() };
+    let outcome = super::strategy::replay(&witness, &puzzle(&["L"]), 0, 0, &Budget::unlimited().meter());
+    assert_breaks(outcome, "fewer suspects");
 }
