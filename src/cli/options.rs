@@ -47,6 +47,9 @@ pub struct Resources {
     /// How to settle a `forall`, `exists`, `min` or `max` that has an encoding as clauses [default: as the claim says, or auto]
     #[arg(long, value_enum, conflicts_with = "plain")]
     pub method: Option<Method>,
+    /// How long a shard or a merge tries the work of others. With none, the rounds do not depend on the machine's speed
+    #[arg(long, hide = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub grace: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -110,7 +113,7 @@ impl Resources {
             interval: self.checkpoint,
             fresh: self.fresh,
             share,
-            grace: None,
+            grace: self.grace,
             display: Display::for_stderr(),
         });
         driver.survey();

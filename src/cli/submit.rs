@@ -155,6 +155,7 @@ impl Arguments {
             fresh,
             plain,
             method,
+            grace,
         } = &self.resources;
         if *plain {
             return Err("--plain saves no work, so it cannot be shared among shards".into());
@@ -181,6 +182,7 @@ impl Arguments {
             ),
             ("scratch", scratch.as_deref().map(utf8).transpose()?.map(String::from)),
             ("checkpoint", Some(duration(*checkpoint))),
+            ("grace", grace.map(duration)),
         ];
         let flags = flags
             .into_iter()

@@ -12,6 +12,8 @@ const WANDERER: &str = "system wanderer(n) {
   move up(i in 1..3) do xs[i] := (xs[i] + 1 + len(seen)) mod n, turn := not turn
   move see(i in 1..3) when xs[i] mod 5 = 0 do seen := union(seen, {i}) }\n";
 const LITTLE: &str = "--memory 40MiB --threads 2";
+/// For a search that a fast machine would finish within the grace, before the shards came to share it.
+const LITTLE_AND_NO_GRACE: &str = "--memory 40MiB --threads 2 --grace 0s";
 
 fn desk(claims: &str) -> Desk {
     let desk = Desk::with(&format!("{SYSTEMS}{WANDERER}{claims}"));
@@ -37,14 +39,14 @@ fn large_files(desk: &Desk) -> Vec<PathBuf> {
 }
 
 /// Runs rounds of three shards until one ends it, and counts them. `meddle` acts between the shards and their merge.
-fn rounds(desk: &Desk, mut meddle: impl FnMut(usize)) -> (Ran, usize) {
+fn rounds(desk: &Desk, flags: &str, mut meddle: impl FnMut(usize)) -> (Ran, usize) {
     for round in 1..300 {
-        let shard = |index| desk.command(&format!("verify c.claims --shard {index}/3 {LITTLE}"));
+        let shard = |index| desk.command(&format!("verify c.claims --shard {index}/3 {flags}"));
         for running in [1, 2, 3].map(|index| Running::start(shard(index))) {
             assert!(running.child.wait_with_output().unwrap().status.success());
         }
         meddle(round);
-        let merged = desk.run(&format!("merge c.claims {LITTLE}"));
+        let merged = desk.run(&format!("merge c.claims {flags}"));
         if merged.status != 4 {
             return (merged, round);
         }
@@ -73,13 +75,13 @@ fn a_system_moves_to_disk_and_survives_signals_and_damage() {
 }
 
 /// A shard is repeated in the second round, and one of its files is lost in the third.
-fn shards_lose_nothing(claims: &str) {
+fn shards_lose_nothing(flags: &str, claims: &str) {
     let desk = desk(claims);
     let mut earlier = Vec::new();
     let mut lost = 0;
-    let (merged, rounds) = rounds(&desk, |round| {
+    let (merged, rounds) = rounds(&desk, flags, |round| {
         if round == 2 {
-            desk.run(&format!("verify c.claims --shard 2/3 {LITTLE}")).exits(0);
+            desk.run(&format!("verify c.claims --shard 2/3 {flags}")).exits(0);
         }
         if round == 3 {
             let newest = |file: &PathBuf| file.metadata().unwrap().modified().unwrap();
@@ -110,25 +112,26 @@ fn the_limit_is_kept_with_many_threads_and_with_many_moves() {
 }
 
 #[test]
+fn frontiers_that_fill_the_memory_give_way_to_the_disk() {
+    let desk = desk("claim c: len(layers(sliding(3, 4), 40)) = 41");
+    desk.run("verify c.claims --memory 36MiB --threads 2").exits(0);
+    assert_eq!(desk.certificates("results"), desk.certificates("memory"));
+}
+
+#[test]
 fn neither_a_late_shard_nor_another_scratch_folder_undoes_the_rounds() {
     let desk = desk("claim c: len(layers(sliding(3, 4), 40)) = 41");
-    // Only a few MiB lie between too little for the disk and enough to do without it, and where depends on the program's own size.
-    let goes_to_disk = |size: &u32| {
-        let flags = format!("c.claims --memory {size}MiB --threads 2 --out trial-{size}");
-        (1..=2).for_each(|index| drop(desk.run(&format!("verify {flags} --shard {index}/2"))));
-        desk.run(&format!("merge {flags}")).status == 4
-    };
-    let little = format!("--memory {}MiB --threads 2", (40..64).find(goes_to_disk).unwrap() + 1);
+    let little = LITTLE_AND_NO_GRACE;
     let shard = |index| format!("verify c.claims --shard {index}/2 {little}");
     let late = [1, 2].map(|index| Running::start(desk.command(&shard(index))));
-    // By now each has looked for a checkpoint, and is in its frontiers.
-    std::thread::sleep(std::time::Duration::from_millis(60));
+    // The aim is to catch them after they have looked for a checkpoint. The rest must hold wherever they are.
+    std::thread::sleep(std::time::Duration::from_millis(25));
     late.iter().for_each(|running| running.signal("STOP"));
+    let shards = || (1..=2).for_each(|index| drop(desk.run(&shard(index)).exits(0)));
     let round = || {
-        (1..=2).for_each(|index| drop(desk.run(&shard(index)).exits(0)));
+        shards();
         desk.run(&format!("merge c.claims {little}"))
     };
-    // A merge does the steps that take it only a moment, so a fast machine needs few rounds.
     let has_state = || {
         fs::read_dir(desk.path("results/checkpoints"))
             .unwrap()
@@ -145,11 +148,12 @@ fn neither_a_late_shard_nor_another_scratch_folder_undoes_the_rounds() {
     };
     let saved = states();
     late.into_iter().for_each(|running| drop(running.stop("CONT").exits(0)));
+    shards();
     desk.run(&format!("merge c.claims --scratch elsewhere {little}"))
         .exits(2)
         .says("give the same --scratch");
-    assert_eq!(saved.len(), 1, "under {little}");
-    assert!(states() == saved, "under {little}, {} states", states().len());
+    assert_eq!(saved.len(), 1);
+    assert!(states() == saved, "{} states", states().len());
     std::iter::repeat_with(round)
         .find(|merged| merged.status != 4)
         .unwrap()
@@ -159,15 +163,21 @@ fn neither_a_late_shard_nor_another_scratch_folder_undoes_the_rounds() {
 
 #[test]
 fn shards_share_the_layers_of_a_sliding_puzzle() {
-    shards_lose_nothing("claim c: len(layers(sliding([[1, 2, 3, 4], [0, 5, 6, 7], [8, 9, 10, 11]]))) > 50");
+    shards_lose_nothing(
+        LITTLE_AND_NO_GRACE,
+        "claim c: len(layers(sliding([[1, 2, 3, 4], [0, 5, 6, 7], [8, 9, 10, 11]]))) > 50",
+    );
 }
 
 #[test]
 fn shards_share_the_layers_of_a_system() {
-    shards_lose_nothing("table t for n in 1..1: \"x\" = sum(size^2 for size in layers(wanderer(44)))");
+    shards_lose_nothing(
+        LITTLE,
+        "table t for n in 1..1: \"x\" = sum(size^2 for size in layers(wanderer(44)))",
+    );
 }
 
 #[test]
 fn shards_share_a_claim_about_every_state() {
-    shards_lose_nothing("claim c: forall s in reachable(wanderer(44)): s.xs[1] < 44");
+    shards_lose_nothing(LITTLE, "claim c: forall s in reachable(wanderer(44)): s.xs[1] < 44");
 }

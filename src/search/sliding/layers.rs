@@ -13,7 +13,7 @@ use super::frontier::{Keep, Layer, Packing};
 use super::layout::{BlockLayout, Extent, classes};
 use super::mirror::reflection;
 use super::{around, disk, format, is_line};
-use crate::job::{Duty, Forecast, Job, fits, read_list, unknown_format, write_list};
+use crate::job::{Duty, Forecast, Job, fits, read_list, release_memory, unknown_format, write_list};
 
 /// Frontiers give way to bits once they have met one part in this many of all boards.
 const THIN: u64 = 32;
@@ -71,7 +71,11 @@ pub fn search(start: &Board, depth: Option<u64>, method: Method, job: &Job) -> R
     let shortage = match frontier.and_then(|frontier| frontier.run(&packing, last, most, job)) {
         Ok(Some(sizes)) => return Ok(sizes),
         Ok(None) => None,
-        Err(halt @ Halt::Memory { .. }) if bits.is_some() => Some(halt),
+        Err(halt @ Halt::Memory { .. }) if bits.is_some() => {
+            // The frontiers are gone, but their memory would still count against the bits.
+            release_memory(job.budget.memory_limit());
+            Some(halt)
+        }
         Err(halt) => return Err(halt),
     };
     let bits = bits.expect("frontiers give way only to bits");
