@@ -188,11 +188,50 @@ fn the_corners_of_the_encoder_have_the_right_models() {
     }
     // These need have no encoding, but must have no wrong one.
     for condition in [
-        "len(intersection([{m[1]}, {m[2]}])) = 1",
+        "len(intersection([{m[1]}, {m[2]}])) = 0",
         "m < (if m[1] = 0 then [0, 1] else [2])",
     ] {
         models_are_its_cases("words(0..2, 2)", condition);
     }
+}
+
+/// A stored refutation is of these very clauses, so other clauses with the same models would need a new format.
+#[test]
+fn the_clauses_of_format_2_are_settled() {
+    let mut hasher = blake3::Hasher::new();
+    let mut pin = |domain: &str, condition: &str| {
+        let clauses = |_: &mut Evaluator, _: &Sweep, encoding: Encoding| {
+            let formula = |root| Cnf::new(&encoding.circuit, root, &Budget::unlimited().meter()).unwrap();
+            format!(
+                "{:?}",
+                [encoding.root, encoding.fails].map(|root| formula(root).clauses)
+            )
+        };
+        hasher.update(with_encoding(domain, condition, clauses).expect(condition).as_bytes());
+    };
+    let many_conjuncts = "forall i in 1..7, j in i+1..7, k in j+1..7: not (m[i] = 1 and m[j] = 1 and m[k] = 1)";
+    let conjuncts_twice = format!("(({many_conjuncts}) and m[8] = 0) and m[8] = 0 and ({many_conjuncts})");
+    for (domain, condition) in [
+        ("words(1..31, 1)", "m[1] > 7"),
+        ("words(1..32, 1)", "m[1] > 7"),
+        ("words(1..33, 1)", "m[1] > 7"),
+        ("words(1..40, 1)", "m[1] > 7"),
+        ("perms(5)", "forall i in 1..5, j in i+1..5: abs(m[i] - m[j]) != j - i"),
+        ("subsets(1..9, 4)", "sum(m) = 20 and len(intersection(m, 1..4)) = 2"),
+        ("words(0..1, 8)", &conjuncts_twice),
+        ("words(0..1, 4)", "(m[1] = 0 and (m[2] = 0 and m[3] = 0)) or m[4] = 0"),
+        ("words(0..1, 4)", "m[1] + m[2] + m[3] - m[4] = 2"),
+        ("words(0..3, 2)", "m[1] + m[2] = 4"),
+        ("words([0, 5], 2)", "m[1] + m[2] = 5"),
+        ("words(1..70, 2)", "m[1] + m[2] = 100"),
+        (
+            "words(0..2, 3)",
+            "has([1, 2], m[1]) and total([1, 2, 3], m[2]) < 3 and twice(m[3]) = 2",
+        ),
+    ] {
+        pin(domain, condition);
+    }
+    assert_eq!(hasher.finalize().to_hex()[..32], *"ee33cbff0896894fddfd67d1785b8f80");
 }
 
 #[test]

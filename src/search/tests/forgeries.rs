@@ -108,6 +108,15 @@ fn a_witness_must_fit_its_loop_and_its_answer() {
 }
 
 #[test]
+fn the_witness_of_a_minimum_must_be_in_the_domain() {
+    const RULER: &str =
+        "claim c: min(max(S) for S in subsets(0..30, 6) where distinct([b - a for a, b in S where a < b])) > 0";
+    let too_few_marks =
+        json!({"/answers/0/finding/answer": "[3]", "/answers/0/finding/evidence/0/member": "{0, 1, 3}"});
+    rejects(RULER, too_few_marks, "does not fit");
+}
+
+#[test]
 fn a_claims_own_loop_cannot_be_said_to_be_exhausted() {
     const ALL: &str = "forall n in 1..300000: n > 0";
     let answers = json!(certify(&format!("claim c: ({ALL}) = true")))["answers"].take();

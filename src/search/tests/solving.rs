@@ -269,6 +269,12 @@ fn the_answer_must_fit_the_evidence() {
 }
 
 #[test]
+fn the_cases_before_the_solvers_witness_are_not_counted() {
+    let refuted = solved("claim c: forall w in words(0..1, 40): sum(w) != 3");
+    assert_eq!((refuted.verdict, refuted.cases), (Decision::Refuted, None));
+}
+
+#[test]
 fn an_example_is_needed_just_if_there_may_be_no_case() {
     let of = |binder: &str| solved(&format!("claim c: forall w in words(0..1, 40){binder}: sum(w) < 41"));
     assert_eq!(finding(&mut of("")).evidence.len(), 1);
