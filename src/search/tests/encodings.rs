@@ -188,7 +188,7 @@ fn the_corners_of_the_encoder_have_the_right_models() {
     }
     // These need have no encoding, but must have no wrong one.
     for condition in [
-        "len(intersection([{m[1]}, {m[2]}])) = 0",
+        "1 in intersection([S for S in [{1}, {1, 2}] where len(S) >= m[1]])",
         "m < (if m[1] = 0 then [0, 1] else [2])",
     ] {
         models_are_its_cases("words(0..2, 2)", condition);
