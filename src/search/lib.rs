@@ -6,6 +6,8 @@
 
 pub mod job;
 
+mod room;
+
 mod forms;
 
 mod twins;

@@ -4,11 +4,12 @@ use std::io::{self, Read, Write};
 
 use dashu_base::BitTest;
 use dashu_int::UBig;
-use hashbrown::HashMap;
+use foldhash::HashMap;
 use kernel::budget::{Halt, Meter};
 
 use super::classes::{Classes, LEFT, OFF, Position, RIGHT};
 use crate::job::{Job, fits, read_count, read_list, write_count, write_list};
+use crate::room::make_room;
 
 const FORMAT: u32 = 1;
 const MAX_BITS: usize = 1 << 24;
@@ -25,7 +26,7 @@ pub struct Counts {
 impl Counts {
     fn none(depth: u32) -> Self {
         Self {
-            known: vec![HashMap::new(); depth as usize + 1],
+            known: vec![HashMap::default(); depth as usize + 1],
             first_left: 0,
             sum: UBig::ZERO,
         }
@@ -42,7 +43,7 @@ impl Counts {
             job: None,
             meter,
             counts: self,
-            binomials: HashMap::new(),
+            binomials: HashMap::default(),
         }
         .strategies(position, depth)
     }
@@ -98,7 +99,7 @@ impl<'a> Census<'a> {
             job: Some(job),
             meter,
             counts,
-            binomials: HashMap::new(),
+            binomials: HashMap::default(),
         };
         census
             .strategies(start, depth)
@@ -151,7 +152,9 @@ impl<'a> Census<'a> {
             },
             1,
         )?;
-        self.counts.known[depth as usize].insert(position.to_vec(), count.clone());
+        let known = &mut self.counts.known[depth as usize];
+        make_room(known, self.meter.budget())?;
+        known.insert(position.to_vec(), count.clone());
         self.checkpoint(None).map(|()| count)
     }
 

@@ -22,6 +22,7 @@ use crate::domains::worded::{Generator, Worded};
 use crate::forms::Form;
 use crate::level::Layer;
 use crate::plainly::{Stopped, run_to_stop};
+use crate::room::make_room;
 
 /// Few enough to stay in the cache.
 const GENERATED_BATCH: usize = 512;
@@ -89,7 +90,11 @@ impl CompiledLoop {
             (Spacing::Uneven, None) => run.members(positions).map(|stop| stop.map(Stopped::somewhere_in)),
             (Spacing::Uneven, Some(generator)) => run.generated(generator, positions),
         };
-        for (word, times) in run.tallies {
+        for (place, (word, times)) in run.tallies.into_iter().enumerate() {
+            // The total takes several times the memory of the table.
+            if place % 1024 == 1023 {
+                run.machine.evaluator.meter.budget().poll()?;
+            }
             let scalar = if sweep.fold.body.ty == Type::Bool {
                 Value::Bool(word != 0)
             } else {
@@ -333,9 +338,10 @@ impl Run<'_, '_> {
             _ => machine.kept(),
         };
         if matches!(fold.reducer, Reducer::Tally | Reducer::Set) && is_scalar(&fold.body.ty) {
-            values
-                .iter()
-                .for_each(|&word| *self.tallies.entry(word).or_default() += 1);
+            for &word in values {
+                make_room(&mut self.tallies, machine.evaluator.meter.budget())?;
+                *self.tallies.entry(word).or_default() += 1;
+            }
         } else if let Err(failure) = values.iter().try_for_each(|&word| {
             // Decoding copies what compiled code had shared.
             // SAFETY: the code left it as a value of the body, and the arena has not been rewound since.

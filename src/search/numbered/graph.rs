@@ -14,6 +14,7 @@ use kernel::value::{Failure, Items, Listing, Outcome, Res, State, Value, state};
 use crate::jit::{Actions, MoveLabel, Mover, Successors};
 use crate::job::{Job, Progress};
 use crate::level::{Layer, Moves};
+use crate::room::make_room;
 use crate::statespace::{NoAnswer, Packed, hash_words};
 
 /// States to a chunk, and chunks to a batch. A batch is expanded in parallel, and then numbered in order.
@@ -283,6 +284,7 @@ impl Graph {
         };
         let mut number = |evaluator: &Evaluator, states: &mut Vec<Value>, state: Value| {
             let next = too_many(states.len())?;
+            make_room(numbers, evaluator.meter.budget())?;
             let entry = numbers.entry(representative(&self.start, state, &evaluator.meter)?);
             Ok::<_, Failure>(*entry.or_insert_with_key(|state| {
                 states.push(state.clone());

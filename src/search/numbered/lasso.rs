@@ -14,6 +14,7 @@ use super::conditions::Conditions;
 use super::graph::Graph;
 use super::product::{Arrow, NONE, Product};
 use crate::job::Job;
+use crate::room::make_room;
 
 /// An arrow, with the node that it leaves.
 type Hop = (u32, Arrow);
@@ -172,6 +173,7 @@ fn nearest(
                 hops.reverse();
                 return Ok(Some(hops));
             }
+            make_room(reached, meter.budget())?;
             reached.entry(arrow.to).or_insert_with(|| {
                 queue.push_back(arrow.to);
                 Some((node, arrow))

@@ -14,6 +14,7 @@ use super::{Unrolled, Work};
 use crate::ir::{Counting, Gather, Interval, Packing, Space, Visit, cover};
 use crate::jit::{Nest, Pause};
 use crate::job::contradiction;
+use crate::room::make_room;
 
 /// Bits do not give subsets in their order, so up to this many are gathered and sorted.
 const MAX_UNSORTED: usize = 256;
@@ -179,10 +180,10 @@ fn gather(
             }
             let pause = walker.go_on();
             total.cases += walker.take_cases();
-            walker
-                .take_keys()
-                .iter()
-                .for_each(|&key| *tally.entry(key).or_default() += 1);
+            for &key in walker.take_keys().iter() {
+                make_room(&mut tally, budget)?;
+                *tally.entry(key).or_default() += 1;
+            }
             if nest.gather == Gather::Sum {
                 sum += i128::from(std::mem::take(walker.total()));
             }

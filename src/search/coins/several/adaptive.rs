@@ -3,7 +3,7 @@
 //! Most weighings that share out the answers evenly can be followed up, and the few that cannot are slow to refute. So it first
 //! samples such weighings, and gives up on each early. Only then does it go through them all, as far as its effort allows.
 
-use hashbrown::HashMap;
+use foldhash::HashMap;
 use kernel::budget::{Halt, Meter};
 use kernel::library::coins::rules::trees::Pans;
 use kernel::value::Method;
@@ -12,6 +12,7 @@ use super::layout::Layout;
 use super::suspicions::{Rules, Suspicions};
 use super::weighings::{Next, Weighings};
 use crate::coins::classes::{LEFT, OFF, RIGHT};
+use crate::room::make_room;
 
 /// Past this many verdicts, those that no strategy needs are forgotten.
 const MAX_REMEMBERED: usize = 1 << 20;
@@ -77,7 +78,7 @@ impl<'a> Attempt<'a> {
             method,
             effort: number,
             random: fastrand::Rng::with_seed(number),
-            known: HashMap::new(),
+            known: HashMap::default(),
             meter,
         }
     }
@@ -114,6 +115,7 @@ impl<'a> Attempt<'a> {
         if self.known.len() >= MAX_REMEMBERED && self.known.len().is_power_of_two() {
             self.known.retain(|_, (verdict, _)| *verdict == Verdict::Won);
         }
+        make_room(&mut self.known, self.meter.budget())?;
         self.known
             .insert(key, (verdict, places.into_iter().map(|place| place as u8).collect()));
         Ok(verdict)

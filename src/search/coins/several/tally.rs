@@ -2,12 +2,13 @@
 
 use dashu_base::BitTest;
 use dashu_int::UBig;
-use hashbrown::HashMap;
+use foldhash::HashMap;
 use kernel::budget::{Halt, Meter};
 
 use super::layout::{Layout, spread};
 use super::suspicions::{Rules, Suspicions};
 use crate::coins::classes::{LEFT, OFF, RIGHT};
+use crate::room::make_room;
 
 pub struct Tally {
     pub rules: Rules,
@@ -22,7 +23,7 @@ impl Tally {
     pub fn new(rules: Rules) -> Self {
         Self {
             rules,
-            counts: HashMap::new(),
+            counts: HashMap::default(),
         }
     }
 
@@ -42,6 +43,7 @@ impl Tally {
                 "a count of strategies with over five million digits".into(),
             ));
         }
+        make_room(&mut self.counts, meter.budget())?;
         self.counts.insert(key, count.clone());
         Ok(count)
     }
