@@ -4,16 +4,16 @@
 
 cargo-mutants would build each mutant anew, which takes days on two cores. Here one copy of the project, in the folder
 WORK, has them all behind a switch. A second run in that folder tries only the survivors that survivors.toml does not
-explain. It needs cargo-mutants, and the packages in requirements.txt.
+explain. It needs Python 3.11, cargo-mutants, and the packages in requirements.txt.
 """
 
 import argparse
 import json
-import tomllib
 from collections import Counter
 from pathlib import Path
 
 import switches
+import tomllib
 import trials
 from outcome import Outcome
 
